@@ -1,0 +1,44 @@
+# Every target sets up what it needs, in a virtual environment of its own.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# `make demo FILE=...` runs on any file. By default it takes a long module of Python's standard library.
+FILE ?= $(shell $(PYTHON) -c "import _pydecimal; print(_pydecimal.__file__)")
+NATIVE := setup.py pyproject.toml $(wildcard src_c/* huffpack/*/*.pyx huffpack/*/*.pxd huffpack/*/*.h)
+WARNINGS := -std=c11 -O2 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Werror
+
+.PHONY: demo test lint bench clean
+
+demo: $(VENV)/.built
+	mkdir -p build/demo
+	$(BIN)/huffpack -f -v "$(FILE)" -o build/demo/packed.huff
+	$(BIN)/huffpack -f -d build/demo/packed.huff -o build/demo/restored
+	cmp "$(FILE)" build/demo/restored && echo "The restored file is identical."
+	$(BIN)/huffpack analyze "$(FILE)"
+
+test: $(VENV)/.with-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.with-test $(VENV)/.with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint huffpack
+	$(BIN)/mypy
+	for file in src_c/*.c; do $(CC) $(WARNINGS) -c $$file -o /dev/null || exit 1; done
+
+bench: $(VENV)/.with-bench
+	$(BIN)/python -m pytest benchmarks $(ARGS)
+
+clean:
+	rm -rf build dist $(VENV) *.egg-info huffpack/*/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.built: $(NATIVE) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.with-%: $(NATIVE) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $(VENV)/.built $@

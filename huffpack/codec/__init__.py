@@ -1,0 +1,1 @@
+"""Compression of buffers, streams, files and arrays."""

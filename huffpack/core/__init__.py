@@ -1,0 +1,1 @@
+"""The compiled core. Its loops run without the GIL."""

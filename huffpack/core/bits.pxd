@@ -1,0 +1,16 @@
+# Integer primitives. Loads and stores are little-endian and need no alignment.
+
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
+
+
+cdef extern from "bits.h" nogil:
+    unsigned floor_log2 "hp_floor_log2"(uint64_t positive)
+    unsigned lowest_bit "hp_lowest_bit"(uint64_t positive)
+    uint64_t swap64 "hp_swap64"(uint64_t x)
+    void prefetch "hp_prefetch"(const void* p)
+    uint16_t load16 "hp_load16"(const void* p)
+    uint32_t load32 "hp_load32"(const void* p)
+    uint64_t load64 "hp_load64"(const void* p)
+    void store16 "hp_store16"(void* p, uint16_t x)
+    void store32 "hp_store32"(void* p, uint32_t x)
+    void store64 "hp_store64"(void* p, uint64_t x)

@@ -1,0 +1,13 @@
+"""The exceptions for bad data."""
+
+
+class HuffpackError(ValueError):
+    """The data is damaged, cut short, or not what it was taken for."""
+
+    __module__ = "huffpack"
+
+
+class TruncatedError(HuffpackError, EOFError):
+    """The data ends too early."""
+
+    __module__ = "huffpack"
