@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+export PATH := $(PATH):$(abspath $(BIN))
 # `make demo FILE=...` runs on any file. By default it takes a long module of Python's standard library.
 FILE ?= $(shell $(PYTHON) -c "import _pydecimal; print(_pydecimal.__file__)")
 NATIVE := setup.py pyproject.toml $(wildcard src_c/* huffpack/*/*.pyx huffpack/*/*.pxd huffpack/*/*.h)

@@ -12,7 +12,9 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--corpus", type=Path, help="a folder of Canterbury and Silesia files, for the cases that use them")
+    parser.addoption(
+        "--corpus", type=Path, help="a folder of Canterbury and Silesia files, for the cases that use them"
+    )
 
 
 @pytest.fixture(scope="session")
