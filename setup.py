@@ -28,7 +28,7 @@ def extension(source: str) -> Extension:
         [source, *(files("src_c", "*.c") if name == "huffpack.core.kernels" else [])],
         include_dirs=["src_c", "huffpack/include"],
         depends=files("src_c", "*.h") + files("huffpack", "*.h"),
-        extra_compile_args=["/O2", "/std:c11"] if sys.platform == "win32" else ["-O3", "-g0"],
+        extra_compile_args=["/O2", "/std:c11"] if sys.platform == "win32" else ["-O3", "-g0", "-Wno-sign-compare"],
     )
 
 

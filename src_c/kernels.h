@@ -1,16 +1,60 @@
-/* The table of primitives that each instruction set fills. */
+/* The table of primitives that each instruction set fills. All of them give the same results.
+ *
+ * The list primitives have no tails: they may round n up to HP_STEP, and may read or write up to HP_MARGIN bytes past
+ * the end of every list, bitmap and packed run. What they write there is unspecified. Bits count from the lowest.
+ */
 #ifndef HP_KERNELS_H
 #define HP_KERNELS_H
 
 #include "bits.h"
 
+#define HP_STEP 64
+#define HP_MARGIN 128
+
 typedef struct {
     const char *name;
-    /* Adds the n < 2^32 bytes at src to counts[256]. */
+    /* Fills the kernel's tables. Call it once before anything else. */
+    void (*prepare)(void);
+
+    /* These two touch exactly n bytes. */
+
+    /* Continues a CRC32C; a new one starts from 0. */
+    uint32_t (*crc32c)(uint32_t crc, const uint8_t *src, size_t n);
+    /* Adds n < 2^32 bytes to counts[256]. */
     void (*histogram)(const uint8_t *src, size_t n, uint32_t *counts);
+
+    /* Encoding. Where n is a multiple of HP_STEP, map and sift read exactly n bytes. */
+
+    /* dst[i] = table[src[i]], for a multiple of HP_STEP. Returns the largest result. */
+    unsigned (*map)(const uint8_t *src, size_t n, const uint8_t *table, uint8_t *dst);
+    /* Moves the values >= threshold to `right`, marks them in the bitmap, and closes up the others in place. The
+     * list is padded with a lower value. Returns how many went right. */
+    size_t (*split)(uint8_t *list, size_t n, unsigned threshold, uint8_t *bitmap, uint8_t *right);
+    /* Copies the values other than `symbol` to `right`, which may be the list, and marks them in the bitmap. The list
+     * is padded with `symbol`. Returns how many there are. */
+    size_t (*sift)(const uint8_t *list, size_t n, unsigned symbol, uint8_t *bitmap, uint8_t *right);
+    /* Stores each value - base in `width` bits, 1 to 8. The bits after the last are unspecified. */
+    void (*pack)(const uint8_t *list, size_t n, unsigned base, unsigned width, uint8_t *dst);
+
+    /* Decoding. Where n is a multiple of HP_STEP, these write exactly n bytes. */
+
+    /* The set bits in n bytes. */
+    size_t (*count)(const uint8_t *bitmap, size_t n);
+    /* Looks up n indices of `width` bits, 1 to 8. All 256 bytes at `symbols` are readable. */
+    void (*unpack)(const uint8_t *src, size_t n, unsigned width, const uint8_t *symbols, uint8_t *dst);
+    /* Takes the next of `left` for each 0 bit, and of `right` for each 1 bit. */
+    void (*merge)(const uint8_t *bitmap, size_t n, const uint8_t *left, const uint8_t *right, uint8_t *dst);
+    /* The same, where all of the left list is `symbol`. */
+    void (*spread)(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8_t *right, uint8_t *dst);
 } hp_kernels;
 
 /* The index-th kernel that this CPU can run, fastest first; NULL after the last. */
 const hp_kernels *hp_usable_kernel(int index);
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define HP_X86 1
+extern const hp_kernels hp_avx2, hp_avx512;
+#endif
+extern const hp_kernels hp_scalar;
 
 #endif

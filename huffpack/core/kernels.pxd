@@ -1,9 +1,28 @@
+# src_c/kernels.h has the contract of each primitive.
+
 from libc.stdint cimport uint8_t, uint32_t
 
 
 cdef extern from "kernels.h" nogil:
+    enum:
+        STEP "HP_STEP"
+        MARGIN "HP_MARGIN"
+
     ctypedef struct Kernels "hp_kernels":
         const char* name
+        void (*prepare)() noexcept nogil
+        uint32_t (*crc32c)(uint32_t crc, const uint8_t* src, size_t n) noexcept nogil
         void (*histogram)(const uint8_t* src, size_t n, uint32_t* counts) noexcept nogil
+        unsigned (*map)(const uint8_t* src, size_t n, const uint8_t* table, uint8_t* dst) noexcept nogil
+        size_t (*split)(uint8_t* values, size_t n, unsigned threshold, uint8_t* bitmap, uint8_t* right) noexcept nogil
+        size_t (*sift)(const uint8_t* values, size_t n, unsigned symbol, uint8_t* bitmap, uint8_t* right) noexcept nogil
+        void (*pack)(const uint8_t* values, size_t n, unsigned base, unsigned width, uint8_t* dst) noexcept nogil
+        size_t (*count)(const uint8_t* bitmap, size_t n) noexcept nogil
+        void (*unpack)(const uint8_t* src, size_t n, unsigned width, const uint8_t* symbols,
+                       uint8_t* dst) noexcept nogil
+        void (*merge)(const uint8_t* bitmap, size_t n, const uint8_t* left, const uint8_t* right,
+                      uint8_t* dst) noexcept nogil
+        void (*spread)(const uint8_t* bitmap, size_t n, unsigned symbol, const uint8_t* right,
+                       uint8_t* dst) noexcept nogil
 
 cdef Kernels kernel

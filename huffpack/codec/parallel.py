@@ -1,0 +1,104 @@
+"""Runs jobs on several threads, and hands on their results in order.
+
+Threads live for one call, so there is no pool to shut down or to lose in a fork. The calling thread is one of them.
+Each takes a job, does it and goes on to the next, which keeps a job's data in one core's cache from input to output.
+"""
+
+from __future__ import annotations
+
+import operator
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import TypeVar
+
+    Job = TypeVar("Job")
+    Result = TypeVar("Result")
+
+JOB_SIZE = 1 << 20
+"""Original bytes in a job: enough to hide Python's share of it."""
+
+BYTES_PER_THREAD = 2 << 20
+"""Less work than this does not repay starting a thread."""
+
+MAX_DEFAULT_THREADS = 8
+"""Memory bandwidth runs out near here."""
+
+
+def thread_count(threads: int | None, size: int | None = None) -> int:
+    """How many threads to use when the caller asks for `threads` (None or 0: the usable cores) on `size` bytes."""
+    if threads is not None and operator.index(threads) < 0:
+        raise ValueError(f"threads must be positive, or None for all cores, not {threads}")
+    if size is not None and size < 2 * BYTES_PER_THREAD:
+        return 1
+    if not threads:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        threads = min(cores, MAX_DEFAULT_THREADS)
+    return threads if size is None else min(threads, size // BYTES_PER_THREAD)
+
+
+def run_in_order(
+    jobs: Iterable[Job], work: Callable[[Job], Result], deliver: Callable[[Result], object], threads: int
+) -> None:
+    """`for job in jobs: deliver(work(job))`, with `work` on several threads at once.
+
+    `jobs` is advanced, and `deliver` called, by one thread at a time, in order. At most 2 * threads jobs are under way.
+    The error that is raised is the one that the plain loop would meet; all that comes before it is delivered.
+    """
+    if threads == 1:
+        for job in jobs:
+            deliver(work(job))
+        return
+
+    import threading
+
+    source = iter(jobs)
+    reading, state = threading.Lock(), threading.Lock()
+    room = threading.Semaphore(2 * threads)
+    finished: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+    taken = delivered = 0
+
+    def hand_on(number: int, result: Result) -> None:
+        """Whoever holds the next result delivers it and those that wait behind it; nobody waits for their turn."""
+        nonlocal delivered
+        with state:
+            if number != delivered:
+                finished[number] = result
+                return
+        while True:
+            deliver(result)
+            room.release()
+            with state:
+                delivered += 1
+                if delivered not in finished:
+                    return
+                result = finished.pop(delivered)
+
+    def serve() -> None:
+        nonlocal taken
+        number = -1
+        try:
+            while room.acquire() and not errors:
+                with reading:
+                    number = taken
+                    taken += 1
+                    job = next(source)
+                hand_on(number, work(job))
+        except StopIteration:
+            pass
+        except BaseException as error:
+            errors[number if isinstance(error, Exception) else -1] = error
+        finally:
+            room.release(threads)
+
+    helpers = [threading.Thread(target=serve, daemon=True) for _ in range(threads - 1)]
+    for helper in helpers:
+        helper.start()
+    serve()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[min(errors)]

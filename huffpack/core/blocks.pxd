@@ -1,0 +1,41 @@
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+
+from huffpack.core.payload cimport Workspace
+from huffpack.core.status cimport Status
+
+
+cdef enum BlockType:
+    INDEX
+    BYTES
+    BLOCK_TYPES
+
+cdef enum:
+    MAX_BLOCK = 1 << 23  # original bytes
+    MAX_STORED = MAX_BLOCK + (1 << 16)  # payload bytes, in any block but an index
+    CHECK_SIZE = 4
+    MAX_FRAMING = 9 + CHECK_SIZE + 5  # a header, a check and a backlink
+
+# How to encode.
+cdef struct Method:
+    int order
+
+cdef struct Block:
+    const uint8_t* start
+    uint64_t position  # of its original bytes in the frame's
+    size_t length  # all told
+    size_t header_size
+    size_t size
+    size_t stored
+    uint32_t check
+    BlockType type
+    bint is_final
+
+
+cdef size_t block_size(const Method* method) noexcept nogil
+cdef size_t block_bound(size_t n) noexcept nogil
+cdef Status encode_block(Workspace* workspace, const Method* method, const uint8_t* src, Block* block,
+                         uint8_t* dst) noexcept nogil
+cdef void wrap_description(const uint8_t* payload, Block* block, uint8_t* dst) noexcept nogil
+cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noexcept nogil
+cdef size_t final_length(const uint8_t* end) noexcept nogil
+cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst) noexcept nogil

@@ -1,0 +1,192 @@
+"""The frame parser, for Python. Buffers must be contiguous."""
+
+from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint64_t
+
+from huffpack.core cimport blocks, frames
+from huffpack.core.bits cimport load32
+from huffpack.core.blocks cimport Block
+from huffpack.core.frames cimport BETWEEN_FRAMES, Cursor
+from huffpack.core.memory cimport (
+    WORTH_RELEASING_GIL,
+    Output,
+    View,
+    borrow_workspace,
+    read_view,
+    return_workspace,
+    write_view,
+)
+from huffpack.core.payload cimport Workspace
+from huffpack.core.status cimport BAD_INDEX, NO_ROOM, OK, TRUNCATED, Status, fail
+
+HEAD_SIZE = frames.HEAD_SIZE
+BACKLINK_SIZE = 5
+MAX_HEADER_SIZE = 9
+
+
+cdef int decode(Cursor cursor, const uint8_t* readable, uint64_t offset, uint8_t* dst, size_t size) except -1:
+    cdef const uint8_t* start = cursor.at
+    cdef Workspace workspace = borrow_workspace()
+    cdef Status status
+    if size < WORTH_RELEASING_GIL:
+        status = frames.decode_blocks(&workspace, &cursor, readable, dst, size)
+    else:
+        with nogil:
+            status = frames.decode_blocks(&workspace, &cursor, readable, dst, size)
+    return_workspace(workspace)
+    return 0 if status == OK else fail(status, offset + (cursor.at - start))
+
+
+cdef class Run:
+    """Scanned blocks that wait to be decoded. It holds on to their buffer."""
+
+    cdef View source
+    cdef Cursor cursor
+    cdef readonly uint64_t offset  # where it starts in the compressed data
+    cdef readonly size_t length  # compressed bytes
+    cdef readonly uint64_t size  # original bytes
+
+    def decode(self):
+        cdef Output output = Output.__new__(Output, self.size)
+        decode(self.cursor, self.readable(), self.offset, output.start, self.size)
+        return output.finish(self.size)
+
+    def decode_into(self, out):
+        """Write the first `size` bytes of `out`."""
+        cdef View target = write_view(out)
+        if target.size < self.size:
+            fail(NO_ROOM, 0)
+        decode(self.cursor, self.readable(), self.offset, target.start, self.size)
+
+    cdef const uint8_t* readable(self) noexcept:
+        return self.source.start + self.source.size if self.source is not None else NULL
+
+
+cdef Run start_run(data, int64_t position, uint64_t offset):
+    cdef Run run = Run.__new__(Run)
+    run.source = read_view(data)
+    run.cursor = Cursor(run.source.start, run.source.start + run.source.size, position)
+    run.offset = offset
+    return run
+
+
+def scan_all(data):
+    """One Run of all the data, which must be one or more whole frames."""
+    cdef Run run = start_run(data, BETWEEN_FRAMES, 0)
+    cdef Cursor cursor = run.cursor
+    cdef Status status = frames.scan_all(&cursor, &run.size)
+    if status != OK:
+        fail(status, cursor.at - run.cursor.at)
+    run.length = run.source.size
+    return run
+
+
+cdef class Scanner:
+    """Cuts compressed data, as it arrives, into runs of whole blocks.
+
+    `offset` says where the data starts, for messages. To start at a block inside a frame, give its `position` there:
+    that frame's blocks are then checked one by one, but not against its index.
+    """
+
+    cdef frames.Ledger ledger
+    cdef int64_t position
+    cdef readonly uint64_t offset  # the compressed bytes so far
+    cdef readonly uint64_t frames  # how many have ended
+    cdef readonly size_t wanted  # after a scan that ran out of data: how long the rest must be to get further
+
+    def __cinit__(self, uint64_t offset=0, position=None):
+        self.offset = offset
+        self.position = BETWEEN_FRAMES if position is None else position
+        self.ledger.partial = position is not None
+
+    def __dealloc__(self):
+        frames.clear(&self.ledger)
+
+    @property
+    def between_frames(self):
+        return self.position == BETWEEN_FRAMES
+
+    def scan(self, data, uint64_t budget=UINT64_MAX, bint one_frame=False):
+        """The Run at the start of `data`; the next call gets what follows it. Its length is 0 if no block is whole.
+
+        It holds as many blocks as fit `budget` original bytes, but at least one; with `one_frame`, none past a frame's
+        end. A fault ends the run, and is raised by the call that starts with it.
+        """
+        cdef Run run = start_run(data, self.position, self.offset)
+        cdef Cursor cursor = run.cursor, ahead
+        cdef Block block
+        cdef Status status
+        self.wanted = 0
+        while True:
+            ahead = cursor
+            if run.size and frames.next_block(&ahead, &block) == OK and block.size and run.size + block.size > budget:
+                break
+            status = frames.scan_block(&cursor, &self.ledger, &block)
+            if status == TRUNCATED:
+                self.wanted = block.start - cursor.at + block.length
+            elif status != OK and cursor.at == run.cursor.at:
+                fail(status, self.offset)
+            if status != OK:
+                break
+            run.size += block.size
+            self.frames += block.is_final
+            if block.is_final and one_frame:
+                break
+        run.cursor.end = cursor.at
+        run.length = cursor.at - run.cursor.at
+        self.offset += run.length
+        self.position = cursor.position
+        return run
+
+    def finish(self, size_t left_over):
+        """Raise TruncatedError unless the data, of which `left_over` bytes were never scanned, ends with a frame."""
+        if left_over or not self.frames or not self.between_frames:
+            fail(TRUNCATED, self.offset)
+
+
+def check_head(data, uint64_t offset):
+    """Raise unless the data, which lies at `offset`, starts with a frame's head."""
+    cdef View source = read_view(data)
+    cdef Status status = frames.check_head(source.start, source.size)
+    if status != OK:
+        fail(status, offset)
+
+
+def measure_block(header, uint64_t offset):
+    """(length, original size) of the block at `offset`, from its first MAX_HEADER_SIZE bytes, or all if fewer."""
+    cdef View source = read_view(header)
+    cdef Block block
+    cdef Status status = blocks.parse_block(source.start, source.size, &block)
+    if status != OK and (status != TRUNCATED or block.type == blocks.BLOCK_TYPES):
+        fail(status, offset)
+    return block.length, block.size
+
+
+def final_length(bytes tail not None):
+    """The length of a frame's final block, from the frame's last BACKLINK_SIZE bytes; 0 if they are no backlink."""
+    return blocks.final_length(<const uint8_t*>tail + len(tail)) if len(tail) >= BACKLINK_SIZE else 0
+
+
+def read_spans(final_block, uint64_t offset):
+    """The (length, original size) of each span of a frame, from its final block, which lies at `offset`.
+
+    An index is checked, and is not part of any span. None if the block is no index: it is then the frame's only one.
+    """
+    cdef Run run = start_run(final_block, 0, offset)
+    cdef Block block
+    cdef Status status = blocks.parse_block(run.source.start, run.source.size, &block)
+    if status == OK and (block.length != run.source.size or not block.is_final):
+        status = BAD_INDEX
+    if status != OK:
+        fail(status, offset)
+    if block.type != blocks.INDEX:
+        return None
+    if block.stored % frames.ENTRY_SIZE != frames.DIGEST_SIZE:
+        fail(BAD_INDEX, offset)
+    cdef const uint8_t* entry = block.start + block.header_size
+    spans = []
+    for _ in range(block.stored // frames.ENTRY_SIZE):
+        spans.append((load32(entry), load32(entry + 4)))
+        run.cursor.position += load32(entry + 4)
+        entry += frames.ENTRY_SIZE
+    run.decode()
+    return spans

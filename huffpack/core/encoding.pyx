@@ -1,0 +1,136 @@
+"""The frame writer, for Python. Buffers must be contiguous."""
+
+from libc.stdint cimport uint8_t, uint64_t
+
+from huffpack.core cimport blocks, frames
+from huffpack.core.bits cimport load32, store32
+from huffpack.core.blocks cimport Block, Method
+from huffpack.core.memory cimport (
+    WORTH_RELEASING_GIL,
+    Output,
+    View,
+    borrow_workspace,
+    read_view,
+    return_workspace,
+    write_view,
+)
+from huffpack.core.payload cimport Workspace
+from huffpack.core.status cimport NO_ROOM, OK, Status, fail
+
+
+cdef enum:
+    OUTLINE_ENTRY = 12
+
+cdef uint8_t head[frames.HEAD_SIZE]
+frames.write_head(head)
+FRAME_HEAD = head[:frames.HEAD_SIZE]
+
+
+def bound(size_t n):
+    """The room that encoding n bytes needs."""
+    return frames.frame_bound(n)
+
+
+cdef class Encoder:
+    """One way to encode. It has no state, so threads may share it."""
+
+    cdef Method method
+    cdef readonly size_t block_size
+
+    def __cinit__(self, order=0):
+        if order != 0:
+            raise ValueError(f"order must be 0, not {order!r}")
+        self.method.order = order
+        self.block_size = blocks.block_size(&self.method)
+
+    def frame(self, data):
+        """All of `data` as one frame."""
+        cdef View source = read_view(data)
+        cdef Output output = Output.__new__(Output, frames.frame_bound(source.size))
+        cdef Workspace workspace = borrow_workspace()
+        cdef size_t written
+        cdef Status status
+        if source.size < WORTH_RELEASING_GIL:
+            status = frames.encode_frame(&workspace, &self.method, source.start, source.size, output.start, &written)
+        else:
+            with nogil:
+                status = frames.encode_frame(
+                    &workspace, &self.method, source.start, source.size, output.start, &written
+                )
+        return_workspace(workspace)
+        if status != OK:
+            fail(status, 0)
+        return output.finish(written)
+
+    def blocks_into(self, data, uint64_t position, out):
+        """Encode the bytes that start at `position` of a frame into `out`, of bound(len(data)). Returns the length.
+
+        The blocks are those that frame() makes, if the frame is cut only at multiples of block_size.
+        """
+        cdef View source = read_view(data), target = write_view(out)
+        if target.size < frames.frame_bound(source.size):
+            fail(NO_ROOM, 0)
+        cdef Workspace workspace = borrow_workspace()
+        cdef size_t written
+        cdef Status status
+        with nogil:
+            status = frames.encode_blocks(
+                &workspace, &self.method, source.start, source.size, position, target.start, &written
+            )
+        return_workspace(workspace)
+        if status != OK:
+            fail(status, 0)
+        return written
+
+
+def outline(encoded):
+    """What an Index needs to know of a run of whole blocks: a few bytes each, which can travel without them."""
+    cdef View source = read_view(encoded)
+    cdef frames.Cursor cursor = frames.Cursor(source.start, source.start + source.size, 0)
+    cdef Block block
+    cdef Status status
+    cdef uint8_t entry[OUTLINE_ENTRY]
+    entries = []
+    while cursor.at < cursor.end:
+        status = frames.next_block(&cursor, &block)
+        if status != OK:
+            fail(status, cursor.at - source.start)
+        store32(entry, block.length)
+        store32(entry + 4, block.size)
+        store32(entry + 8, block.check)
+        entries.append(entry[:OUTLINE_ENTRY])
+    return b"".join(entries)
+
+
+cdef class Index:
+    """Follows the blocks of a frame as they are written, and makes the block that ends it."""
+
+    cdef frames.Ledger ledger
+
+    def __dealloc__(self):
+        frames.clear(&self.ledger)
+
+    @property
+    def position(self):
+        """The original bytes in the blocks so far."""
+        return self.ledger.position
+
+    def add(self, bytes outlined not None):
+        """Take the outline() of the next blocks."""
+        cdef const uint8_t* entry = outlined
+        cdef Status status
+        for _ in range(len(outlined) // OUTLINE_ENTRY):
+            status = frames.record(&self.ledger, load32(entry), load32(entry + 4), load32(entry + 8))
+            if status != OK:
+                fail(status, 0)
+            entry += OUTLINE_ENTRY
+
+    def finish(self):
+        """The final block. The index then starts afresh."""
+        cdef Output output = Output(frames.index_bound(&self.ledger))
+        cdef size_t written
+        cdef Status status = frames.write_index(&self.ledger, output.start, &written)
+        if status != OK:
+            fail(status, 0)
+        frames.clear(&self.ledger)
+        return output.finish(written)

@@ -1,0 +1,120 @@
+"""Memory for the codec. At gigabytes a second a page fault costs more than the coding of its page, so scratch memory
+is kept between calls, and results are written in place, on huge pages where the system offers them.
+"""
+
+cimport cython
+from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.ref cimport Py_INCREF, Py_XDECREF, PyObject
+from libc.stdlib cimport free
+from libc.string cimport memcpy
+
+
+cdef extern from *:
+    """
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #define prefer_huge_pages(start, n) (void)madvise((void *)((uintptr_t)(start) & ~(uintptr_t)4095), n, MADV_HUGEPAGE)
+    #else
+    #define prefer_huge_pages(start, n) (void)0
+    #endif
+    """
+    void prefer_huge_pages(void* start, size_t n)
+    int _PyBytes_Resize(PyObject** string, Py_ssize_t n) except -1
+
+cdef enum:
+    MAX_IDLE = 16
+    HUGE_ENOUGH = 1 << 22
+
+# The GIL guards these.
+cdef Workspace idle[MAX_IDLE]
+cdef int idle_count = 0
+
+
+cdef Workspace borrow_workspace() noexcept:
+    global idle_count
+    if not idle_count:
+        return Workspace(NULL, 0)
+    idle_count -= 1
+    return idle[idle_count]
+
+
+cdef void return_workspace(Workspace workspace) noexcept:
+    global idle_count
+    if idle_count == MAX_IDLE:
+        free(workspace.memory)
+    else:
+        idle[idle_count] = workspace
+        idle_count += 1
+
+
+@cython.freelist(8)
+cdef class View:
+    """Holds a contiguous buffer while it lives. A typed memoryview would slow every start-up and every small call."""
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.buffer)
+
+
+cdef View view_of(object data, int flags):
+    cdef View view = View.__new__(View)
+    PyObject_GetBuffer(data, &view.buffer, flags)
+    view.start, view.size = <uint8_t*>view.buffer.buf, view.buffer.len
+    return view
+
+
+cdef View read_view(object data):
+    return view_of(data, PyBUF_SIMPLE)
+
+
+cdef View write_view(object data):
+    return view_of(data, PyBUF_WRITABLE)
+
+
+def overlap(first, second):
+    """Whether two contiguous buffers share memory."""
+    cdef View a = read_view(first), b = read_view(second)
+    return max(a.start, b.start) < min(a.start + a.size, b.start + b.size)
+
+
+def copy_into(out, size_t offset, data):
+    """out[offset:offset + len(data)] = data, without the GIL."""
+    cdef View target = write_view(out), source = read_view(data)
+    if offset > target.size or source.size > target.size - offset:
+        raise ValueError("the copy does not fit")
+    with nogil:
+        memcpy(target.start + offset, source.start, source.size)
+
+
+cdef class Output:
+    """An uninitialised, writable buffer that becomes a bytes object without a copy."""
+
+    def __cinit__(self, size_t capacity):
+        cdef bytes result = PyBytes_FromStringAndSize(NULL, capacity)
+        Py_INCREF(result)
+        self.result = <PyObject*>result
+        self.start = <uint8_t*>PyBytes_AS_STRING(result)
+        self.capacity = capacity
+        if capacity >= HUGE_ENOUGH:
+            prefer_huge_pages(self.start, capacity + 4096)
+
+    def __dealloc__(self):
+        Py_XDECREF(<PyObject*>self.result)
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        PyBuffer_FillInfo(view, self, self.start, self.capacity, False, flags)
+        self.exports += 1
+
+    def __releasebuffer__(self, Py_buffer* view):
+        self.exports -= 1
+
+    cpdef bytes finish(self, size_t n):
+        """The first n bytes. All views must have been released; the buffer is empty afterwards."""
+        if self.exports or n > self.capacity or not self.result:
+            raise BufferError("the output is still in use, too short, or already finished")
+        self.capacity = 0
+        _PyBytes_Resize(<PyObject**>&self.result, n)
+        cdef bytes result = <bytes>self.result
+        Py_XDECREF(<PyObject*>self.result)
+        self.result = NULL
+        return result

@@ -1,0 +1,84 @@
+"""Estimates byte frequencies from samples, and finds where they change.
+
+Counting every byte would take longer than coding it. A sample is 256 words of 8 bytes, one from each 256th of the data,
+at scattered offsets: a fixed stride would fall in step with records and scan lines.
+"""
+
+from libc.stdint cimport int32_t, uint16_t, uint64_t
+from libc.string cimport memset
+
+from huffpack.core.bits cimport load64
+
+
+cdef enum:
+    WORDS = SAMPLE // 8
+    ROOT_UNIT = 16  # square roots are in sixteenths
+
+cdef int ALLOWED = 100
+cdef uint16_t SCATTER[WORDS]
+cdef uint16_t ROOT[SAMPLE + 1]
+
+
+cdef void fill_tables() noexcept:
+    cdef uint32_t i, state = 1, root = 0
+    for i in range(WORDS):
+        state = state * 1664525 + 1013904223
+        SCATTER[i] = state >> 16
+    for i in range(SAMPLE + 1):
+        while (root + 1) * (root + 1) <= i * ROOT_UNIT * ROOT_UNIT:
+            root += 1
+        ROOT[i] = root
+
+
+fill_tables()
+
+
+cdef void sample(const uint8_t* src, size_t n, unsigned nth_pass, uint32_t* counts) noexcept nogil:
+    """Adds SAMPLE of the n >= LEAST_SAMPLED bytes to counts. Each pass below PASSES takes other bytes."""
+    cdef uint16_t lanes[4][256]
+    cdef size_t i, stride = n // WORDS, slots = stride // 8
+    cdef uint16_t turn = nth_pass * (65536 // PASSES)
+    cdef uint64_t word
+    cdef int k
+    memset(lanes, 0, sizeof(lanes))
+    for i in range(WORDS):
+        word = load64(src + i * stride + 8 * (<uint16_t>(SCATTER[i] + turn) * slots >> 16))
+        for k in range(8):
+            lanes[k & 3][word >> 8 * k & 0xFF] += 1
+    for i in range(256):
+        counts[i] += <uint16_t>(lanes[0][i] + lanes[1][i] + lanes[2][i] + lanes[3][i])
+
+
+cdef void start_segment(Segment* segment, const uint8_t* unit, size_t n) noexcept nogil:
+    cdef int i
+    memset(segment.counts, 0, sizeof(segment.counts))
+    sample(unit, n, 0, segment.counts)
+    for i in range(256):
+        segment.roots[i] = ROOT[segment.counts[i]]
+    segment.counted = SAMPLE
+    segment.size = n
+    segment.units = 1
+
+
+cdef bint absorb(Segment* segment, const Segment* unit) noexcept nogil:
+    """Adds the unit to a segment of at most 31, unless their samples differ by more than chance and a table's worth.
+
+    The square root of a count has a variance near 1/4 whatever its mean, which makes this a chi-square test without
+    a division or a logarithm.
+    """
+    cdef int i, j = segment.units
+    cdef int32_t gap, kinds = 0
+    cdef uint64_t distance = 0
+    for i in range(256):
+        gap = unit.roots[i] * j - segment.roots[i]
+        distance += <uint32_t>(gap * gap)
+        kinds += (unit.roots[i] | segment.roots[i]) != 0
+    if 4 * distance > <uint64_t>(kinds + ALLOWED) * j * (j + 1) * ROOT_UNIT * ROOT_UNIT:
+        return False
+    for i in range(256):
+        segment.counts[i] += unit.counts[i]
+        segment.roots[i] += unit.roots[i]
+    segment.counted += unit.counted
+    segment.size += unit.size
+    segment.units += 1
+    return True

@@ -1,0 +1,15 @@
+from libc.stdint cimport uint8_t, uint32_t
+
+from huffpack.core.groups cimport GroupTree
+
+
+# A tree, with what its encoder needs.
+cdef struct Codebook:
+    GroupTree tree
+    uint8_t rank_of[256]  # 255 for a symbol that has no code
+    uint8_t group_of[256]
+    unsigned ranks  # how many symbols have a code
+    uint32_t cost  # expected bits a symbol, times 256
+
+
+cdef void shape(Codebook* book, const uint32_t* counts, size_t counted, size_t size) noexcept nogil

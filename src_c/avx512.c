@@ -1,0 +1,146 @@
+/* The kernel for AVX-512 with VBMI2 (Ice Lake, Zen 4 and later), where a split or a merge of 64 bytes is two instructions.
+ *
+ * Compress and expand always work between registers and name the register that they overwrite: Zen runs the forms that
+ * store to memory in microcode, and makes the zeroing forms wait for the old value of their result.
+ */
+#include "kernels.h"
+
+#ifdef HP_X86
+#define KERNEL HP_TARGET("avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul")
+#include "x86.h"
+
+/* By width. Eight indices fill `width` bytes, and are worked on in one 64-bit lane. */
+static HP_ALIGNED uint8_t to_lanes[9][64], from_lanes[9][64], bit_offsets[9][64];
+
+KERNEL static void prepare(void) {
+    prepare_crc32c();
+    for (unsigned width = 1; width <= 8; width++)
+        for (unsigned i = 0; i < 64; i++) {
+            to_lanes[width][i] = (uint8_t)(i / 8 * width + i % 8);
+            from_lanes[width][i] = (uint8_t)(i / width * 8 + i % width);
+            bit_offsets[width][i] = (uint8_t)(i % 8 * width);
+        }
+}
+
+KERNEL HP_INLINE __m512i load(const uint8_t *p) { return _mm512_loadu_si512(p); }
+KERNEL HP_INLINE void store(uint8_t *p, __m512i v) { _mm512_storeu_si512(p, v); }
+KERNEL HP_INLINE __m512i bytes_of(unsigned value) { return _mm512_set1_epi8((char)value); }
+KERNEL HP_INLINE __m512i compress(__m512i v, __mmask64 keep) { return _mm512_mask_compress_epi8(v, keep, v); }
+
+typedef struct { __m512i quarter[4]; } byte_table;
+
+KERNEL HP_INLINE byte_table load_table(const uint8_t *p) {
+    byte_table table = {{load(p), load(p + 64), load(p + 128), load(p + 192)}};
+    return table;
+}
+
+KERNEL HP_INLINE __m512i look_up(const byte_table *table, __m512i index) {
+    __m512i low = _mm512_permutex2var_epi8(table->quarter[0], index, table->quarter[1]);
+    __m512i high = _mm512_permutex2var_epi8(table->quarter[2], index, table->quarter[3]);
+    return _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high);
+}
+
+KERNEL static unsigned map(const uint8_t *src, size_t n, const uint8_t *entries, uint8_t *dst) {
+    const byte_table table = load_table(entries);
+    __m512i largest = _mm512_setzero_si512();
+    for (size_t i = 0; i < n; i += 64) {
+        __m512i v = look_up(&table, load(src + i));
+        largest = _mm512_max_epu8(largest, v);
+        store(dst + i, v);
+    }
+    return largest_byte(_mm256_max_epu8(_mm512_castsi512_si256(largest), _mm512_extracti64x4_epi64(largest, 1)));
+}
+
+KERNEL static size_t split(uint8_t *list, size_t n, unsigned threshold, uint8_t *bitmap, uint8_t *right) {
+    const __m512i limit = bytes_of(threshold);
+    size_t moved = 0;
+    for (const uint8_t *end = list + n; list < end; list += 64, bitmap += 8) {
+        __m512i v = load(list);
+        __mmask64 goes_right = _mm512_cmpge_epu8_mask(v, limit);
+        hp_store64(bitmap, goes_right);
+        store(list - moved, compress(v, _knot_mask64(goes_right)));
+        store(right + moved, compress(v, goes_right));
+        moved += ones(goes_right);
+    }
+    return moved;
+}
+
+KERNEL static size_t sift(const uint8_t *list, size_t n, unsigned symbol, uint8_t *bitmap, uint8_t *right) {
+    const __m512i common = bytes_of(symbol);
+    size_t moved = 0;
+    for (const uint8_t *end = list + n; list < end; list += 64, bitmap += 8) {
+        __m512i v = load(list);
+        __mmask64 differs = _mm512_cmpneq_epu8_mask(v, common);
+        hp_store64(bitmap, differs);
+        store(right + moved, compress(v, differs));
+        moved += ones(differs);
+    }
+    return moved;
+}
+
+KERNEL static void pack(const uint8_t *list, size_t n, unsigned base, unsigned width, uint8_t *dst) {
+    const __m512i first = bytes_of(base);
+    if (width == 8) {
+        for (size_t i = 0; i < n; i += 64) store(dst + i, _mm512_sub_epi8(load(list + i), first));
+        return;
+    }
+    const __m512i mask = bytes_of((1u << width) - 1), gather = load(from_lanes[width]);
+    const __m512i join_bytes = _mm512_set1_epi16((short)(1 | 0x100 << width));
+    const __m512i join_pairs = _mm512_set1_epi32(1 | 0x10000 << 2 * width);
+    const __m512i gap = _mm512_set1_epi64(32 - 4 * width);
+    for (size_t i = 0; i < n; i += 64, dst += 8 * width) {
+        __m512i v = _mm512_and_si512(_mm512_sub_epi8(load(list + i), first), mask);
+        v = _mm512_madd_epi16(_mm512_maddubs_epi16(join_bytes, v), join_pairs);
+        v = _mm512_srlv_epi64(_mm512_sllv_epi32(v, gap), gap);
+        store(dst, _mm512_permutexvar_epi8(gather, v));
+    }
+}
+
+KERNEL static size_t count(const uint8_t *bitmap, size_t n) {
+    size_t whole = n & ~(size_t)63;
+    __m512i total = _mm512_popcnt_epi64(_mm512_maskz_mov_epi8(_bzhi_u64(UINT64_MAX, n & 63), load(bitmap + whole)));
+    for (size_t i = 0; i < whole; i += 64) total = _mm512_add_epi64(total, _mm512_popcnt_epi64(load(bitmap + i)));
+    return (size_t)_mm512_reduce_add_epi64(total);
+}
+
+KERNEL static void unpack(const uint8_t *src, size_t n, unsigned width, const uint8_t *symbols, uint8_t *dst) {
+    const __m512i scatter = load(to_lanes[width]), offsets = load(bit_offsets[width]);
+    const __m512i mask = bytes_of((1u << width) - 1);
+    if (width <= 6) {
+        /* A table that repeats makes the stray bits above an index harmless. */
+        const __m512i table = _mm512_permutexvar_epi8(_mm512_and_si512(load(to_lanes[8]), mask), load(symbols));
+        for (size_t i = 0; i < n; i += 64, src += 8 * width) {
+            __m512i index = _mm512_multishift_epi64_epi8(offsets, _mm512_permutexvar_epi8(scatter, load(src)));
+            store(dst + i, _mm512_permutexvar_epi8(index, table));
+        }
+        return;
+    }
+    const byte_table table = load_table(symbols);
+    for (size_t i = 0; i < n; i += 64, src += 8 * width) {
+        __m512i index = _mm512_multishift_epi64_epi8(offsets, _mm512_permutexvar_epi8(scatter, load(src)));
+        store(dst + i, look_up(&table, _mm512_and_si512(index, mask)));
+    }
+}
+
+KERNEL static void merge(const uint8_t *bitmap, size_t n, const uint8_t *left, const uint8_t *right, uint8_t *dst) {
+    size_t taken = 0;
+    for (size_t i = 0; i < n; i += 64, bitmap += 8) {
+        uint64_t bits = hp_load64(bitmap);
+        __m512i v = load(left + i - taken);
+        v = _mm512_mask_expand_epi8(v, ~bits, v);
+        store(dst + i, _mm512_mask_expand_epi8(v, bits, load(right + taken)));
+        taken += ones(bits);
+    }
+}
+
+KERNEL static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8_t *right, uint8_t *dst) {
+    const __m512i common = bytes_of(symbol);
+    for (size_t i = 0; i < n; i += 64, bitmap += 8) {
+        uint64_t bits = hp_load64(bitmap);
+        store(dst + i, _mm512_mask_expand_epi8(common, bits, load(right)));
+        right += ones(bits);
+    }
+}
+
+const hp_kernels hp_avx512 = {"avx512", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread};
+#endif

@@ -1,0 +1,51 @@
+/* Finds the kernels that this CPU and its operating system can run. */
+#include "kernels.h"
+
+#ifdef HP_X86
+#ifdef _MSC_VER
+#include <intrin.h>
+static void cpuid(int leaf, unsigned r[4]) { __cpuidex((int *)r, leaf, 0); }
+#else
+#include <cpuid.h>
+static void cpuid(unsigned leaf, unsigned r[4]) { __cpuid_count(leaf, 0, r[0], r[1], r[2], r[3]); }
+#endif
+#include <immintrin.h>
+
+#define BIT(i) (1u << (i))
+static int has_all(uint64_t flags, unsigned wanted) { return (flags & wanted) == wanted; }
+
+HP_TARGET("xsave") static int add_vector_kernels(const hp_kernels **usable) {
+    enum { EAX, EBX, ECX };
+    const unsigned pclmul_sse42_popcnt_osxsave_avx = BIT(1) | BIT(20) | BIT(23) | BIT(27) | BIT(28);
+    const unsigned bmi1_avx2_bmi2 = BIT(3) | BIT(5) | BIT(8);
+    const unsigned avx512_f_bw_vl = BIT(16) | BIT(30) | BIT(31);
+    const unsigned vbmi_vbmi2_vpopcntdq = BIT(1) | BIT(6) | BIT(14);
+    const unsigned ymm_state = 0x06, zmm_state = 0xE6;
+    unsigned highest[4], basic[4], extended[4];
+    int n = 0;
+
+    cpuid(0, highest);
+    cpuid(1, basic);
+    if (highest[EAX] < 7 || !has_all(basic[ECX], pclmul_sse42_popcnt_osxsave_avx)) return 0;
+    cpuid(7, extended);
+    uint64_t saved = _xgetbv(0);
+    if (!has_all(saved, ymm_state) || !has_all(extended[EBX], bmi1_avx2_bmi2)) return 0;
+    if (has_all(saved, zmm_state) && has_all(extended[EBX], avx512_f_bw_vl) &&
+        has_all(extended[ECX], vbmi_vbmi2_vpopcntdq))
+        usable[n++] = &hp_avx512;
+    usable[n++] = &hp_avx2;
+    return n;
+}
+#else
+static int add_vector_kernels(const hp_kernels **usable) {
+    (void)usable;
+    return 0;
+}
+#endif
+
+const hp_kernels *hp_usable_kernel(int index) {
+    const hp_kernels *usable[3];
+    int n = add_vector_kernels(usable);
+    usable[n++] = &hp_scalar;
+    return index < n ? usable[index] : NULL;
+}
