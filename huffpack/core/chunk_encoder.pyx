@@ -32,8 +32,8 @@ cdef enum:
     UNIT = 4 * SIZE_UNIT  # small enough to follow a changing file, and to stay in the first-level cache
     MAX_SEGMENT = 7 * UNIT  # unless it ends the stream, a chunk's size must fit its header
     NO_SYMBOL = -1
+    DOM = 44
 
-cdef int WANT = 4
 cdef struct Stream:
     Sink* sink
     const uint8_t* at
@@ -130,7 +130,7 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
     cdef unsigned nth_pass = 1
     if symbol != NO_SYMBOL and put_sparse(stream, symbol, segment.size):
         return
-    while segment.counted < WANT * SAMPLE:
+    while segment.counted < PASSES * SAMPLE:
         sample(stream.at, segment.size, nth_pass, segment.counts)
         segment.counted += SAMPLE
         nth_pass += 1
