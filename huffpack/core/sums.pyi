@@ -1,0 +1,6 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def corrected_log_sums(rows: NDArray[Any], out: NDArray[Any]) -> None: ...
+def total_weight(weights: NDArray[Any]) -> float: ...

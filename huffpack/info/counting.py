@@ -1,0 +1,131 @@
+"""Counts observations, by the fastest way that their type allows."""
+
+import operator
+from collections import Counter
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from huffpack.core.counting import byte_counts, count_byte_pairs, count_range, count_windows
+from huffpack.info.pairs import PairTable
+from huffpack.info.symbols import Alphabet, Array, Observations, as_array, as_keys, batches, code_points, objects
+from huffpack.info.tally import Counts, JointCounts
+
+STRETCH = 1 << 24  # array items per call to the core, between which Ctrl-C is answered
+TEXT_STRETCH = 1 << 20  # characters that are converted to code points at a time
+
+
+def counts(x: Observations, y: Observations | None = None) -> Counts:
+    """Counts the bytes of a buffer, the characters of a text, or the items of an array or any other iterable.
+
+    Arrays are flattened, and their NaNs count as one symbol. With `y`, it counts the pairs (x[i], y[i]).
+    """
+    if y is not None:
+        return _count_pairs(x, y)
+    if isinstance(x, str):
+        return _count_characters(x)
+    values = as_array(x)
+    if values is not None and values.dtype.kind in "biu":
+        return _count_integers(values)
+    if values is not None and values.dtype.kind in "fmM":
+        return Counts._of(*np.unique(values, return_counts=True))
+    tally: Counter[Any] = Counter()
+    for batch in batches(x if values is None else values):
+        tally.update(as_keys(batch) if isinstance(batch, np.ndarray) else batch)
+    return Counts._of(objects(tally), np.fromiter(tally.values(), np.int64, len(tally)))
+
+
+def window_counts(data: Observations, window: int) -> Array:
+    """The byte counts of each `window` bytes, as uint32 rows of 256. The last window may be short.
+
+    `entropy(rows, axis=1, corrected=True)` then gives the entropy along the data.
+    """
+    if not 0 < operator.index(window) < 1 << 32:
+        raise ValueError(f"window must be from 1 to 2^32 - 1 bytes, not {window}")
+    values = as_array(data)
+    if values is None:
+        raise TypeError(f"expected bytes or another buffer, not {type(data).__name__}")
+    rows = np.zeros((-(-values.nbytes // window), 256), np.uint32)
+    count_windows(values.view(np.uint8), window, rows)
+    return rows
+
+
+def _count_characters(text: str) -> Counts:
+    pieces = (code_points(text[start : start + TEXT_STRETCH]) for start in range(0, len(text), TEXT_STRETCH))
+    total = sum(map(_count_integers, pieces), Counts())
+    return Counts._of(objects(map(chr, total.symbols.tolist())), total.frequencies)
+
+
+def _count_integers(values: Array) -> Counts:
+    if not len(values):
+        return Counts()
+    if values.dtype == np.uint8:
+        return Counts.from_histogram(np.array(byte_counts(values), np.int64))
+    if values.dtype == np.bool_:
+        true = np.count_nonzero(values)
+        tally = np.array([len(values) - true, true])
+        return Counts._of(np.array([False, True])[tally > 0], tally[tally > 0])
+    wide = np.uint64 if values.dtype == np.uint64 else np.int64
+    lowest = values.min(keepdims=True)
+    span = int(values.max()) - int(lowest[0]) + 1
+    if span > 2 * len(values) + 4096:  # too sparse for a table with a place for every value
+        symbols, tally = np.unique(values, return_counts=True)
+        return Counts._of(symbols.astype(wide), tally)
+    unsigned = f"u{values.itemsize}"
+    tally = np.zeros(span, np.int64)
+    for start in range(0, len(values), STRETCH):
+        count_range(values[start : start + STRETCH].view(unsigned), lowest.view(unsigned)[0], tally.view(np.uint64))
+    seen = np.flatnonzero(tally > 0)
+    return Counts._of(seen.astype(wide) + lowest.astype(wide), tally[seen])
+
+
+def _count_pairs(x: Observations, y: Observations) -> Counts:
+    if hasattr(x, "shape") and hasattr(y, "shape"):
+        x, y = _pair_arrays(x, y)
+    x_values, y_values = as_array(x), as_array(y)
+    if x_values is not None and y_values is not None:
+        if len(x_values) != len(y_values):
+            raise ValueError(f"x and y must be equally long, but have {len(x_values):,} and {len(y_values):,} items")
+        x_bytes = _as_bytes(x_values)
+        if x_bytes is not None and (y_bytes := _as_bytes(y_values)) is not None:
+            return _count_byte_pairs(x_bytes, y_bytes)
+        x, y = x_values, y_values
+    xs, ys, table = Alphabet(), Alphabet(), PairTable()
+    for x_batch, y_batch in zip_longest(batches(x), batches(y), fillvalue=""):
+        if len(x_batch) != len(y_batch):
+            raise ValueError(
+                f"x and y must be equally long, but {'x' if len(x_batch) < len(y_batch) else 'y'} is shorter"
+            )
+        table.add(xs.number(x_batch), ys.number(y_batch))
+    return JointCounts(xs.symbols(), ys.symbols(), table.firsts(), table.seconds(), table.counts())
+
+
+def _pair_arrays(x: Any, y: Any) -> tuple[Any, Any]:
+    """Checks that the items of two arrays pair up, and drops the pairs of which either half is masked."""
+    if len(x.shape) > 1 and len(y.shape) > 1 and tuple(x.shape) != tuple(y.shape):
+        raise ValueError(f"x and y must have one shape, but have {tuple(x.shape)} and {tuple(y.shape)}")
+    if (hasattr(x, "compressed") or hasattr(y, "compressed")) and x.size == y.size:
+        kept = ~(np.ma.getmaskarray(x).ravel() | np.ma.getmaskarray(y).ravel())
+        return np.asarray(x).ravel()[kept], np.asarray(y).ravel()[kept]
+    return x, y
+
+
+def _as_bytes(values: Array) -> Array | None:
+    """Integers that all lie in 0..255, such as class labels, as uint8."""
+    if values.dtype == np.uint8:
+        return values
+    if values.dtype.kind in "iu" and 0 <= np.bitwise_or.reduce(values) < 256:
+        return values.astype(np.uint8)
+    return None
+
+
+def _count_byte_pairs(x: Array, y: Array) -> Counts:
+    total = Counts()
+    byte_values = np.arange(256)
+    for start in range(0, len(x), 16 * STRETCH):
+        tally = np.zeros(1 << 16, np.uint32)
+        count_byte_pairs(x[start : start + 16 * STRETCH], y[start : start + 16 * STRETCH], tally)
+        cells = np.flatnonzero(tally > 0)
+        total += JointCounts(byte_values, byte_values, cells >> 8, cells & 255, tally[cells])
+    return total

@@ -1,0 +1,198 @@
+"""Measures of distributions. Weights are normalised, sums are taken in float64, and 0 log 0 is 0."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Any, overload
+
+import numpy as np
+
+from huffpack.core.sums import corrected_log_sums
+from huffpack.info.symbols import BATCH, Alphabet, Array, as_keys
+from huffpack.info.tally import JointCounts
+from huffpack.info.weights import Distribution, Weights, aligned_probabilities, nats_per_unit, read_weights
+
+# Raising 0 to this changes no other probability, and makes its logarithm finite, so that 0 log 0 comes to 0.
+SMALLEST = math.ulp(0.0)
+
+
+@overload
+def entropy(p: Distribution, *, base: float = 2, axis: None = None, corrected: bool = False) -> float: ...
+@overload
+def entropy(p: Distribution, *, base: float = 2, axis: int, corrected: bool = False) -> Array: ...
+def entropy(p: Distribution, *, base: float = 2, axis: int | None = None, corrected: bool = False) -> float | Array:
+    """The Shannon entropy of all the weights or, with `axis`, of each distribution along that axis.
+
+    Entropy computed from a sample's counts is too low on average, and much so if many symbols are rare.
+    `corrected=True` takes the weights as such counts and gives Grassberger's estimate of the source's entropy. Being
+    nearly unbiased, it can come out a little above the logarithm of the alphabet's size.
+    """
+    unit = nats_per_unit(base)
+    if axis is not None:
+        return _entropy_along(p, axis, corrected) / unit
+    weights = _read_unnamed(p)
+    if corrected:
+        return float(_corrected_rows(whole_counts(weights).reshape(1, -1), np.array([weights.total]))[0]) / unit
+    return _nats(weights) / unit
+
+
+def distribution_perplexity(p: Distribution) -> float:
+    """2^H: the number of equally likely symbols that would have the same entropy."""
+    return float(2.0 ** entropy(p))
+
+
+@overload
+def surprisal(p: float, *, base: float = 2) -> float: ...
+@overload
+def surprisal(p: Mapping[Any, Any], *, base: float = 2) -> dict[Any, float]: ...
+@overload
+def surprisal(p: Distribution, *, base: float = 2) -> Any: ...
+def surprisal(p: float | Distribution, *, base: float = 2) -> Any:
+    """-log p: of one probability, or of each symbol of a distribution, as a dict for a mapping and else an array."""
+    unit = nats_per_unit(base)
+    if isinstance(p, numbers.Number | float):
+        if not 0 <= p <= 1:
+            raise ValueError(f"a probability lies between 0 and 1, and {p!r} does not")
+        return 0.0 - math.log(p) / unit if p else math.inf
+    weights = read_weights(p)
+    with np.errstate(divide="ignore"):
+        values = 0.0 - np.log(weights.probabilities()) / unit
+    return values if weights.symbols is None else dict(zip(as_keys(weights.symbols), values.tolist(), strict=True))
+
+
+def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2) -> float:
+    """H(p, q): the mean cost of symbols from p under the ideal code for q. It is infinite if q lacks one of them."""
+    unit = nats_per_unit(base)
+    source, model = aligned_probabilities(p, q)
+    return math.inf if _rules_out(source, model) else float(_expected_surprisal(source, model)) / unit
+
+
+def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2) -> float:
+    """D(p || q) = H(p, q) - H(p). It is never negative, and infinite if q lacks a symbol of p."""
+    unit = nats_per_unit(base)
+    source, model = aligned_probabilities(p, q)
+    return math.inf if _rules_out(source, model) else _divergence(source, model) / unit
+
+
+def js_divergence(p: Distribution, q: Distribution, *, base: float = 2) -> float:
+    """The Jensen-Shannon divergence: symmetric, and at most 1 bit. scipy's `jensenshannon` is its square root."""
+    unit = nats_per_unit(base)
+    first, second = aligned_probabilities(p, q)
+    middle = (first + second) / 2
+    return min((_divergence(first, middle) + _divergence(second, middle)) / 2, math.log(2)) / unit
+
+
+def joint_entropy(table: Distribution, *, base: float = 2) -> float:
+    """H(X, Y) of `counts(x, y)`, a mapping with (x, y) keys, or a 2-D array with a row for each x."""
+    return _nats(_read_table(table)[0]) / nats_per_unit(base)
+
+
+def conditional_entropy(table: Distribution, *, base: float = 2) -> float:
+    """H(Y | X): what is still unknown of the column once the row is known."""
+    cells, x, _ = _read_table(table)
+    return max(0.0, _nats(cells) - _nats(x)) / nats_per_unit(base)
+
+
+def mutual_information(table: Distribution, *, base: float = 2) -> float:
+    """I(X; Y) = H(X) + H(Y) - H(X, Y): what the row tells of the column. It is never negative."""
+    cells, x, y = _read_table(table)
+    return max(0.0, _nats(x) + _nats(y) - _nats(cells)) / nats_per_unit(base)
+
+
+def whole_counts(weights: Weights) -> Array:
+    """The weights as uint64, if they are counts."""
+    values = weights.values
+    if values.dtype == np.int64:
+        return values.view(np.uint64)
+    faulty = np.flatnonzero((values != np.floor(values)) | (values >= 2.0**63))
+    if len(faulty):
+        raise ValueError(f"{weights.name(faulty[0])} is {values.flat[faulty[0]]}, but an estimate needs whole counts")
+    return values.astype(np.uint64)
+
+
+def corrected_sums(rows: Array) -> Array:
+    """For each row of uint32 or uint64 counts, the unbiased counterpart of the sum of n log n."""
+    sums = np.empty(len(rows))
+    corrected_log_sums(np.ascontiguousarray(rows), sums)
+    return sums
+
+
+def _read_unnamed(p: Distribution) -> Weights:
+    return read_weights(p.frequencies if isinstance(p, JointCounts) else p)
+
+
+def _log(p: Array) -> Array:
+    logs: Array = np.maximum(p, SMALLEST)
+    return np.log(logs, out=logs)
+
+
+def _expected_surprisal(p: Array, q: Array) -> Any:
+    """The sum of -p log q along the last axis."""
+    terms = _log(q)
+    terms *= p
+    return 0.0 - np.add.reduce(terms, -1)
+
+
+def _nats(weights: Weights) -> float:
+    values = weights.values.ravel()
+    if len(values) <= BATCH or weights.total == math.inf:
+        p = weights.probabilities().ravel()
+        return float(_expected_surprisal(p, p))
+    parts = (values[start : start + BATCH // 4] / weights.total for start in range(0, len(values), BATCH // 4))
+    return math.fsum(_expected_surprisal(p, p) for p in parts)
+
+
+def _rules_out(p: Array, q: Array) -> bool:
+    return not q.all() and bool(p[q == 0].any())
+
+
+def _divergence(p: Array, q: Array) -> float:
+    terms = _log(p)
+    terms -= _log(q)
+    terms *= p
+    return max(0.0, float(terms.sum()))
+
+
+def _corrected_rows(rows: Array, totals: Array) -> Array:
+    sums: Array = corrected_sums(totals.astype(np.uint64).reshape(-1, 1)) - corrected_sums(rows)
+    return np.maximum(sums, 0) / totals
+
+
+def _entropy_along(p: Distribution, axis: int, corrected: bool) -> Array:
+    if corrected and type(p) is np.ndarray and p.dtype == np.uint32:  # valid as they are, and often millions
+        values = p
+    else:
+        weights = _read_unnamed(p)
+        values = whole_counts(weights) if corrected else weights.values
+    values = np.moveaxis(values, axis, -1)
+    if not corrected:
+        peaks = values.max(axis=-1, keepdims=True)
+        values = values / np.where(peaks, peaks, 1)  # so that no sum overflows
+    totals = values.sum(axis=-1, keepdims=True)
+    if not totals.all():
+        index = ", ".join(map(str, np.argwhere(totals[..., 0] == 0)[0]))
+        raise ValueError(f"all weights of the distribution at index {index} are 0; at least one must be positive")
+    if corrected:
+        return _corrected_rows(values.reshape(-1, values.shape[-1]), totals.ravel()).reshape(values.shape[:-1])
+    values /= totals
+    entropies: Array = _expected_surprisal(values, values)
+    return entropies
+
+
+def _read_table(table: Distribution) -> tuple[Weights, Weights, Weights]:
+    """The weights of a table's cells, of its rows and of its columns."""
+    cells = _read_unnamed(table)
+    values = cells.values if cells.total < 2**53 else cells.probabilities()
+    if isinstance(table, JointCounts):
+        margins = [np.bincount(numbers, values) for numbers in (table.rows, table.columns)]
+    elif cells.symbols is not None:
+        keys = as_keys(cells.symbols)
+        for key in keys:
+            if not (isinstance(key, tuple) and len(key) == 2):
+                raise ValueError(f"a table's keys are (x, y) pairs, as counts(x, y) gives them, and {key!r} is not")
+        margins = [np.bincount(Alphabet().number([key[side] for key in keys]), values) for side in (0, 1)]
+    elif values.ndim == 2:
+        margins = [values.sum(axis=1), values.sum(axis=0)]
+    else:
+        raise ValueError(f"a table is counts(x, y) or a 2-D array of weights, but this one has shape {values.shape}")
+    return cells, read_weights(margins[0]), read_weights(margins[1])

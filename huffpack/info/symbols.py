@@ -1,0 +1,116 @@
+"""Turns observations of any kind into arrays of small integers, which is all that the counting loops take."""
+
+import mmap
+from array import array
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huffpack.core.counting import number_symbols
+
+Array = NDArray[Any]
+Observations = Iterable[Any] | mmap.mmap
+
+# Symbols handled at a time. It bounds the scratch memory, keeps it in cache, and lets Ctrl-C through.
+BATCH = 1 << 16
+
+
+def objects(items: Iterable[Any]) -> Array:
+    """A 1-D array that holds the items as they are, even if they are tuples."""
+    return np.fromiter(items, object)
+
+
+def as_array(observations: Observations) -> Array | None:
+    """Buffers and arrays as a flat, contiguous array in native byte order; None for text and other iterables."""
+    if isinstance(observations, bytes | bytearray | mmap.mmap):
+        return np.frombuffer(observations, np.uint8)
+    if isinstance(observations, Mapping):
+        raise TypeError("expected observations, not a mapping; Counts(mapping) takes counts that are already made")
+    if isinstance(observations, str) or not (
+        hasattr(observations, "__array__") or isinstance(observations, memoryview | array)
+    ):
+        return None
+    values: Any = np.asanyarray(observations)
+    if hasattr(values, "compressed"):  # a masked array
+        values = values.compressed()
+    return np.ascontiguousarray(values, values.dtype.newbyteorder("=") if not values.dtype.isnative else None).ravel()
+
+
+def code_points(text: str) -> Array:
+    if text.isascii():
+        return np.frombuffer(text.encode("ascii"), np.uint8)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def as_keys(symbols: Array) -> list[Any]:
+    """The symbols as dictionary keys. Every NaN becomes the one object `np.nan`, and so one symbol."""
+    if symbols.dtype.kind in "mM":  # tolist() would turn some units of time into bare integers
+        return list(symbols)
+    if symbols.dtype.kind == "f" and (missing := np.isnan(symbols)).any():
+        symbols = symbols.astype(object)
+        symbols[missing] = np.nan
+    keys: list[Any] = symbols.tolist()
+    return keys
+
+
+def batches(observations: Observations) -> Iterator[Array | str | list[Any]]:
+    """The observations in non-empty pieces of at most BATCH symbols."""
+    values = as_array(observations)
+    if values is not None or isinstance(observations, str) or type(observations) is list:
+        whole: Any = observations if values is None else values
+        return (whole[start : start + BATCH] for start in range(0, len(whole), BATCH))
+    items = iter(observations)
+    return iter(lambda: list(islice(items, BATCH)), [])
+
+
+class Alphabet:
+    """Numbers symbols 0, 1, 2 ... as it meets them."""
+
+    def __init__(self, symbols: Iterable[Any] = ()) -> None:
+        self.numbers: dict[Any, int] = {}
+        self.number(list(symbols))
+        # For each kind of small value, an array from the value to its number plus one, which spares the dictionary.
+        self._shortcuts: dict[type, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def symbols(self) -> Array:
+        return objects(self.numbers)
+
+    def number(self, batch: Array | str | list[Any]) -> Array:
+        """The number of each symbol, as uint32."""
+        if isinstance(batch, list):
+            numbers = np.empty(len(batch), np.uint32)
+            number_symbols(batch, self.numbers, numbers)
+            return numbers
+        if isinstance(batch, str):
+            return self._number_small(code_points(batch), chr)
+        if batch.dtype.kind in "iu" and len(batch) and batch.min() >= 0 and batch.max() < 1 << 21:
+            return self._number_small(batch, int)
+        return self.number(as_keys(batch))
+
+    def _number_small(self, values: Array, to_symbol: Any) -> Array:
+        shortcut = self._shortcuts.get(to_symbol, np.zeros(0, np.uint32))
+        if (needed := int(values.max(initial=0)) + 1) > len(shortcut):
+            shortcut = self._shortcuts[to_symbol] = np.concatenate([shortcut, np.zeros(needed, np.uint32)])
+        numbers: Array = shortcut.take(values)
+        if not numbers.all():
+            new = np.unique(values[numbers == 0])
+            shortcut[new] = self.number([to_symbol(value) for value in new.tolist()]) + 1
+            numbers = shortcut.take(values)
+        numbers -= 1
+        return numbers
+
+
+def unite(first: Array, second: Array) -> tuple[Array, Array, Array]:
+    """The union of two arrays of distinct symbols, and where in it the symbols of each one are."""
+    if first.dtype == second.dtype and first.dtype.kind != "O":
+        symbols, places = np.unique(np.concatenate([first, second]), return_inverse=True)
+        return symbols, places[: len(first)], places[len(first) :]
+    alphabet = Alphabet()
+    first_places, second_places = alphabet.number(as_keys(first)), alphabet.number(as_keys(second))
+    return alphabet.symbols(), first_places, second_places

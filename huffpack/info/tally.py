@@ -1,0 +1,151 @@
+"""`Counts`: how often each symbol, or each pair of symbols, occurred."""
+
+import operator
+from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from huffpack.info.symbols import Array, as_keys, objects, unite
+
+SHOWN = 12  # entries in a repr
+
+
+def _frozen(values: Array) -> Array:
+    values.setflags(write=False)
+    return values
+
+
+def _whole_count(symbol: Any, count: Any) -> int:
+    if not hasattr(count, "__index__") or not 0 <= operator.index(count) < 1 << 63:
+        raise ValueError(f"the count of {symbol!r} is {count!r}; a count is a whole number from 0 to 2^63 - 1")
+    return operator.index(count)
+
+
+class Counts(Mapping[Any, int]):
+    """An immutable mapping from each symbol that occurred to how often it did.
+
+    Counts add with `+` and `sum`, so data can come in pieces. `Counts(mapping)` takes counts made elsewhere.
+    """
+
+    _symbols: Array
+    _frequencies: Array
+
+    def __init__(self, mapping: Mapping[Any, int] | None = None) -> None:
+        checked = {} if mapping is None else {key: _whole_count(key, count) for key, count in mapping.items()}
+        self._symbols = _frozen(objects(key for key, count in checked.items() if count))
+        self._frequencies = _frozen(np.array([count for count in checked.values() if count], np.int64))
+
+    @staticmethod
+    def from_histogram(histogram: Sequence[int] | Array) -> "Counts":
+        """The counts in which the symbol i occurred histogram[i] times."""
+        values = np.asarray(histogram)
+        if values.ndim != 1 or values.dtype.kind != "i" or values.min(initial=0) < 0:
+            values = np.array([_whole_count(*entry) for entry in enumerate(histogram)], np.int64)
+        seen = np.flatnonzero(values)
+        return Counts._of(seen, values[seen])
+
+    @staticmethod
+    def _of(symbols: Array, frequencies: Array) -> "Counts":
+        """Takes over distinct symbols and their positive counts, unchecked."""
+        self = Counts.__new__(Counts)
+        self._symbols, self._frequencies = _frozen(symbols), _frozen(frequencies.astype(np.int64, copy=False))
+        return self
+
+    @property
+    def symbols(self) -> Array:
+        """The keys, as a read-only array. Those of bytes and numeric arrays are numbers, in ascending order."""
+        return self._symbols
+
+    @property
+    def frequencies(self) -> Array:
+        """The counts, as a read-only int64 array in the order of `symbols`."""
+        return self._frequencies
+
+    @cached_property
+    def _dict(self) -> dict[Any, int]:
+        return dict(zip(as_keys(self.symbols), self._frequencies.tolist(), strict=True))
+
+    def total(self) -> int:
+        """The number of observations."""
+        return int(self._frequencies.sum())
+
+    def most_common(self, n: int | None = None) -> list[tuple[Any, int]]:
+        """The n commonest symbols, or all, with their counts. Ties keep the order of the mapping."""
+        top = np.argsort(-self._frequencies, kind="stable")[: None if n is None else max(n, 0)]
+        return list(zip(as_keys(self.symbols[top]), self._frequencies[top].tolist(), strict=True))
+
+    def __getitem__(self, symbol: Any) -> int:
+        return self._dict[symbol]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._dict)
+
+    def __len__(self) -> int:
+        return len(self._frequencies)
+
+    def items(self) -> ItemsView[Any, int]:
+        return self._dict.items()
+
+    def values(self) -> ValuesView[int]:
+        return self._dict.values()
+
+    def __add__(self, other: "Counts") -> "Counts":
+        if not isinstance(other, Counts):
+            return NotImplemented
+        if not self or not other:
+            return self or other
+        symbols, ours, theirs = unite(self.symbols, other.symbols)
+        return Counts._of(symbols, self._add_frequencies(other, len(symbols), ours, theirs))
+
+    def _add_frequencies(self, other: "Counts", size: int, ours: Array, theirs: Array) -> Array:
+        frequencies = np.zeros(size, np.int64)
+        frequencies[ours] = self._frequencies
+        frequencies[theirs] += other._frequencies
+        if frequencies.min() < 0:
+            raise OverflowError("a count would pass 2^63 - 1")
+        return frequencies
+
+    def __radd__(self, zero: int) -> Self:
+        """Lets `sum` start from 0."""
+        return self if isinstance(zero, int) and zero == 0 else NotImplemented
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Counts._of, (self._symbols, self._frequencies)
+
+    def __repr__(self) -> str:
+        entries = [f"{symbol!r}: {count}" for symbol, count in self.most_common(SHOWN)]
+        if len(self) > SHOWN:
+            entries.append(f"... {len(self) - SHOWN:,} more")
+        return f"Counts({{{', '.join(entries)}}})"
+
+
+class JointCounts(Counts):
+    """Counts with (x, y) keys, kept as a sparse table. The tuples are made only if someone asks for them.
+
+    The i-th key is (xs[rows[i]], ys[columns[i]]).
+    """
+
+    def __init__(self, xs: Array, ys: Array, rows: Array, columns: Array, frequencies: Array) -> None:
+        self.xs, self.ys, self.rows, self.columns = map(_frozen, (xs, ys, rows, columns))
+        self._frequencies = _frozen(frequencies.astype(np.int64, copy=False))
+
+    @cached_property
+    def _symbols(self) -> Array:  # type: ignore[override]
+        return _frozen(objects(zip(as_keys(self.xs[self.rows]), as_keys(self.ys[self.columns]), strict=True)))
+
+    def __add__(self, other: Counts) -> Counts:
+        if not (isinstance(other, JointCounts) and self and other):
+            return super().__add__(other)
+        xs, our_rows, their_rows = unite(self.xs, other.xs)
+        ys, our_columns, their_columns = unite(self.ys, other.ys)
+        cells, ours, theirs = unite(
+            our_rows[self.rows].astype(np.int64) * len(ys) + our_columns[self.columns],
+            their_rows[other.rows].astype(np.int64) * len(ys) + their_columns[other.columns],
+        )
+        rows, columns = np.divmod(cells, len(ys))
+        return JointCounts(xs, ys, rows, columns, self._add_frequencies(other, len(cells), ours, theirs))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return JointCounts, (self.xs, self.ys, self.rows, self.columns, self._frequencies)
