@@ -76,8 +76,8 @@ def count_byte_pairs(const uint8_t[::1] x not None, const uint8_t[::1] y not Non
             tally[<size_t>x[i] << 8 | y[i]] += 1
 
 
-def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] out not None):
-    """Writes numbers[symbol] for each symbol. A new symbol joins `numbers` with the next free number."""
+def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] out not None, bint grow):
+    """Writes numbers[symbol] for each symbol. A new one gets the next free number if `numbers` may grow, else 0."""
     cdef Py_ssize_t i = 0
     cdef PyObject* found
     while i < min(len(symbols), out.shape[0]):  # a symbol's __hash__ may shorten the list
@@ -85,6 +85,8 @@ def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] o
         found = PyDict_GetItemWithError(numbers, symbol)
         if found:
             out[i] = <object>found
-        else:
+        elif grow:
             out[i] = numbers[symbol] = len(numbers)
+        else:
+            out[i] = 0
         i += 1

@@ -16,12 +16,13 @@ from libc.stdint cimport uint32_t, uint64_t
 from huffpack.core.bits cimport prefetch
 
 cdef enum:
-    FIRST_SLOT_BITS = 8
+    FIRST_SLOT_BITS = 10
     MAX_SLOT_BITS = 32
     GROUP = 256  # keys that are hashed and fetched together
     CACHED_SLOT_BITS = 15  # a table up to this size stays in cache, where fetching ahead only costs time
 
-ABSENT = 0xFFFFFFFF
+cdef uint32_t NO_NUMBER = 0xFFFFFFFFU
+ABSENT = NO_NUMBER
 
 # Results never depend on it. It keeps anyone from preparing data whose keys all collide.
 cdef uint64_t seed = int.from_bytes(os.urandom(8), "little")
@@ -39,9 +40,9 @@ cdef inline uint32_t hash_of(uint64_t key) noexcept nogil:
 cdef class KeyTable:
     """Numbers and counts distinct keys. A key is given in two uint32 halves. One thread at a time may add to it."""
 
-    cdef Entry* entries  # room for half as many as there are slots
+    cdef Entry* entries
     cdef uint32_t* slots  # 0 if free; else the hash's bits above `mask`, and the number plus one
-    cdef size_t size
+    cdef size_t size, room  # entries in use, and allocated; at most half of the slots are in use
     cdef uint32_t mask
     cdef unsigned slot_bits
 
@@ -55,19 +56,28 @@ cdef class KeyTable:
     def __len__(self):
         return self.size
 
+    cdef int make_room(self, size_t needed) except -1:
+        cdef size_t room = needed + needed // 4
+        cdef Entry* entries
+        if needed > self.room:
+            entries = <Entry*>PyMem_RawRealloc(self.entries, room * sizeof(Entry))
+            if not entries:
+                raise MemoryError
+            self.entries, self.room = entries, room
+        while 2 * <uint64_t>needed > 1ULL << self.slot_bits:
+            self.resize(self.slot_bits + 1)
+        return 0
+
     cdef int resize(self, unsigned slot_bits) except -1:
         if slot_bits > MAX_SLOT_BITS:
             raise ValueError("cannot count more than 2^31 distinct items")
-        cdef size_t i, room = <size_t>1 << slot_bits - 1
-        cdef Entry* entries = <Entry*>PyMem_RawRealloc(self.entries, room * sizeof(Entry))
-        if not entries:
-            raise MemoryError
-        self.entries = entries
-        cdef uint32_t* slots = <uint32_t*>PyMem_RawCalloc(2 * room, sizeof(uint32_t))
+        cdef size_t i
+        cdef Entry* entries = self.entries
+        cdef uint32_t* slots = <uint32_t*>PyMem_RawCalloc(1ULL << slot_bits, sizeof(uint32_t))
         if not slots:
             raise MemoryError
         PyMem_RawFree(self.slots)
-        cdef uint32_t hashed, place, mask = 2 * room - 1
+        cdef uint32_t hashed, place, mask = (1ULL << slot_bits) - 1
         self.slots, self.slot_bits, self.mask = slots, slot_bits, mask
         for i in range(self.size):
             if i + 32 < self.size:
@@ -104,8 +114,9 @@ cdef class KeyTable:
         cdef uint32_t slot = self.slots[hashed & self.mask]
         return ((slot & self.mask) - 1) * ((slot != 0) & ((slot ^ hashed) <= self.mask))
 
-    def add(self, const uint32_t[::1] high not None, const uint32_t[::1] low not None, uint32_t[::1] out not None):
-        """Counts each key once more, and writes its number."""
+    def add(self, const uint32_t[::1] high not None, const uint32_t[::1] low not None, uint32_t[::1] out not None,
+            bint skip_absent):
+        """Counts each key once more, and writes its number. `skip_absent` leaves out keys with an ABSENT half."""
         cdef size_t start = 0, i, group, n = common_length(high, low, out)
         cdef uint64_t[GROUP] keys
         cdef uint32_t[GROUP] hashes
@@ -113,10 +124,12 @@ cdef class KeyTable:
         cdef uint32_t number
         while start < n:
             group = min(n - start, <size_t>GROUP)
-            while 2 * (self.size + group) > <uint64_t>self.mask + 1:
-                self.resize(self.slot_bits + 1)
+            self.make_room(self.size + group)
             self.prepare(&high[start], &low[start], group, keys, hashes)
             for i in range(group):
+                if skip_absent and (high[start + i] == NO_NUMBER or low[start + i] == NO_NUMBER):
+                    out[start + i] = NO_NUMBER
+                    continue
                 slot = self.slot_of(keys[i], hashes[i])
                 if slot[0]:
                     number = (slot[0] & self.mask) - 1

@@ -7,6 +7,7 @@ G(2m + 2) = G(2m) + 2 / (2m + 1). Since it stays a sum over the counts, it serve
 
 from libc.math cimport NAN, log
 from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 ctypedef fused weight_t:
     int64_t
@@ -18,6 +19,7 @@ ctypedef fused count_t:
 
 cdef enum:
     TABULATED = 4096
+    COMMON = 256  # counts below this share one logarithm for each value
     LANES = 4  # independent sums, so that an addition need not wait for the one before
     RUN = 1024  # weights summed apart from the total, which keeps its rounding error small
 
@@ -85,3 +87,27 @@ def total_weight(const weight_t[::1] weights not None):
         total += weights[i]
         lowest[0] = min(lowest[0], weights[i])
     return NAN if min(lowest[0], lowest[1], lowest[2], lowest[3]) < 0 else total
+
+
+def summarize(const uint64_t[::1] counts not None):
+    """The total, how many counts are positive, how many are 1, and the sums of n log n and of n G(n)."""
+    cdef uint64_t n, total = 0, distinct = 0
+    cdef double plain = 0, corrected = 0
+    cdef uint64_t[COMMON] repeats  # how many counts have each small value
+    cdef Py_ssize_t i
+    with nogil:
+        memset(repeats, 0, sizeof(repeats))
+        for i in range(counts.shape[0]):
+            n = counts[i]
+            total += n
+            distinct += n > 0
+            if n >= COMMON:
+                plain += n * log(n)
+                corrected += grassberger_term(n)
+            elif n:
+                repeats[n] += 1
+        for i in range(1, COMMON):
+            if repeats[i]:
+                plain += repeats[i] * (i * log(i))
+                corrected += repeats[i] * n_times_g[i]
+    return total, distinct, repeats[1], plain, corrected

@@ -9,7 +9,17 @@ import numpy as np
 
 from huffpack.core.counting import byte_counts, count_byte_pairs, count_range, count_windows
 from huffpack.info.pairs import PairTable
-from huffpack.info.symbols import Alphabet, Array, Observations, as_array, as_keys, batches, code_points, objects
+from huffpack.info.symbols import (
+    Alphabet,
+    Array,
+    Observations,
+    as_array,
+    as_keys,
+    batches,
+    code_points,
+    is_masked,
+    objects,
+)
 from huffpack.info.tally import Counts, JointCounts
 
 STRETCH = 1 << 24  # array items per call to the core, between which Ctrl-C is answered
@@ -105,7 +115,7 @@ def _pair_arrays(x: Any, y: Any) -> tuple[Any, Any]:
     """Checks that the items of two arrays pair up, and drops the pairs of which either half is masked."""
     if len(x.shape) > 1 and len(y.shape) > 1 and tuple(x.shape) != tuple(y.shape):
         raise ValueError(f"x and y must have one shape, but have {tuple(x.shape)} and {tuple(y.shape)}")
-    if (hasattr(x, "compressed") or hasattr(y, "compressed")) and x.size == y.size:
+    if (is_masked(x) or is_masked(y)) and x.size == y.size:
         kept = ~(np.ma.getmaskarray(x).ravel() | np.ma.getmaskarray(y).ravel())
         return np.asarray(x).ravel()[kept], np.asarray(y).ravel()[kept]
     return x, y

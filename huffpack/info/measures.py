@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from huffpack.core.sums import corrected_log_sums
-from huffpack.info.symbols import BATCH, Alphabet, Array, as_keys
+from huffpack.info.arrays import real_array, refuse_first
+from huffpack.info.symbols import BATCH, Alphabet, Array, as_keys, is_masked
 from huffpack.info.tally import JointCounts
 from huffpack.info.weights import Distribution, Weights, aligned_probabilities, nats_per_unit, read_weights
 
@@ -39,6 +41,29 @@ def entropy(p: Distribution, *, base: float = 2, axis: int | None = None, correc
 def distribution_perplexity(p: Distribution) -> float:
     """2^H: the number of equally likely symbols that would have the same entropy."""
     return float(2.0 ** entropy(p))
+
+
+def perplexity(logprobs: ArrayLike, *, log_base: float, mask: ArrayLike | None = None) -> float:
+    """The perplexity of a model, from the log-probability that it gave to each token that occurred.
+
+    `log_base` is `math.e` for torch and 10 for ARPA files. Only tokens where `mask` is true or 1 count, and each of
+    them counts equally, however long its row is.
+    """
+    unit = nats_per_unit(log_base, "log_base")
+    values = real_array(logprobs, "logprobs")
+    counted = ~np.ma.getmaskarray(np.asanyarray(logprobs)) if is_masked(logprobs) else np.ones(values.shape, bool)
+    if mask is not None:
+        flags = real_array(mask, "mask")
+        if flags.shape != values.shape:
+            raise ValueError(f"the mask has shape {flags.shape}, but the log-probabilities have {values.shape}")
+        refuse_first(flags, (flags != 0) & (flags != 1), "the mask", "it must be 1 for a token that counts, else 0")
+        counted &= flags == 1
+    rule = "it must be 0 or less (a loss is a log-probability with its sign changed)"
+    refuse_first(values, counted & ~(values <= 0), "the log-probability", rule)
+    if not counted.any():
+        raise ValueError("there are no log-probabilities" if mask is None else "the mask leaves no log-probabilities")
+    with np.errstate(over="ignore"):
+        return float(np.exp(-unit * np.mean(values if counted.all() else values[counted])))
 
 
 @overload

@@ -22,10 +22,10 @@ class PairTable:
     def __setstate__(self, pairs: tuple[Array, Array]) -> None:
         self.add(*pairs)
 
-    def add(self, firsts: Array, seconds: Array) -> Array:
-        """Counts the pairs, and returns their numbers."""
+    def add(self, firsts: Array, seconds: Array, *, skip_absent: bool = False) -> Array:
+        """Counts the pairs, and returns their numbers. `skip_absent` makes a pair with an ABSENT half ABSENT."""
         numbers = np.empty(len(firsts), np.uint32)
-        self._table.add(firsts, seconds, numbers)
+        self._table.add(firsts, seconds, numbers, skip_absent)
         return numbers
 
     def find(self, firsts: Array, seconds: Array) -> Array:

@@ -23,6 +23,11 @@ def objects(items: Iterable[Any]) -> Array:
     return np.fromiter(items, object)
 
 
+def is_masked(given: Any) -> bool:
+    """Whether it is a masked array. Asking numpy would import `numpy.ma`, which takes longer than most calls here."""
+    return hasattr(given, "compressed") and hasattr(given, "mask")
+
+
 def as_array(observations: Observations) -> Array | None:
     """Buffers and arrays as a flat, contiguous array in native byte order; None for text and other iterables."""
     if isinstance(observations, bytes | bytearray | mmap.mmap):
@@ -34,7 +39,7 @@ def as_array(observations: Observations) -> Array | None:
     ):
         return None
     values: Any = np.asanyarray(observations)
-    if hasattr(values, "compressed"):  # a masked array
+    if is_masked(values):
         values = values.compressed()
     return np.ascontiguousarray(values, values.dtype.newbyteorder("=") if not values.dtype.isnative else None).ravel()
 
@@ -85,7 +90,7 @@ class Alphabet:
         """The number of each symbol, as uint32."""
         if isinstance(batch, list):
             numbers = np.empty(len(batch), np.uint32)
-            number_symbols(batch, self.numbers, numbers)
+            number_symbols(batch, self.numbers, numbers, True)
             return numbers
         if isinstance(batch, str):
             return self._number_small(code_points(batch), chr)

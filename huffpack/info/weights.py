@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from huffpack.core.sums import total_weight
-from huffpack.info.symbols import Array, as_keys, objects, unite
+from huffpack.info.symbols import Array, as_keys, is_masked, objects, unite
 from huffpack.info.tally import Counts
 
 Distribution = Mapping[Any, Any] | Iterable[Any]
@@ -76,7 +76,7 @@ def _split(weights: Any) -> tuple[Array | None, Any]:
     if hasattr(weights, "keys") and getattr(weights, "ndim", None) == 1:  # a pandas Series, as from value_counts()
         if len(set(weights.keys())) == len(weights):
             return objects(weights.keys()), np.asarray(weights)
-    elif hasattr(weights, "filled"):  # a masked array
+    elif is_masked(weights):
         return None, weights.filled(0)
     return None, weights if hasattr(weights, "__array__") or not isinstance(weights, Iterable) else list(weights)
 

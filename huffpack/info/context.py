@@ -1,0 +1,213 @@
+"""Entropy of sequences: given the symbols before, in the limit, and with a capped vocabulary."""
+
+import math
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from huffpack.core.counting import byte_counts, count_range
+from huffpack.core.successors import ByteSuccessors
+from huffpack.info.counting import counts
+from huffpack.info.estimates import Estimate, estimate, estimate_without_context
+from huffpack.info.measures import entropy
+from huffpack.info.ngrams import Join, PackBytes, byte_summaries, doubling_joins
+from huffpack.info.symbols import BATCH, Alphabet, Array, Observations, as_array, batches
+from huffpack.info.tally import Counts
+from huffpack.info.weights import nats_per_unit, read_weights
+
+MAX_ORDER = 255  # for all orders at once, each of which costs a pass and a table
+MAX_DIRECT_ORDER = 2  # bytes up to this order are counted without hashing
+BYTE_CEILING = math.log(256)
+
+
+class NgramCounter:
+    """Counts a sequence that arrives in pieces, and estimates its entropy at the orders 0 to `max_order`.
+
+    Memory grows with the distinct n-grams, by 30 to 40 bytes each, and `update` raises ValueError once there are more
+    than `max_ngrams`. Single symbols are exempt, and so are bytes up to order 2, which take at most 64 MB.
+    """
+
+    def __init__(self, max_order: int = 0, *, max_ngrams: int | None = 1 << 26) -> None:
+        self.max_order = checked_order(max_order, "max_order", MAX_ORDER)
+        self.max_ngrams = max_ngrams
+        self._of_bytes: bool | None = None  # the first piece decides
+        self._alphabet = Alphabet()
+        self._tally = np.zeros(256, np.uint64)
+        self._direct: list[ByteSuccessors] = []
+        self._joins = [Join() for _ in range(max_order)]
+        self._open_word: list[str] = []
+
+    def update(self, piece: Observations) -> None:
+        """Counts the next bytes, characters or items. N-grams run on from the piece before."""
+        values = as_array(piece)
+        if values is not None and values.dtype == np.uint8 and self._of_bytes is not False:
+            self._update_bytes(values)
+            return
+        if self._of_bytes:
+            raise TypeError(f"this counter began with bytes, and cannot go on with {type(piece).__name__}")
+        self._of_bytes = False
+        for batch in batches(piece if values is None else values):
+            symbols = self._alphabet.number(batch)
+            if len(self._alphabet) > len(self._tally):
+                self._tally = np.concatenate([self._tally, np.zeros(len(self._alphabet), np.uint64)])
+            count_range(symbols, 0, self._tally)
+            self._join(symbols)
+
+    def update_words(self, text: str) -> None:
+        """Counts the words of `text.split()`. The last may go on in the next piece, so end with `restart`."""
+        for start in range(0, len(text), 4 * BATCH):
+            part = text[start : start + 4 * BATCH]
+            if part[0].isspace():
+                self._close_word()
+            words = part.split()
+            last = [] if part[-1].isspace() else [words.pop()]
+            if words:
+                words[0] = "".join([*self._open_word, words[0]])
+                self._open_word = []
+                self.update(words)
+            self._open_word += last
+
+    def restart(self) -> None:
+        """Ends a sequence, such as a file. The counts stay, and no word or n-gram spans the cut."""
+        self._close_word()
+        for join in self._joins:
+            join.restart()
+        for successors in self._direct:
+            successors.restart()
+
+    def counts(self) -> Counts:
+        """The counts of single symbols so far."""
+        if self._of_bytes:
+            return Counts.from_histogram(self._tally.view(np.int64))
+        return Counts._of(self._alphabet.symbols(), self._tally[: len(self._alphabet)].astype(np.int64))
+
+    def estimates(self, base: float = 2) -> list[Estimate]:
+        """H0 to Hk so far. An order that has no samples yet is all zeros, and not supported."""
+        unit, ceiling = nats_per_unit(base), BYTE_CEILING if self._of_bytes else math.inf
+        summaries = [byte_summaries(successors) for successors in self._direct]
+        summaries += [join.summaries() for join in self._joins[len(self._direct) :]]
+        higher = (estimate(order, *pair, unit, ceiling) for order, pair in enumerate(summaries, 1))
+        return [estimate_without_context(self._tally, unit, ceiling), *higher]
+
+    def _close_word(self) -> None:
+        if self._open_word:
+            word, self._open_word = "".join(self._open_word), []
+            self.update([word])
+
+    def _update_bytes(self, values: Array) -> None:
+        if self._of_bytes is None:
+            self._of_bytes = True
+            self._direct = [ByteSuccessors(order + 1) for order in range(min(self.max_order, MAX_DIRECT_ORDER))]
+            self._joins[: len(self._direct)] = [PackBytes() for _ in self._direct]
+        self._tally += np.array(byte_counts(values), np.uint64)
+        for start in range(0, len(values) if self._direct else 0, BATCH):
+            batch = values[start : start + BATCH]
+            for successors in self._direct:
+                successors.update(batch)
+            if self.max_order > MAX_DIRECT_ORDER:
+                self._join(batch.astype(np.uint32))
+
+    def _join(self, symbols: Array) -> None:
+        stream = symbols
+        for join in self._joins:
+            stream = join(stream, symbols)
+        if self.max_ngrams is not None and sum(len(join.table) for join in self._joins) > self.max_ngrams:
+            raise ValueError(
+                f"the data has more than {self.max_ngrams:,} distinct n-grams up to order {self.max_order}; "
+                "choose a lower order"
+            )
+
+
+def context_entropy(sequence: Observations, order: int, *, base: float = 2, corrected: bool = False) -> float:
+    """Hk, for k = `order`: the entropy of the next symbol, given the k before it.
+
+    It is that of the sequence's own (k + 1)-grams, and so falls to 0 at high orders even for random data.
+    `corrected=True` removes most of that bias, and `context_entropies` tells which orders the data supports.
+    """
+    unit, order = nats_per_unit(base), checked_order(order, "order")
+    result = _Numbered(sequence, order).estimate(order, unit)
+    return result.corrected if corrected else result.entropy
+
+
+def context_entropies(sequence: Observations, max_order: int, *, base: float = 2) -> list[Estimate]:
+    """H0 to Hk, each plain and corrected, with whether the data supports it."""
+    unit, max_order = nats_per_unit(base), checked_order(max_order, "max_order", MAX_ORDER)
+    numbered = _Numbered(sequence, 0)
+    return [numbered.estimate(order, unit) for order in range(max_order + 1)]
+
+
+def entropy_rate(sequence: Observations, *, max_order: int, base: float = 2) -> float:
+    """Entropy per symbol: the corrected Hk at the highest order that the data supports, or else at order 0."""
+    unit, max_order = nats_per_unit(base), checked_order(max_order, "max_order", MAX_ORDER)
+    numbered = _Numbered(sequence, 0)
+    best = numbered.estimate(0, unit)
+    while best.supported and best.entropy > 0 and best.order < max_order:
+        candidate = numbered.estimate(best.order + 1, unit)
+        if not candidate.supported:
+            break
+        best = candidate
+    return best.corrected
+
+
+def vocabulary_entropy(
+    tokens: Observations | Mapping[Any, int], sizes: Iterable[int], *, base: float = 2
+) -> dict[int, float]:
+    """{n: H} when the n commonest tokens are kept and all others become one unknown token. It also takes counts."""
+    nats_per_unit(base)
+    tally = tokens if isinstance(tokens, Mapping) else counts(tokens)
+    if not tally:
+        raise ValueError("there are no tokens")
+    ranked = np.sort(read_weights(tally).values)[::-1]
+    sizes = [checked_order(size, "a vocabulary size") for size in sizes]
+    return {size: entropy(np.append(ranked[:size], ranked[size:].sum()), base=base) for size in sizes}
+
+
+def vocabulary_perplexity(tokens: Observations | Mapping[Any, int], sizes: Iterable[int]) -> dict[int, float]:
+    """{n: 2^H} for the entropies of `vocabulary_entropy`."""
+    return {size: 2.0**bits for size, bits in vocabulary_entropy(tokens, sizes).items()}
+
+
+def checked_order(value: int, name: str, limit: float = math.inf) -> int:
+    value = operator.index(value)
+    if not 0 <= value <= limit:
+        raise ValueError(f"{name} must be {'at least 0' if value < 0 else f'at most {limit}'}, not {value}")
+    return value
+
+
+class _Numbered:
+    """A whole sequence as batches of numbers, which are bytes if there are few enough symbols."""
+
+    def __init__(self, sequence: Observations, order: int) -> None:
+        values = as_array(sequence)
+        if values is not None and values.dtype == np.uint8:
+            self.size, self.ceiling = 256, BYTE_CEILING
+            self.batches = [values[start : start + BATCH] for start in range(0, len(values), BATCH)]
+        else:
+            alphabet = Alphabet()
+            numbered = map(alphabet.number, batches(sequence if values is None else values))
+            self.batches = [batch.astype(np.uint8) if len(alphabet) <= 256 else batch for batch in numbered]
+            self.size, self.ceiling = len(alphabet), math.inf
+        if (length := sum(map(len, self.batches))) <= order:
+            raise ValueError(f"order {order} needs more than {order} symbols, but the sequence has {length}")
+
+    def estimate(self, order: int, unit: float) -> Estimate:
+        if order == 0:
+            tally = np.zeros(self.size, np.uint64)
+            for batch in self.batches:
+                count_range(batch, 0, tally)
+            return estimate_without_context(tally, unit, self.ceiling)
+        if self.size <= 256 and order <= MAX_DIRECT_ORDER:
+            successors = ByteSuccessors(order)
+            for batch in self.batches:
+                successors.update(batch)
+            return estimate(order, *byte_summaries(successors), unit, self.ceiling)
+        joins, ngrams = doubling_joins(order, self.size <= 256), Join()
+        for batch in self.batches:
+            stream = symbols = batch.astype(np.uint32, copy=False)
+            for join in joins:
+                stream = join(stream, stream)
+            ngrams(stream, symbols)
+        del joins
+        return estimate(order, *ngrams.summaries(), unit, self.ceiling)

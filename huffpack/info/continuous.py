@@ -1,0 +1,95 @@
+"""Entropy of continuous variables."""
+
+import math
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from huffpack.info.arrays import real_array, refuse_first
+from huffpack.info.symbols import Array, is_masked
+from huffpack.info.weights import nats_per_unit
+
+LOG_2_PI_E = math.log(2 * math.pi * math.e)
+
+# Rounded measurements tie now and then. Samples count as discrete when two of them are equal with at least this
+# chance, as if there were just 200 values, and at least this share of them repeat an earlier one.
+DISCRETE_COLLISION = 1 / 200
+DISCRETE_REPEATS = 0.1
+# A value is an atom, such as the 0 of rainfall, if it has this share of the samples and dwarfs its neighbours.
+ATOM_SHARE = 0.005
+ATOM_HEIGHT = 10
+
+
+def differential_entropy(samples: ArrayLike, *, base: float = 2) -> float:
+    """Estimates the differential entropy of one variable from its samples.
+
+    It averages the logarithms of the spacings between sorted samples (Vasicek's method), each corrected so that a
+    uniform density gives no bias. Ties from rounding are spread over their step; heavier ties are a ValueError.
+    """
+    unit = nats_per_unit(base)
+    values = real_array(np.ma.compressed(samples) if is_masked(samples) else samples, "samples")
+    if sum(length > 1 for length in values.shape) > 1:
+        raise ValueError(f"samples must be of one variable, but they have shape {values.shape}")
+    refuse_first(values, ~np.isfinite(values), "the sample", "samples must be finite")
+    n = values.size
+    if n < 4:
+        raise ValueError(f"an estimate needs at least 4 samples, but there are {n}")
+    exponent = math.frexp(np.abs(values).max())[1]  # scaling by a power of two is exact, and no spacing then overflows
+    points = np.ldexp(np.sort(values, axis=None), -exponent)
+    offsets = _spread_ties(points)
+    reach = max(1, round(math.cbrt(n) / 2))
+    low, high = np.maximum(np.arange(n) - reach, 0), np.minimum(np.arange(n) + reach, n - 1)
+    spacings = (points[high] - points[low]) + (offsets[high] - offsets[low])
+    # k gaps between n uniform samples have a mean logarithm of digamma(k) - digamma(n + 1), or H(k - 1) - H(n).
+    harmonic = np.concatenate([[0], np.cumsum(1 / np.arange(1, n + 1))])
+    nats = np.mean(np.log(spacings) - harmonic[high - low - 1]) + harmonic[n]
+    return float(nats + exponent * math.log(2)) / unit
+
+
+def _spread_ties(ordered: Array) -> Array:
+    """Offsets that space equal samples evenly over the distance to their nearer neighbour."""
+    n = len(ordered)
+    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
+    if len(starts) == n:
+        return np.zeros(n)
+    sizes = np.diff(starts, append=n)
+    collision = float(np.sum(sizes * (sizes - 1.0))) / (n * (n - 1))
+    padded = np.pad(sizes, 1)
+    atoms = (sizes >= ATOM_SHARE * n) & (sizes >= ATOM_HEIGHT * np.maximum(padded[:-2], padded[2:]))
+    if atoms.any() or (collision >= DISCRETE_COLLISION and n - len(starts) >= max(2, DISCRETE_REPEATS * n)):
+        raise ValueError(
+            f"the data look discrete: {n:,} samples have {len(starts):,} distinct values, and the commonest occurs "
+            f"{sizes.max():,} times; use entropy(counts(samples))"
+        )
+    gaps = np.pad(np.diff(ordered[starts]), 1, constant_values=np.inf)
+    steps = np.minimum(gaps[:-1], gaps[1:]) / sizes
+    offsets: Array = (np.arange(n) - np.repeat(starts + (sizes - 1) / 2, sizes)) * np.repeat(steps, sizes)
+    return offsets
+
+
+@overload
+def gaussian_entropy(variance: float, *, base: float = 2) -> float: ...
+@overload
+def gaussian_entropy(variance: ArrayLike, *, base: float = 2) -> Any: ...
+def gaussian_entropy(variance: ArrayLike, *, base: float = 2) -> Any:
+    """log(2 pi e variance) / 2, of a number or of each in an array. No density of that variance has more entropy."""
+    values = real_array(variance, "variance")
+    refuse_first(values, ~(np.isfinite(values) & (values > 0)), "the variance", "it must be finite and positive")
+    return _plain((LOG_2_PI_E + np.log(values)) / (2 * nats_per_unit(base)))
+
+
+@overload
+def entropy_power(h: float, *, base: float = 2) -> float: ...
+@overload
+def entropy_power(h: ArrayLike, *, base: float = 2) -> Any: ...
+def entropy_power(h: ArrayLike, *, base: float = 2) -> Any:
+    """The variance of the Gaussian with differential entropy h. No density of that entropy has a lower variance."""
+    values = real_array(h, "h")
+    refuse_first(values, np.isnan(values), "the entropy", "it must be a number")
+    with np.errstate(over="ignore"):
+        return _plain(np.exp(2 * nats_per_unit(base) * values - LOG_2_PI_E))
+
+
+def _plain(values: Array) -> float | Array:
+    return values if values.ndim else float(values)
