@@ -1,0 +1,31 @@
+"""What the command line says on stderr: one line at a time, in which users' text stays text."""
+
+from __future__ import annotations
+
+import sys
+
+FAILURES = (OSError, ValueError, EOFError, MemoryError, ImportError)
+"""The errors that users can bring about. Any other is a bug, and keeps its traceback."""
+
+
+def shown(text: str) -> str:
+    """`report.symbols.plain`, which is imported only for the rare text that needs it."""
+    if text.isprintable():
+        return text
+    from huffpack.report.symbols import plain
+
+    return plain(text)
+
+
+def describe(error: BaseException, subject: str | None = None) -> str:
+    """'file: what went wrong'. `subject` is the file to name if the error names none."""
+    reason = "out of memory" if isinstance(error, MemoryError) else str(error)
+    if isinstance(error, OSError) and error.strerror:
+        subject, reason = error.filename or subject, error.strerror
+    return f"{subject}: {reason}" if subject else reason
+
+
+def complain(message: str) -> None:
+    """Print 'huffpack: message' on stderr."""
+    if sys.stderr:  # print() would otherwise fall back on stdout, where the data goes
+        print(f"huffpack: {shown(message)}", file=sys.stderr)

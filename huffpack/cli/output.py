@@ -1,0 +1,199 @@
+"""Output files that appear whole or not at all.
+
+Data goes to a hidden file beside the target, which takes the target's name only once it is complete and closed. Until
+then an older file of that name is untouched. A FIFO or a device is simply written to.
+"""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+import stat
+import sys
+from contextlib import suppress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Self
+
+    from _typeshed import ReadableBuffer, StrPath
+
+_unfinished: set[str] = set()
+"""The temporary files. A name is here from before its file exists, so that a signal can never miss one."""
+
+
+def remove_unfinished() -> None:
+    for name in list(_unfinished):
+        _remove(name)
+
+
+def _remove(temporary: str) -> None:
+    with suppress(OSError):
+        os.unlink(temporary)
+    _unfinished.discard(temporary)
+
+
+def _already_exists(path: str) -> FileExistsError:
+    return FileExistsError(errno.EEXIST, "already exists; use -f to overwrite it", path)
+
+
+def refuse_own_input(name: str, output: os.stat_result, inputs: Iterable[os.stat_result]) -> None:
+    """A terminal or /dev/null may well be both; a file or a disk would be destroyed."""
+    holds_data = stat.S_ISREG(output.st_mode) or stat.S_ISBLK(output.st_mode)
+    if holds_data and any(os.path.samestat(output, source) for source in inputs):
+        raise OSError(errno.EINVAL, "is both the input and the output", name)
+
+
+def check_output(path: StrPath, *, force: bool = False, inputs: Iterable[os.stat_result] = ()) -> bool:
+    """Raise if `path` must not be written. Returns whether it is a stream, to write to rather than to replace."""
+    path = os.fspath(path)
+    try:
+        os.lstat(path)
+    except FileNotFoundError:
+        return False
+    with suppress(FileNotFoundError):  # a link to nothing
+        found = os.stat(path)
+        refuse_own_input(path, found, inputs)
+        if stat.S_ISDIR(found.st_mode):
+            raise IsADirectoryError(errno.EISDIR, "is a folder", path)
+        # /dev/stdout and /dev/fd/3 are streams even when they lead to a file.
+        folder = os.path.realpath(os.path.dirname(path))
+        if not stat.S_ISREG(found.st_mode) or folder in ("/dev", "/dev/fd", f"/proc/{os.getpid()}/fd"):
+            return True
+    if not force:
+        raise _already_exists(path)
+    return False
+
+
+class NamedWriter(io.BufferedWriter):
+    """Puts the file's name in its errors: "No space left on device" should not seem to be about the input."""
+
+    def __init__(self, raw: io.RawIOBase, label: str) -> None:
+        super().__init__(raw)
+        self._label = label
+
+    def write(self, data: ReadableBuffer, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            error.filename = self._label
+            raise
+
+
+class OutputFile:
+    """`with OutputFile(path) as output: output.file.write(data)`. The file appears if the block ends without an error.
+
+    `inputs` are files that it must not replace. `like` is a file whose owner, mode and times it takes; until then
+    only its owner can read it. With `durable`, the file and its name are on the disk when the block ends.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        force: bool = False,
+        inputs: Iterable[os.stat_result] = (),
+        like: os.stat_result | None = None,
+        durable: bool = False,
+    ) -> None:
+        self.path = os.fspath(path)
+        self._force, self._like, self._durable = force, like, durable
+        self.is_stream = check_output(self.path, force=force, inputs=inputs)
+        self._folder = os.path.dirname(self.path) or os.curdir
+        self._temporary = os.path.join(self._folder, f".huffpack-{os.urandom(6).hex()}.tmp")
+
+    def __enter__(self) -> Self:
+        if self.is_stream:
+            raw = io.FileIO(self.path, "a", opener=lambda path, flags: os.open(path, flags & ~os.O_CREAT))
+        else:
+            mode = self._like.st_mode & 0o600 if self._like else 0o666
+            if not self._like and self._force:
+                with suppress(FileNotFoundError):  # what replaces a private file is private
+                    mode &= os.stat(self.path).st_mode
+            _unfinished.add(self._temporary)
+            try:
+                raw = io.FileIO(self._temporary, "x+", opener=lambda path, flags: os.open(path, flags, mode))
+            except OSError as error:
+                _unfinished.discard(self._temporary)
+                error.filename = self.path
+                raise
+        self.file = NamedWriter(raw, self.path)
+        return self
+
+    def read_back(self) -> io.FileIO:
+        """What has been written so far, to be read from its start. Nothing more may be written afterwards."""
+        self.file.flush()
+        reader = io.FileIO(self.file.fileno(), closefd=False)
+        reader.seek(0)
+        return reader
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if failure is None:
+                self._finish()
+        except OSError as error:
+            error.filename = self.path
+            raise
+        finally:
+            with suppress(OSError):
+                self.file.close()
+            if self._temporary in _unfinished:
+                _remove(self._temporary)
+
+    def _finish(self) -> None:
+        if self.is_stream:
+            self.file.close()
+            return
+        self.file.flush()
+        if self._like:
+            self._copy_metadata(self._like)
+        if self._durable:
+            _sync(self.file.fileno())
+        self.file.close()
+        self._take_name()
+        if self._durable and os.name == "posix":  # elsewhere a folder cannot be opened
+            folder = os.open(self._folder, os.O_RDONLY)
+            try:
+                _sync(folder)
+            finally:
+                os.close(folder)
+
+    def _copy_metadata(self, like: os.stat_result) -> None:
+        """As far as the file system and our rights allow. Set-id bits are never copied."""
+        file = self.file.fileno() if os.utime in os.supports_fd else self._temporary
+        mode = like.st_mode & 0o777
+        with suppress(OSError):
+            os.utime(file, ns=(like.st_atime_ns, like.st_mtime_ns))
+        made = os.stat(file)
+        if made.st_gid != like.st_gid:
+            try:
+                os.chown(file, -1, like.st_gid)
+            except OSError:  # the groups differ, so each of them gets only what both classes had
+                mode = mode & 0o700 | (mode & mode >> 3 & 0o7) * 0o11
+        with suppress(OSError):
+            os.chmod(file, mode)
+        if made.st_uid != like.st_uid:
+            with suppress(OSError):
+                os.chown(file, like.st_uid, -1)
+
+    def _take_name(self) -> None:
+        if not self._force:
+            # Unlike renaming, linking fails if someone else has taken the name meanwhile. Some file systems lack it.
+            with suppress(OSError):
+                os.link(self._temporary, self.path)
+                return
+            if os.path.lexists(self.path):
+                raise _already_exists(self.path)
+        os.replace(self._temporary, self.path)
+        _unfinished.discard(self._temporary)
+
+
+def _sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # where fsync stops at the drive's cache
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
