@@ -105,11 +105,9 @@ KERNEL HP_INLINE __m256i partition(__m256i v, const uint8_t *bitmap) {
 KERNEL static size_t split(uint8_t *list, size_t n, unsigned threshold, uint8_t *bitmap, uint8_t *right) {
     const __m256i reverse = _mm256_broadcastsi128_si256(_mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
     const __m256i limit = bytes_of(255 - threshold);
-    for (size_t i = 0; i < n; i += 64) {
-        /* The average's top bit is the carry of value + 256 - threshold. */
-        hp_store32(bitmap + i / 8, (uint32_t)_mm256_movemask_epi8(_mm256_avg_epu8(load(list + i), limit)));
-        hp_store32(bitmap + i / 8 + 4, (uint32_t)_mm256_movemask_epi8(_mm256_avg_epu8(load(list + i + 32), limit)));
-    }
+    /* The top bit of the rounded average is the carry of value + 256 - threshold. */
+    for (size_t i = 0; i < (n + 7) / 8; i += 4)
+        hp_store32(bitmap + i, (uint32_t)_mm256_movemask_epi8(_mm256_avg_epu8(load(list + 8 * i), limit)));
     size_t moved = 0;
     for (const uint8_t *end = list + n; list < end; list += 32, bitmap += 4) {
         size_t halfway = moved + ones(hp_load16(bitmap)), after = moved + ones(hp_load32(bitmap));
@@ -123,8 +121,8 @@ KERNEL static size_t split(uint8_t *list, size_t n, unsigned threshold, uint8_t 
 
 KERNEL static size_t sift(const uint8_t *list, size_t n, unsigned symbol, uint8_t *bitmap, uint8_t *right) {
     const __m256i common = bytes_of(symbol);
-    for (size_t i = 0; i < n; i += 32)
-        hp_store32(bitmap + i / 8, ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(load(list + i), common)));
+    for (size_t i = 0; i < (n + 7) / 8; i += 4)
+        hp_store32(bitmap + i, ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(load(list + 8 * i), common)));
     size_t moved = 0;
     for (const uint8_t *end = list + n; list < end; list += 32, bitmap += 4) {
         size_t halfway = moved + ones(hp_load16(bitmap)), after = moved + ones(hp_load32(bitmap));

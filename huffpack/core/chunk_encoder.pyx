@@ -32,7 +32,7 @@ cdef enum:
     UNIT = 4 * SIZE_UNIT  # small enough to follow a changing file, and to stay in the first-level cache
     MAX_SEGMENT = 7 * UNIT  # unless it ends the stream, a chunk's size must fit its header
     NO_SYMBOL = -1
-    DOM = 44
+    DOMINANT_PERCENT = 44
 
 cdef struct Stream:
     Sink* sink
@@ -100,7 +100,9 @@ cdef int dominant(const Stream* stream, const uint32_t* counts, size_t counted) 
     cdef int symbol, most = 0
     for symbol in range(256):
         most = max(most, <int>counts[symbol] << 8 | symbol)
-    return most & 0xFF if stream.nesting < MAX_NESTING and 100 * <size_t>(most >> 8) >= DOM * counted else NO_SYMBOL
+    if stream.nesting == MAX_NESTING or 100 * <size_t>(most >> 8) < DOMINANT_PERCENT * counted:
+        return NO_SYMBOL
+    return most & 0xFF
 
 
 cdef inline bint pays(const Codebook* book, size_t n) noexcept nogil:
@@ -127,13 +129,11 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
     cdef Codebook book
     cdef Mode mode = NEW_TREE
     cdef size_t n, expected
-    cdef unsigned nth_pass = 1
     if symbol != NO_SYMBOL and put_sparse(stream, symbol, segment.size):
         return
-    while segment.counted < PASSES * SAMPLE:
-        sample(stream.at, segment.size, nth_pass, segment.counts)
-        segment.counted += SAMPLE
-        nth_pass += 1
+    if segment.units < PASSES:
+        sample(stream.at, segment.size, 1, PASSES - segment.units, segment.counts)
+        segment.counted = PASSES * SAMPLE
     shape(&book, segment.counts, segment.counted, segment.size)
     if not pays(&book, segment.size):
         put_raw(stream, segment.size)

@@ -15,6 +15,6 @@ cdef struct Segment:
     size_t units
 
 
-cdef void sample(const uint8_t* src, size_t n, unsigned nth_pass, uint32_t* counts) noexcept nogil
+cdef void sample(const uint8_t* src, size_t n, unsigned first, unsigned passes, uint32_t* counts) noexcept nogil
 cdef void start_segment(Segment* segment, const uint8_t* unit, size_t n) noexcept nogil
 cdef bint absorb(Segment* segment, const Segment* unit) noexcept nogil

@@ -8,13 +8,14 @@ from libc.stdint cimport int32_t, uint16_t, uint64_t
 from libc.string cimport memset
 
 from huffpack.core.bits cimport load64
+from huffpack.core.kernels cimport kernel
 
 
 cdef enum:
     WORDS = SAMPLE // 8
     ROOT_UNIT = 16  # square roots are in sixteenths
+    TABLE_WORTH = 40  # what another table would cost, on the scale of the test, besides half a unit a symbol
 
-cdef int ALLOWED = 100
 cdef uint16_t SCATTER[WORDS]
 cdef uint16_t ROOT[SAMPLE + 1]
 
@@ -33,26 +34,22 @@ cdef void fill_tables() noexcept:
 fill_tables()
 
 
-cdef void sample(const uint8_t* src, size_t n, unsigned nth_pass, uint32_t* counts) noexcept nogil:
-    """Adds SAMPLE of the n >= LEAST_SAMPLED bytes to counts. Each pass below PASSES takes other bytes."""
-    cdef uint16_t lanes[4][256]
-    cdef size_t i, stride = n // WORDS, slots = stride // 8
-    cdef uint16_t turn = nth_pass * (65536 // PASSES)
-    cdef uint64_t word
-    cdef int k
-    memset(lanes, 0, sizeof(lanes))
-    for i in range(WORDS):
-        word = load64(src + i * stride + 8 * (<uint16_t>(SCATTER[i] + turn) * slots >> 16))
-        for k in range(8):
-            lanes[k & 3][word >> 8 * k & 0xFF] += 1
-    for i in range(256):
-        counts[i] += <uint16_t>(lanes[0][i] + lanes[1][i] + lanes[2][i] + lanes[3][i])
+cdef void sample(const uint8_t* src, size_t n, unsigned first, unsigned passes, uint32_t* counts) noexcept nogil:
+    """Adds SAMPLE of the n >= LEAST_SAMPLED bytes to counts, for each pass. The PASSES take different bytes."""
+    cdef uint64_t words[PASSES * WORDS]
+    cdef size_t i, turn, stride = n // WORDS, slots = stride // 8
+    for turn in range(passes):
+        for i in range(WORDS):
+            words[turn * WORDS + i] = load64(
+                src + i * stride + 8 * (<uint16_t>(SCATTER[i] + (first + turn) * (65536 // PASSES)) * slots >> 16)
+            )
+    kernel.histogram(<const uint8_t*>words, passes * SAMPLE, counts)
 
 
 cdef void start_segment(Segment* segment, const uint8_t* unit, size_t n) noexcept nogil:
     cdef int i
     memset(segment.counts, 0, sizeof(segment.counts))
-    sample(unit, n, 0, segment.counts)
+    sample(unit, n, 0, 1, segment.counts)
     for i in range(256):
         segment.roots[i] = ROOT[segment.counts[i]]
     segment.counted = SAMPLE
@@ -73,7 +70,7 @@ cdef bint absorb(Segment* segment, const Segment* unit) noexcept nogil:
         gap = unit.roots[i] * j - segment.roots[i]
         distance += <uint32_t>(gap * gap)
         kinds += (unit.roots[i] | segment.roots[i]) != 0
-    if 4 * distance > <uint64_t>(kinds + ALLOWED) * j * (j + 1) * ROOT_UNIT * ROOT_UNIT:
+    if 4 * distance > <uint64_t>(kinds + kinds // 2 + TABLE_WORTH) * j * (j + 1) * ROOT_UNIT * ROOT_UNIT:
         return False
     for i in range(256):
         segment.counts[i] += unit.counts[i]
