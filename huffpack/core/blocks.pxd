@@ -7,6 +7,9 @@ from huffpack.core.status cimport Status
 cdef enum BlockType:
     INDEX
     BYTES
+    CONTEXTS
+    ELEMENTS
+    NOTE
     BLOCK_TYPES
 
 cdef enum:

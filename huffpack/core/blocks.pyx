@@ -113,7 +113,7 @@ cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noex
     if block.type == INDEX:
         if block.size or not block.is_final:
             return BAD_HEADER
-    elif block.size > MAX_BLOCK or block.stored > MAX_STORED:
+    elif block.size > (0 if block.type == NOTE else MAX_BLOCK) or block.stored > MAX_STORED:
         return BAD_HEADER
     block.length = total_length(kind, block.stored)
     if available < block.length:
@@ -140,8 +140,10 @@ cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t
         return NO_MEMORY
     cdef const uint8_t* payload = block.start + block.header_size
     cdef Source source = Source(payload, payload + block.stored, readable, scratch, 0)
-    if block.type == INDEX:
+    if block.type == INDEX or block.type == NOTE:
         take_description(&source, block.stored)
+    elif block.type != BYTES:
+        return NEWER_BLOCK
     elif not decode_stream(&source, dst, block.size, scratch + SPARE_SIZE):
         return BAD_PAYLOAD
     if source.at != source.end:

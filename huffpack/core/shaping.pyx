@@ -1,7 +1,7 @@
 """Makes a code from counts: sorts the symbols, has them cut into groups, and lets the heap build the groups' tree."""
 
 from libc.stdint cimport uint16_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from huffpack.core.bits cimport floor_log2
 from huffpack.core.cuts cimport MAX_GROUPS, TOTAL_WEIGHT, UNSEEN_IN_GROUPS, Profile, find_cuts
