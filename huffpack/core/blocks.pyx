@@ -6,6 +6,8 @@ from huffpack.core.bits cimport floor_log2, load32, store32, store64
 from huffpack.core.chunk_decoder cimport decode_stream
 from huffpack.core.chunk_encoder cimport encode_stream
 from huffpack.core.chunks cimport STREAM_SCRATCH, stream_bound
+from huffpack.core.context_decoder cimport context_decoder_scratch, decode_contexts
+from huffpack.core.context_encoder cimport context_block_size, context_encoder_scratch, encode_contexts
 from huffpack.core.kernels cimport kernel
 from huffpack.core.payload cimport SPARE_SIZE, Sink, Source, reserve, take_description
 from huffpack.core.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_MEMORY, OK, TRUNCATED
@@ -42,7 +44,7 @@ cdef uint32_t check_of(const Block* block, const uint8_t* original, uint32_t des
 
 cdef size_t block_size(const Method* method) noexcept nogil:
     """How many bytes the encoder puts in a block."""
-    return 1 << 18
+    return context_block_size(method.order) if method.order else 1 << 18
 
 
 cdef size_t block_bound(size_t n) noexcept nogil:
@@ -74,12 +76,16 @@ cdef void close_block(Block* block, const uint8_t* original, Sink sink, uint8_t*
 cdef Status encode_block(Workspace* workspace, const Method* method, const uint8_t* src, Block* block,
                          uint8_t* dst) noexcept nogil:
     """Takes the block's position, size and is_final, and fills in the rest."""
-    cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + STREAM_SCRATCH)
+    cdef size_t needed = context_encoder_scratch(block.size, method.order) if method.order else STREAM_SCRATCH
+    cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + needed)
     if not scratch:
         return NO_MEMORY
     cdef Sink sink = open_block(block, stream_bound(block.size), dst)
     block.type = BYTES
-    encode_stream(&sink, src, block.size, scratch + SPARE_SIZE)
+    if not method.order:
+        encode_stream(&sink, src, block.size, scratch)
+    elif encode_contexts(&sink, src, block.size, method.order, scratch):
+        block.type = CONTEXTS
     close_block(block, src, sink, dst)
     return OK
 
@@ -135,13 +141,17 @@ cdef size_t final_length(const uint8_t* end) noexcept nogil:
 cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable,
                          uint8_t* dst) noexcept nogil:
     """Writes block.size bytes and checks them. The buffer that holds the block ends at `readable`."""
-    cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + STREAM_SCRATCH)
+    cdef size_t needed = context_decoder_scratch(block.size) if block.type == CONTEXTS else STREAM_SCRATCH
+    cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + needed)
     if not scratch:
         return NO_MEMORY
     cdef const uint8_t* payload = block.start + block.header_size
     cdef Source source = Source(payload, payload + block.stored, readable, scratch, 0)
     if block.type == INDEX or block.type == NOTE:
         take_description(&source, block.stored)
+    elif block.type == CONTEXTS:
+        if not decode_contexts(&source, dst, block.size, scratch + SPARE_SIZE):
+            return BAD_PAYLOAD
     elif block.type != BYTES:
         return NEWER_BLOCK
     elif not decode_stream(&source, dst, block.size, scratch + SPARE_SIZE):

@@ -38,8 +38,8 @@ cdef class Encoder:
     cdef readonly size_t block_size
 
     def __cinit__(self, order=0):
-        if order != 0:
-            raise ValueError(f"order must be 0, not {order!r}")
+        if order not in (0, 1, 2):
+            raise ValueError(f"order must be 0, 1 or 2, not {order!r}")
         self.method.order = order
         self.block_size = blocks.block_size(&self.method)
 
