@@ -10,6 +10,7 @@ __version__ = "1.0.0"
 _NAMES = {
     "errors": "HuffpackError TruncatedError",
     "codec.buffers": "compress decompress decompress_into",
+    "codec.arrays": "compress_array decompress_array",
     "codec.streams": "Compressor Decompressor FLUSH_BLOCK FLUSH_FRAME",
     "codec.files": "HuffpackFile open",
     "codes": "BitReader BitWriter Code CodeStats",

@@ -28,48 +28,82 @@ def as_bytes(data: ReadableBuffer) -> memoryview:
 
 
 def compress(data: ReadableBuffer, *, order: int = 0, threads: int | None = None) -> bytes:
-    """Compress any buffer to one frame."""
-    source = data if type(data) is bytes else as_bytes(data)
-    encoder = Encoder(order)
+    """Compress any buffer to one frame.
+
+    `order` 1 or 2 chooses each byte's code by that many bytes before it, which is smaller and slower. `threads=None`
+    uses the usable cores on large input. The result does not depend on the threads or on the CPU.
+    """
+    return compress_with(Encoder(order), data if type(data) is bytes else as_bytes(data), threads)
+
+
+def compress_with(
+    encoder: Encoder, source: bytes | memoryview, threads: int | None, note: bytes | None = None
+) -> bytes:
+    """One frame of a flat buffer. `note` is a whole, encoded note block to put first."""
     threads = thread_count(threads, len(source))
-    if threads == 1 and len(source) <= ONE_CALL:
+    if threads == 1 and len(source) <= ONE_CALL and note is None:
         return encoder.frame(source)
-    output = Output(bound(len(source)))
-    return output.finish(_compress_into(encoder, memoryview(source), output, threads))
-
-
-def _compress_into(encoder: Encoder, source: memoryview, output: Output, threads: int) -> int:
-    index = Index()
-    end = 0
-    free: list[memoryview] = []
-    step = max(JOB_SIZE, encoder.block_size)
-
-    def append(data: bytes | memoryview) -> None:
-        nonlocal end
-        copy_into(output, end, data)
-        end += len(data)
-
-    def work(position: int) -> tuple[memoryview, int]:
-        buffer = free.pop() if free else memoryview(Output(bound(step)))
-        return buffer, encoder.blocks_into(source[position : position + step], position, buffer)
-
-    def deliver(result: tuple[memoryview, int]) -> None:
-        buffer, length = result
-        index.add(outline(buffer[:length]))
-        append(buffer[:length])
-        free.append(buffer)
-
-    append(FRAME_HEAD)
+    note = note or b""
+    frame = _Frame(len(note) + bound(len(source)))
+    frame.append_blocks(note)
     if threads == 1:
-        for position in range(0, len(source), ONE_CALL):
-            target = memoryview(output)[end:]
-            length = encoder.blocks_into(source[position : position + ONE_CALL], position, target)
-            index.add(outline(target[:length]))
-            end += length
+        frame.encode(encoder, memoryview(source))
     else:
+        frame.encode_on_threads(encoder, memoryview(source), threads)
+    return frame.finish()
+
+
+def _whole_blocks(encoder: Encoder, size: int) -> int:
+    return max(1, size // encoder.block_size) * encoder.block_size
+
+
+class _Frame:
+    """A frame that grows inside the bytes object that it will be."""
+
+    def __init__(self, capacity: int) -> None:
+        self.output = Output(capacity)
+        self.index = Index()
+        self.end = 0
+        self.append(FRAME_HEAD)
+
+    def append(self, data: bytes | memoryview) -> None:
+        copy_into(self.output, self.end, data)
+        self.end += len(data)
+
+    def append_blocks(self, blocks: bytes | memoryview) -> None:
+        self.index.add(outline(blocks))
+        self.append(blocks)
+
+    def encode(self, encoder: Encoder, source: memoryview) -> None:
+        step = _whole_blocks(encoder, ONE_CALL)
+        for position in range(0, len(source), step):
+            target = memoryview(self.output)[self.end :]
+            length = encoder.blocks_into(source[position : position + step], position, target)
+            self.index.add(outline(target[:length]))
+            self.end += length
+
+    def encode_on_threads(self, encoder: Encoder, source: memoryview, threads: int) -> None:
+        """A job's place is known only once those before it are done, so it is encoded aside and then copied."""
+        step = _whole_blocks(encoder, JOB_SIZE)
+        free: list[memoryview] = []
+
+        def work(position: int) -> tuple[memoryview, int]:
+            try:
+                buffer = free.pop()
+            except IndexError:
+                buffer = memoryview(Output(bound(step)))
+            return buffer, encoder.blocks_into(source[position : position + step], position, buffer)
+
+        def deliver(result: tuple[memoryview, int]) -> None:
+            buffer, length = result
+            self.append_blocks(buffer[:length])
+            free.append(buffer)
+
         run_in_order(range(0, len(source), step), work, deliver, threads)
-    append(index.finish())
-    return end
+
+    def finish(self) -> bytes:
+        self.append(self.index.finish())
+        return self.output.finish(self.end)
 
 
 def decompress(
