@@ -1,0 +1,70 @@
+"""Every frozen archive, through huffpack and through the reference decoder."""
+
+import pytest
+
+import huffpack
+from tests import golden, reference
+from tests.reference.frames import read_frame
+
+ENTRIES = golden.entries()
+GOOD = [name for name in ENTRIES if "error" not in ENTRIES[name]]
+BAD = [name for name in ENTRIES if "error" in ENTRIES[name]]
+SMALL = [name for name in GOOD if len(golden.load(name)) <= 1024 and ENTRIES[name]["size"] <= 2**19]
+
+
+def assert_pinned(name, content):
+    assert golden.fingerprint(content).items() <= ENTRIES[name].items()
+
+
+def test_every_archive_has_an_entry():
+    assert {f"{path.parent.name}/{path.stem}" for path in golden.ROOT.glob("*/*.huff")} == set(ENTRIES)
+
+
+@pytest.mark.parametrize("name", GOOD)
+def test_good_archives_decode(name, kernel):
+    assert_pinned(name, huffpack.decompress(golden.load(name)))
+
+
+@pytest.mark.parametrize("name", GOOD)
+def test_good_archives_follow_the_format(name):
+    assert_pinned(name, reference.decompress(golden.load(name)))
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_bad_archives_are_refused(name, kernel):
+    with pytest.raises(huffpack.HuffpackError, match=ENTRIES[name]["error"]):
+        huffpack.decompress(golden.load(name))
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_bad_archives_break_the_format(name):
+    with pytest.raises(reference.FormatError):
+        reference.decompress(golden.load(name))
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_every_flipped_bit_is_refused(name):
+    archive = bytearray(golden.load(name))
+    accepted = []
+    for bit in range(8 * len(archive)):
+        archive[bit // 8] ^= 1 << bit % 8
+        try:
+            huffpack.decompress(archive)
+            accepted.append(bit)
+        except huffpack.HuffpackError:
+            pass
+        archive[bit // 8] ^= 1 << bit % 8
+    assert accepted == []
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_every_cut_inside_a_frame_is_a_truncation(name):
+    archive = golden.load(name)
+    reader, frame_ends = reference.Reader(archive), set()
+    while reader.remaining:
+        read_frame(reader)
+        frame_ends.add(reader.offset)
+    for length in set(range(len(archive))) - frame_ends:
+        with pytest.raises(EOFError) as caught:
+            huffpack.decompress(archive[:length])
+        assert isinstance(caught.value, huffpack.HuffpackError)

@@ -1,0 +1,96 @@
+"""The sections Frames, Blocks and The index of docs/format.md."""
+
+from importlib import import_module
+from typing import NamedTuple
+
+from tests.reference.reader import NewerFormatError, Reader, crc32c, require
+from tests.reference.streams import read_stream
+
+MAGIC = bytes.fromhex("89485546")
+INDEX, STREAM, CONTEXTS, ELEMENTS, NOTE = range(5)
+
+
+class Block(NamedTuple):
+    type: int
+    final: bool
+    payload: bytes
+    content: bytes
+    check: int
+    length: int  # from kind to check
+
+
+def decompress(archive):
+    """The content of an archive. Raises FormatError for whatever the format does not allow."""
+    reader = Reader(archive)
+    frames = [read_frame(reader)]
+    while reader.remaining:
+        frames.append(read_frame(reader))
+    return b"".join(block.content for blocks in frames for block in blocks)
+
+
+def read_frame(reader):
+    """The blocks of the frame that `reader` stands at."""
+    require(reader.take(4) == MAGIC, "a frame starts with the magic number")
+    if reader.integer(1) != 1:
+        raise NewerFormatError("the version is 1")
+    blocks, position = [], 0
+    while not blocks or not blocks[-1].final:
+        blocks.append(read_block(reader, position))
+        position += len(blocks[-1].content)
+    *others, final = blocks
+    require(final.type == INDEX or not others, "the final block is an index, unless it is the only block")
+    require(final.type != INDEX or final.payload == index_payload(others), "the index describes the other blocks")
+    return blocks
+
+
+def read_block(reader, position):
+    start = reader.offset
+    kind = reader.integer(1)
+    block_type, f, final = kind & 31, (kind >> 5 & 3) + 1, bool(kind >> 7)
+    size, stored = reader.integer(f), reader.integer(f)
+    header = reader.data[start : reader.offset]
+    if block_type > NOTE:
+        raise NewerFormatError("a type is 0 to 4")
+    require(size <= 2**23, "a block holds at most 2^23 bytes")
+    require(stored <= 2**23 + 2**16 or block_type == INDEX, "a payload is at most 2^23 + 2^16 bytes")
+    require(final or block_type != INDEX, "an index is final")
+
+    payload = Reader(reader.take(stored))
+    content = read_payload(block_type, payload, size)
+    require(not payload.remaining, "a payload is used up exactly")
+    assert len(content) == size
+
+    check = reader.integer(4)
+    require(check == block_check(content, payload.description, header, position), "the check matches")
+    length = reader.offset - start
+    if final:
+        require(reader.integer(f) == stored and reader.integer(1) == kind, "the backlink repeats stored and kind")
+    return Block(block_type, final, payload.data, content, check, length)
+
+
+def read_payload(block_type, payload, size):
+    """The `size` original bytes of a block, from the Reader of its payload."""
+    if block_type == STREAM:
+        return read_stream(payload, size)
+    if block_type == CONTEXTS:
+        return import_module("tests.reference.contexts").decode(payload, size)
+    if block_type == ELEMENTS:
+        return import_module("tests.reference.elements").decode(payload, size)
+    require(size == 0, "an index or a note has size 0")
+    payload.take(payload.remaining, described=True)
+    return b""
+
+
+def block_check(content, description, header, position):
+    return crc32c(content) ^ crc32c(bytes(description) + header + position.to_bytes(8, "little"))
+
+
+def index_payload(blocks):
+    payload, length, size = b"", 0, 0
+    for number, block in enumerate(blocks, 1):
+        length += block.length
+        size += len(block.content)
+        if max(length, size) >= 2**22 or number == len(blocks):
+            payload += length.to_bytes(4, "little") + size.to_bytes(4, "little")
+            length = size = 0
+    return payload + crc32c(b"".join(block.check.to_bytes(4, "little") for block in blocks)).to_bytes(4, "little")
