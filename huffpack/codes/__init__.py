@@ -1,0 +1,8 @@
+"""Prefix codes over any symbols, and the bit streams that mix them with raw fields."""
+
+from huffpack.codes.bitstream import BitReader, BitWriter
+from huffpack.codes.code import Code, Merge
+from huffpack.codes.stats import CodeStats
+from huffpack.codes.symbols import ESCAPE, symbol_order
+
+__all__ = ["ESCAPE", "BitReader", "BitWriter", "Code", "CodeStats", "Merge", "symbol_order"]

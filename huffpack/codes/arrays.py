@@ -1,0 +1,62 @@
+"""Turns the numbers of decoded symbols into an array of the symbols."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from huffpack.codes.symbols import ESCAPE, describe
+from huffpack.errors import HuffpackError
+from huffpack.info.symbols import Array, objects
+
+
+def symbol_table(symbols: Sequence[Any]) -> Array:
+    """The symbols in numpy's type for them if that changes none, or else as objects."""
+    if symbols[-1] is ESCAPE:  # its number is never decoded, so any symbol may stand in
+        symbols = (*symbols[:-1], symbols[0])
+    kinds = set(map(type, symbols))
+    if kinds == {int}:
+        lowest, highest = min(symbols), max(symbols)
+        for dtype in np.int64, np.uint64:
+            if np.iinfo(dtype).min <= lowest and highest <= np.iinfo(dtype).max:
+                return np.array(symbols, dtype)
+    elif kinds in ({bool}, {float}, {complex}, {np.datetime64}, {np.timedelta64}):
+        return np.array(symbols)
+    elif kinds in ({str}, {bytes}) and (table := np.array(symbols)).tolist() == list(symbols):  # it drops final NULs
+        return table
+    return objects(symbols)
+
+
+def take_symbols(table: Array, numbers: bytes, escaped: list[Any], dtype: DTypeLike | None) -> Array:
+    """`numbers` are uint32 positions in the table, followed by the escaped symbols."""
+    if escaped:
+        extra = symbol_table(escaped)
+        table = np.concatenate([table, extra], dtype=None if extra.dtype.kind == table.dtype.kind else object)
+    positions = np.frombuffer(numbers, np.uint32)
+    if dtype is None:
+        return table.take(positions)
+    # Convert whichever is shorter. Symbols that do not fit are no fault as long as they do not occur.
+    if len(table) < len(positions) and (converted := _convert(table, dtype)) is not None:
+        return converted.take(positions)
+    values = table.take(positions)
+    if (converted := _convert(values, dtype)) is not None:
+        return converted
+    _, firsts = np.unique(positions, return_index=True)
+    position = next(i for i in sorted(firsts.tolist()) if _convert(values[i : i + 1], dtype) is None)
+    raise HuffpackError(
+        f"the symbol {describe(values[position])} at position {position} does not fit the dtype {np.dtype(dtype)}"
+    )
+
+
+def _convert(values: Array, dtype: DTypeLike) -> Array | None:
+    """The values as `dtype`, or None if that would change one."""
+    dtype = np.dtype(dtype)
+    try:
+        with np.errstate(all="ignore"):
+            converted = values.astype(dtype)
+            # Going back as well shows rounding that a comparison in floating point would hide.
+            same = (converted == values) & (converted.astype(values.dtype) == values)
+        return converted if (same | ((converted != converted) & (values != values))).all() else None
+    except (TypeError, ValueError, OverflowError):
+        return None

@@ -1,0 +1,249 @@
+"""Turns bits back into Python's symbols: as a list, as text or as bytes.
+
+The core yields symbol numbers, or bytes. An escaped symbol gets a number past the code's own, for the one call.
+Tables that are built on first use are filled and published without letting go of the GIL, so threads can share them.
+"""
+
+cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.list cimport PyList_New, PyList_SET_ITEM
+from cpython.long cimport PyLong_AsLongAndOverflow
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.ref cimport Py_INCREF
+from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
+from libc.stdint cimport UINT32_MAX, int64_t, uint8_t
+
+from huffpack.codes.buffers cimport STRETCH, WORTH_THE_GIL, whole_bytes
+from huffpack.codes.literals cimport read_literal
+from huffpack.core.bitio cimport STEP_BITS, peek_bits, top_bits
+from huffpack.core.bits cimport floor_log2
+from huffpack.core.codewords cimport build_table, read_symbol, word_bits, word_length
+from huffpack.core.prefix cimport RUN_WIDTH, build_runs, decode_bytes, decode_symbols
+
+from operator import index
+
+from huffpack.codes.symbols import ESCAPE, describe
+from huffpack.errors import HuffpackError, TruncatedError
+
+cdef enum:
+    WIDEST_ROOT = 16
+
+
+cdef Py_ssize_t checked_count(object count) except -2:
+    if count is None:
+        return TO_THE_END
+    count = index(count)
+    if count < 0:
+        raise ValueError(f"count must not be negative, but is {count}")
+    if count >> 62:
+        raise TruncatedError(f"the bits cannot hold {count} symbols")
+    return count
+
+
+cdef void* allocate(size_t size) except NULL:
+    cdef void* memory = PyMem_Malloc(size)
+    if not memory:
+        raise MemoryError
+    return memory
+
+
+cdef int16_t byte_value(object symbol) except -2:
+    """What a symbol is as one byte, or -1."""
+    cdef int overflow
+    cdef long value = -1
+    if isinstance(symbol, int):
+        value = PyLong_AsLongAndOverflow(symbol, &overflow)
+    elif isinstance(symbol, bytes) and len(<bytes>symbol) == 1:
+        value = <uint8_t>PyBytes_AS_STRING(symbol)[0]
+    return <int16_t>value if 0 <= value < 256 else -1
+
+
+cdef bint starts_with_rest(const Codebook* book, uint64_t word, const BitSource* source) noexcept:
+    """Whether all that is left of the source is a proper prefix of a codeword."""
+    cdef uint64_t done = 0, left = source.end - source.position
+    cdef unsigned step
+    if word_length(word, book.pool) <= left:
+        return False
+    while done < left:
+        step = <unsigned>min(left - done, <uint64_t>STEP_BITS)
+        if top_bits(word_bits(word, book.pool, done) ^ peek_bits(source, source.position + done), step):
+            return False
+        done += step
+    return True
+
+
+@cython.final
+cdef class Decoder:
+    def __cinit__(self, tuple symbols not None, bytes words not None, bytes pool not None, bytes order not None):
+        """`order` has the symbols' numbers in the alphabetical order of their codewords."""
+        cdef size_t i
+        self.symbols, self.memory = symbols, (words, pool)
+        self.book = Codebook(<const uint64_t*>PyBytes_AS_STRING(words), len(symbols), <const uint8_t*>pool)
+        self.escape = <uint32_t>self.book.size - 1 if symbols[self.book.size - 1] is ESCAPE else UINT32_MAX
+        self.shortest = UINT32_MAX
+        for i in range(self.book.size):
+            self.shortest = min(self.shortest, word_length(self.book.words[i], self.book.pool))
+            self.longest = max(self.longest, word_length(self.book.words[i], self.book.pool))
+        cdef unsigned width = min(max(floor_log2(self.book.size) + 3, <unsigned>RUN_WIDTH), <unsigned>WIDEST_ROOT)
+        width = <unsigned>min(<uint64_t>width, self.longest)
+        cdef const uint32_t* alphabetical = <const uint32_t*>PyBytes_AS_STRING(order)
+        cdef uint64_t* table = NULL
+        table = <uint64_t*>allocate(build_table(&self.book, alphabetical, width, table) * sizeof(uint64_t))
+        build_table(&self.book, alphabetical, width, table)
+        self.tables = Decoding(table, width, NULL, NULL)
+
+    def __dealloc__(self):
+        PyMem_Free(<void*>self.tables.table)
+        PyMem_Free(<void*>self.tables.runs)
+        PyMem_Free(self.points)
+
+    cdef int fail(self, const BitSource* source) except -1:
+        """Raises the error for a source at which no whole codeword comes next."""
+        cdef size_t i
+        if source.position == source.end:
+            raise TruncatedError(f"the bits end at bit {source.end}, where a symbol should begin")
+        if source.end - source.position < self.longest:
+            for i in range(self.book.size):
+                if starts_with_rest(&self.book, self.book.words[i], source):
+                    raise TruncatedError(f"the bits end inside the codeword that starts at bit {source.position}")
+        raise HuffpackError(f"no codeword matches the bits at bit {source.position}")
+
+    cdef size_t next_stretch(self, const BitSource* source, Py_ssize_t count, size_t done) except? 0:
+        """How many symbols to ask the core for, or 0 at the end. It follows the bits, never a count that may lie."""
+        cdef uint64_t left = source.end - source.position
+        if <Py_ssize_t>done == count or (count == TO_THE_END and left == 0):
+            return 0
+        if left == 0:
+            raise TruncatedError(f"the bits end after {done} of {count} symbols")
+        # The margin lets the core's fast loop run to the last bits.
+        cdef size_t stretch = <size_t>min(left // self.shortest + 32, <uint64_t>STRETCH)
+        if done > WORTH_THE_GIL:
+            PyErr_CheckSignals()
+        return stretch if count == TO_THE_END else min(stretch, <size_t>count - done)
+
+    cdef int prepare_bytes(self) except -1:
+        cdef size_t i
+        cdef uint64_t* runs = <uint64_t*>allocate((sizeof(uint64_t) << RUN_WIDTH) + self.book.size * sizeof(int16_t))
+        cdef int16_t* byte_of = <int16_t*>(runs + (1 << RUN_WIDTH))
+        for i in range(self.book.size):
+            byte_of[i] = byte_value(self.symbols[i])
+        self.tables.byte_of = byte_of
+        build_runs(&self.tables, runs)
+        self.tables.runs = runs
+        return 0
+
+    cdef int prepare_text(self) except -1:
+        cdef size_t i
+        self.points = <uint32_t*>allocate(self.book.size * sizeof(uint32_t))
+        self.all_characters = True
+        for i in range(self.book.size):
+            symbol = self.symbols[i]
+            if isinstance(symbol, str) and len(<str>symbol) == 1:
+                self.points[i] = ord(symbol)
+            elif i != self.escape:
+                self.all_characters = False
+        return 0
+
+    cdef object read_one(self, BitSource* source):
+        cdef int64_t number = read_symbol(self.tables.table, self.tables.width, source)
+        if number < 0:
+            self.fail(source)
+        return read_literal(source) if number == self.escape else self.symbols[number]
+
+    cdef Output read_numbers(self, BitSource* source, Py_ssize_t count, list escaped):
+        """Returns uint32 symbol numbers. The k-th escaped symbol is appended to `escaped`, as number n + k."""
+        cdef Output output = Output.__new__(Output)
+        cdef size_t stretch, decoded, done = 0, most = WORTH_THE_GIL
+        cdef uint32_t* out
+        while True:
+            stretch = min(self.next_stretch(source, count, done), most)
+            if not stretch:
+                return output
+            output.reserve(4 * stretch)
+            out = <uint32_t*>output.sink.out
+            if stretch > WORTH_THE_GIL:
+                with nogil:
+                    decoded = decode_symbols(&self.tables, source, self.escape, out, stretch)
+            else:
+                decoded = decode_symbols(&self.tables, source, self.escape, out, stretch)
+            most = STRETCH
+            if decoded < stretch and source.position < source.end:
+                escaped.append(self.read_one(source))
+                out[decoded] = <uint32_t>(self.book.size + len(escaped) - 1)
+                decoded += 1
+                most = WORTH_THE_GIL
+            output.sink.out += 4 * decoded
+            done += decoded
+
+    cdef list symbols_of(self, Output numbers, list escaped):
+        cdef const uint32_t* number = <const uint32_t*>numbers.start
+        cdef size_t i, n = self.book.size, count = whole_bytes(numbers) // 4
+        cdef tuple symbols = self.symbols
+        cdef list result = PyList_New(count)
+        for i in range(count):
+            symbol = symbols[number[i]] if number[i] < n else escaped[number[i] - n]
+            Py_INCREF(symbol)
+            PyList_SET_ITEM(result, i, symbol)
+        return result
+
+    cdef list read_list(self, BitSource* source, Py_ssize_t count):
+        cdef list escaped = []
+        return self.symbols_of(self.read_numbers(source, count, escaped), escaped)
+
+    cdef str read_text(self, BitSource* source, Py_ssize_t count):
+        cdef list escaped = []
+        cdef Output numbers = self.read_numbers(source, count, escaped)
+        cdef uint32_t* number = <uint32_t*>numbers.start
+        cdef size_t i, n = self.book.size, size = whole_bytes(numbers) // 4
+        if not self.points:
+            self.prepare_text()
+        cdef bint all_characters = self.all_characters
+        for symbol in escaped:
+            all_characters &= type(symbol) is str and len(<str>symbol) == 1
+        if all_characters:
+            for i in range(size):
+                number[i] = self.points[number[i]] if number[i] < n else <uint32_t>ord(escaped[number[i] - n])
+            return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, number, size)
+        cdef list pieces = self.symbols_of(numbers, escaped)
+        for i in range(size):
+            if not isinstance(pieces[i], str):
+                raise HuffpackError(f"the symbol {describe(pieces[i])} at position {i} is not text")
+        return "".join(pieces)
+
+    cdef size_t read_byte_run(self, BitSource* source, Output output, size_t limit) except? 0:
+        """Appends up to `limit` symbols that are single bytes, and returns their number."""
+        cdef size_t decoded
+        if not self.tables.runs:
+            self.prepare_bytes()
+        output.reserve(limit)
+        if limit > WORTH_THE_GIL:
+            with nogil:
+                decoded = decode_bytes(&self.tables, source, output.sink.out, limit)
+        else:
+            decoded = decode_bytes(&self.tables, source, output.sink.out, limit)
+        output.sink.out += decoded
+        return decoded
+
+    cdef bytes read_bytes(self, BitSource* source, Py_ssize_t count):
+        cdef Output output = Output.__new__(Output)
+        cdef size_t stretch, decoded, done = 0, most = WORTH_THE_GIL
+        cdef int16_t value
+        while True:
+            stretch = min(self.next_stretch(source, count, done), most)
+            if not stretch:
+                return output.to_bytes()
+            decoded = self.read_byte_run(source, output, stretch)
+            done += decoded
+            most = STRETCH
+            if decoded < stretch and source.position < source.end:
+                symbol = self.read_one(source)
+                value = byte_value(symbol)
+                if value >= 0:
+                    output.put(value, 8)
+                elif isinstance(symbol, bytes):
+                    output.append(<const uint8_t*>PyBytes_AS_STRING(symbol), 8 * <uint64_t>len(<bytes>symbol))
+                else:
+                    raise HuffpackError(f"the symbol {describe(symbol)} at position {done} is not a byte")
+                done += 1
+                most = WORTH_THE_GIL

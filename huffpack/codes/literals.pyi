@@ -1,0 +1,3 @@
+from typing import Any
+
+def literal_length(symbol: Any) -> int: ...

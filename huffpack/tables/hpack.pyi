@@ -1,0 +1,8 @@
+from _typeshed import ReadableBuffer
+
+from huffpack.codes import Code
+
+HPACK: Code
+
+def hpack_encode(data: ReadableBuffer) -> bytes: ...
+def hpack_decode(data: ReadableBuffer) -> bytes: ...
