@@ -27,7 +27,7 @@ HP_INLINE void hp_prefetch(const void *p) { (void)p; }
 HP_INLINE unsigned hp_floor_log2(uint64_t x) { return 63 ^ (unsigned)__builtin_clzll(x); }
 HP_INLINE unsigned hp_lowest_bit(uint64_t x) { return (unsigned)__builtin_ctzll(x); }
 HP_INLINE uint64_t hp_swap64(uint64_t x) { return __builtin_bswap64(x); }
-HP_INLINE void hp_prefetch(const void *p) { __builtin_prefetch(p); }
+HP_INLINE void hp_prefetch(const void *p) { __builtin_prefetch(p, 0, 2); }
 #endif
 
 HP_INLINE uint16_t hp_load16(const void *p) { uint16_t x; memcpy(&x, p, 2); return x; }

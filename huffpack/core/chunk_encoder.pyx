@@ -31,6 +31,7 @@ from huffpack.core.shaping cimport Codebook, shape
 cdef enum:
     UNIT = 4 * SIZE_UNIT  # small enough to follow a changing file, and to stay in the first-level cache
     MAX_SEGMENT = 7 * UNIT  # unless it ends the stream, a chunk's size must fit its header
+    FETCH_AHEAD = 8 * UNIT  # a segment is sampled before any of it is coded
     NO_SYMBOL = -1
     DOMINANT_PERCENT = 44
 
@@ -40,6 +41,7 @@ cdef struct Stream:
     const uint8_t* end
     uint8_t* scratch
     int nesting
+    size_t ahead  # how far ahead to fetch the input
 
 
 cdef inline size_t unit_size(size_t left) noexcept nogil:
@@ -68,7 +70,7 @@ cdef bint put_coded(Stream* stream, const Codebook* book, Mode mode, size_t n, s
         write_table(stream.sink, &book.tree, book.group_of)
     cdef const uint8_t* limit = before.at + min(n, stream.sink.at - before.at + most)
     if stream.sink.at > limit or not encode_bitmaps(
-        stream.sink, limit, &book.tree, book.rank_of, book.ranks, stream.at, n, stream.scratch
+        stream.sink, limit, &book.tree, book.rank_of, book.ranks, stream.at, n, stream.ahead, stream.scratch
     ):
         stream.sink[0] = before
         return False
@@ -148,7 +150,7 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
 
 
 cdef void encode_nested(Sink* sink, const uint8_t* src, size_t n, uint8_t* scratch, int nesting) noexcept nogil:
-    cdef Stream stream = Stream(sink, src, src + n, scratch, nesting)
+    cdef Stream stream = Stream(sink, src, src + n, scratch, nesting, FETCH_AHEAD if n >= FETCH_AHEAD else 0)
     if n <= LEAST_SAMPLED:
         if n:
             put_counted(&stream, n)
