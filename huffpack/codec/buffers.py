@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from _typeshed import ReadableBuffer, WriteableBuffer
 
+ALWAYS_ALLOWED = 4 << 30
+
 ONE_CALL = 32 << 20
 """The most that one thread does in one call to the core, so that Ctrl-C is answered."""
 
@@ -22,7 +24,7 @@ ONE_CALL = 32 << 20
 def as_bytes(data: ReadableBuffer) -> memoryview:
     """A flat view of the bytes that `tobytes()` would give. Only a buffer that is not contiguous is copied."""
     view = memoryview(data)
-    if "O" in view.format:
+    if "O" in "".join(view.format.split(":")[::2]):  # field names stand between colons
         raise TypeError("an array of Python objects holds addresses, not data")
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
@@ -109,11 +111,15 @@ class _Frame:
 def decompress(
     data: ReadableBuffer, *, max_output_size: int | EllipsisType | None = ..., threads: int | None = None
 ) -> bytes:
-    """Restore one or more frames."""
+    """Restore one or more frames. Bad data of any kind raises HuffpackError.
+
+    Data that expands past `max_output_size` is refused before anything is allocated. The default is the larger of
+    4 GiB and 1,000 times the input, and None lifts it.
+    """
     source = data if type(data) is bytes else as_bytes(data)
     whole = scan_all(source)
     if max_output_size is ...:
-        max_output_size = max(4 << 30, 1000 * len(source))
+        max_output_size = max(ALWAYS_ALLOWED, 1000 * len(source)) if whole.size > ALWAYS_ALLOWED else None
     if max_output_size is not None and whole.size > max_output_size:
         raise HuffpackError(
             f"the data expands to {whole.size:,} bytes, above the limit of {max_output_size:,}; "
@@ -128,7 +134,10 @@ def decompress(
 
 
 def decompress_into(data: ReadableBuffer, out: WriteableBuffer, *, threads: int | None = None) -> int:
-    """Restore one or more frames to the start of `out`, and return how many bytes that is."""
+    """Restore one or more frames to the start of `out`, and return how many bytes that is.
+
+    A buffer that is too short is refused before anything is written. After damaged data its content is unspecified.
+    """
     source = data if type(data) is bytes else as_bytes(data)
     target = memoryview(out)
     if target.readonly or not target.c_contiguous:

@@ -67,7 +67,7 @@ cdef bint put_coded(Stream* stream, const Codebook* book, Mode mode, size_t n, s
     cdef Sink before = stream.sink[0]
     put_header(stream, mode, n, NO_SYMBOL)
     if mode == NEW_TREE:
-        write_table(stream.sink, &book.tree, book.group_of)
+        write_table(stream.sink, &book.tree, book.listed, book.group_of)
     cdef const uint8_t* limit = before.at + min(n, stream.sink.at - before.at + most)
     if stream.sink.at > limit or not encode_bitmaps(
         stream.sink, limit, &book.tree, book.rank_of, book.ranks, stream.at, n, stream.ahead, stream.scratch

@@ -27,5 +27,5 @@ cdef struct GroupTree:
 
 cdef bint link(GroupTree* tree) noexcept nogil
 cdef size_t table_size(const GroupTree* tree) noexcept nogil
-cdef void write_table(Sink* sink, const GroupTree* tree, const uint8_t* group_of) noexcept nogil
+cdef void write_table(Sink* sink, const GroupTree* tree, const uint8_t* listed, const uint8_t* group_of) noexcept nogil
 cdef bint read_table(Source* source, GroupTree* tree) noexcept nogil

@@ -50,15 +50,14 @@ cdef size_t table_size(const GroupTree* tree) noexcept nogil:
     return tree.group_count + 4 + min(tree.listed, 32) + (tree.listed * id_width(tree) + 7) // 8
 
 
-cdef void write_table(Sink* sink, const GroupTree* tree, const uint8_t* group_of) noexcept nogil:
-    """`group_of` gives each listed symbol's group."""
+cdef void write_table(Sink* sink, const GroupTree* tree, const uint8_t* listed, const uint8_t* group_of) noexcept nogil:
+    """`listed` has the symbols to name, ascending, and `group_of` gives each one's group."""
     cdef uint8_t present[32]
     cdef uint8_t ids[256 + MARGIN]
     cdef uint8_t* at = sink.at
     cdef uint8_t* summary
     cdef uint32_t rows = 0
-    cdef uint64_t word
-    cdef int i, n = 0
+    cdef int i, n = tree.listed
     for i in range(tree.group_count):
         at[i] = tree.depths[i] << 4 | tree.widths[i]
     summary = at + tree.group_count
@@ -66,19 +65,14 @@ cdef void write_table(Sink* sink, const GroupTree* tree, const uint8_t* group_of
 
     memset(present, 0, 32)
     for i in range(tree.listed):
-        present[tree.symbols[i] >> 3] |= 1 << (tree.symbols[i] & 7)
+        present[listed[i] >> 3] |= 1 << (listed[i] & 7)
+        ids[i] = group_of[listed[i]]
     for i in range(32):
         at[0] = present[i]
         at += present[i] != 0
         rows |= <uint32_t>(present[i] != 0) << i
     store32(summary, rows)
 
-    for i in range(4):
-        word = load64(present + 8 * i)
-        while word:
-            ids[n] = group_of[64 * i + lowest_bit(word)]
-            n += 1
-            word &= word - 1
     kernel.pack(ids, n, 0, id_width(tree), at)
     describe(sink, at + seal_bits(at, n * id_width(tree)) - sink.at)
 

@@ -25,10 +25,12 @@ cdef extern from *:
 cdef enum:
     MAX_IDLE = 16
     HUGE_ENOUGH = 1 << 22
+    MAX_RECYCLED = 1 << 25
 
 # The GIL guards these.
 cdef Workspace idle[MAX_IDLE]
 cdef int idle_count = 0
+cdef size_t largest_freed = 1 << 16
 
 
 cdef Workspace borrow_workspace() noexcept:
@@ -86,10 +88,23 @@ def copy_into(out, size_t offset, data):
         memcpy(target.start + offset, source.start, source.size)
 
 
+cdef int let_allocator_recycle(size_t size) except -1:
+    """glibc maps fresh pages for any request larger than the largest block that it has seen freed, up to 32 MiB. A
+    compressed result shrinks before it is freed, so every call would fault all its pages in anew, at a third of the
+    speed. Freeing one untouched block of the full size ends that.
+    """
+    global largest_freed
+    if largest_freed < size < MAX_RECYCLED:
+        largest_freed = size
+        PyBytes_FromStringAndSize(NULL, size + 4096)
+    return 0
+
+
 cdef class Output:
     """An uninitialised, writable buffer that becomes a bytes object without a copy."""
 
     def __cinit__(self, size_t capacity):
+        let_allocator_recycle(capacity)
         cdef bytes result = PyBytes_FromStringAndSize(NULL, capacity)
         Py_INCREF(result)
         self.result = <PyObject*>result

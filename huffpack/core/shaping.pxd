@@ -5,9 +5,10 @@ from huffpack.core.groups cimport GroupTree
 
 # A tree, with what its encoder needs.
 cdef struct Codebook:
-    GroupTree tree
+    GroupTree tree  # without its `symbols`
     uint8_t rank_of[256]  # 255 for a symbol that has no code
     uint8_t group_of[256]
+    uint8_t listed[256]  # the symbols that the table names, ascending
     unsigned ranks  # how many symbols have a code
     uint32_t cost  # expected bits a symbol, times 256
 

@@ -68,18 +68,21 @@ cdef void weigh(Profile* profile, uint8_t* order, const uint32_t* counts, size_t
         profile.rest[i] = rest * scale >> 32
 
 
-cdef void assign_ranks(Codebook* book) noexcept nogil:
-    cdef int next_rank[MAX_GROUPS + 1]
-    cdef int group, symbol, rank
+cdef void assign_ranks(Codebook* book, int unlisted_group) noexcept nogil:
+    """Ranks the unlisted symbols first, and apart: they can be many, and this way their counter stays in a register."""
+    cdef int next_rank[MAX_GROUPS]
+    cdef int i, group, symbol, n = 0, first_unlisted = book.tree.listed if unlisted_group != NO_GROUP else 255
+    for symbol in range(256):
+        book.rank_of[symbol] = min(first_unlisted + symbol - n, 255)
+        book.listed[n] = symbol
+        n += book.group_of[symbol] != unlisted_group
     for group in range(book.tree.group_count):
         next_rank[group] = book.tree.nodes[group].first
-    next_rank[NO_GROUP] = 256
-    for symbol in range(256):
+    for i in range(n):
+        symbol = book.listed[i]
         group = book.group_of[symbol]
-        rank = next_rank[group]
-        next_rank[group] = rank + 1
-        book.tree.symbols[rank] = symbol
-        book.rank_of[symbol] = min(rank, 255)
+        book.rank_of[symbol] = next_rank[group]
+        next_rank[group] += 1
 
 
 cdef void shape(Codebook* book, const uint32_t* counts, size_t counted, size_t size) noexcept nogil:
@@ -108,7 +111,8 @@ cdef void shape(Codebook* book, const uint32_t* counts, size_t counted, size_t s
     cdef bint is_open = starts[last] + (1 << widths[last]) >= 256
     for i in range(n):
         keys[i] = (i == last) << 12 | depths[i] << 8 | widths[i] << 4 | i
-    memset(book.group_of, last if is_open else NO_GROUP, 256)
+    cdef int unlisted_group = last if is_open else NO_GROUP
+    memset(book.group_of, unlisted_group, 256)
     for i in range(n):
         group = 0
         for j in range(n):
@@ -122,4 +126,4 @@ cdef void shape(Codebook* book, const uint32_t* counts, size_t counted, size_t s
     book.ranks = 256 if is_open else profile.size
     book.cost = 256 * bits // profile.rest[0]
     link(tree)
-    assign_ranks(book)
+    assign_ranks(book, unlisted_group)
