@@ -1,5 +1,7 @@
 """Loops that count or number symbols. Nothing here imports numpy: callers pass the buffers to fill."""
 
+import math
+
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
@@ -56,13 +58,16 @@ def count_windows(const uint8_t[::1] data not None, uint32_t window, uint32_t[:,
 
 
 def count_range(const index_t[::1] values not None, index_t lowest, uint64_t[::1] tally not None):
-    """Adds each value to tally[value - lowest]. The subtraction wraps, so a view of signed integers works too."""
+    """Adds each value to tally[value - lowest]. Values with no place there are left out.
+
+    The subtraction wraps, so a view of signed integers works too.
+    """
     cdef size_t i, n = values.shape[0], size = tally.shape[0]
     cdef index_t offset
     with nogil:
         for i in range(n):
             offset = values[i] - lowest
-            if offset < size:  # the caller has measured the range, but another thread may since have changed the values
+            if offset < size:
                 tally[offset] += 1
 
 
@@ -83,6 +88,9 @@ def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] o
     while i < min(len(symbols), out.shape[0]):  # a symbol's __hash__ may shorten the list
         symbol = symbols[i]
         found = PyDict_GetItemWithError(numbers, symbol)
+        if not found and isinstance(symbol, float) and symbol != symbol:
+            symbol = math.nan  # NaNs equal nothing, so only as one object can they be one key
+            found = PyDict_GetItemWithError(numbers, symbol)
         if found:
             out[i] = <object>found
         elif grow:

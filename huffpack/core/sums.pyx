@@ -1,4 +1,4 @@
-"""Sums over weights and counts.
+"""Sums over counts, from which entropies are estimated.
 
 The corrected entropy is that of P. Grassberger, "Entropy estimates from insufficient samplings" (2003). It replaces
 each log n of the plug-in formula by G(n), where G(1) = -gamma - log 2, G(2m + 1) = G(2m) and
@@ -6,12 +6,8 @@ G(2m + 2) = G(2m) + 2 / (2m + 1). Since it stays a sum over the counts, it serve
 """
 
 from libc.math cimport NAN, log
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memset
-
-ctypedef fused weight_t:
-    int64_t
-    double
 
 ctypedef fused count_t:
     uint32_t
@@ -21,7 +17,6 @@ cdef enum:
     TABULATED = 4096
     COMMON = 256  # counts below this share one logarithm for each value
     LANES = 4  # independent sums, so that an addition need not wait for the one before
-    RUN = 1024  # weights summed apart from the total, which keeps its rounding error small
 
 cdef double EULER_GAMMA = 0.5772156649015329
 cdef double[TABULATED] n_times_g
@@ -46,14 +41,18 @@ cdef inline double grassberger_term(uint64_t n) noexcept nogil:
     return n * (log(even) + 1 / (6 * even * even))  # the series' next term is below the rounding error
 
 
-def corrected_log_sums(const count_t[:, ::1] rows not None, double[::1] out not None):
-    """Writes the sum of n G(n) over each row: the unbiased counterpart of the sum of n log n."""
+def corrected_entropies(const count_t[:, ::1] rows not None, double[::1] out not None):
+    """Writes the corrected entropy of each row, in nats; NaN for a row of zeros."""
     cdef Py_ssize_t row, i, lane, n = rows.shape[1]
     cdef double[LANES] sums
+    cdef uint64_t total
     if out.shape[0] != rows.shape[0]:
         raise ValueError("there must be one result for each row")
     with nogil:
         for row in range(rows.shape[0]):
+            total = 0
+            for i in range(n):
+                total += rows[row, i]
             for lane in range(LANES):
                 sums[lane] = 0
             for i in range(n // LANES):
@@ -61,32 +60,8 @@ def corrected_log_sums(const count_t[:, ::1] rows not None, double[::1] out not 
                     sums[lane] += grassberger_term(rows[row, LANES * i + lane])
             for i in range(n - n % LANES, n):
                 sums[0] += grassberger_term(rows[row, i])
-            out[row] = (sums[0] + sums[1]) + (sums[2] + sums[3])
-
-
-def total_weight(const weight_t[::1] weights not None):
-    """The sum in double precision, or NaN if a weight is negative."""
-    cdef Py_ssize_t start = 0, i, lane, n = weights.shape[0]
-    cdef double total = 0
-    cdef double[LANES] sums
-    cdef weight_t[LANES] lowest
-    cdef weight_t weight
-    for lane in range(LANES):
-        lowest[lane] = 0
-    while n - start >= RUN:
-        for lane in range(LANES):
-            sums[lane] = 0
-        for i in range(RUN // LANES):
-            for lane in range(LANES):
-                weight = weights[start + LANES * i + lane]
-                sums[lane] += weight
-                lowest[lane] = min(lowest[lane], weight)
-        total += (sums[0] + sums[1]) + (sums[2] + sums[3])
-        start += RUN
-    for i in range(start, n):
-        total += weights[i]
-        lowest[0] = min(lowest[0], weights[i])
-    return NAN if min(lowest[0], lowest[1], lowest[2], lowest[3]) < 0 else total
+            sums[0] += sums[1] + sums[2] + sums[3]
+            out[row] = max(grassberger_term(total) - sums[0], 0.0) / total if total else NAN
 
 
 def summarize(const uint64_t[::1] counts not None):

@@ -11,6 +11,7 @@ from huffpack.info.context import (
 from huffpack.info.continuous import differential_entropy, entropy_power, gaussian_entropy
 from huffpack.info.counting import counts, window_counts
 from huffpack.info.estimates import Estimate, estimate_entropy
+from huffpack.info.evaluation import Comparison, Evaluation
 from huffpack.info.measures import (
     conditional_entropy,
     cross_entropy,
@@ -23,13 +24,18 @@ from huffpack.info.measures import (
     perplexity,
     surprisal,
 )
+from huffpack.info.model import NgramModel, SmoothingWarning
 from huffpack.info.tally import Counts
 from huffpack.info.weights import Weights, read_weights
 
 __all__ = [
+    "Comparison",
     "Counts",
     "Estimate",
+    "Evaluation",
     "NgramCounter",
+    "NgramModel",
+    "SmoothingWarning",
     "Weights",
     "conditional_entropy",
     "context_entropies",

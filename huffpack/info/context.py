@@ -13,7 +13,7 @@ from huffpack.info.counting import counts
 from huffpack.info.estimates import Estimate, estimate, estimate_without_context
 from huffpack.info.measures import entropy
 from huffpack.info.ngrams import Join, PackBytes, byte_summaries, doubling_joins
-from huffpack.info.symbols import BATCH, Alphabet, Array, Observations, as_array, batches
+from huffpack.info.symbols import BATCH, Alphabet, Array, Observations, as_array, batches, count_numbers
 from huffpack.info.tally import Counts
 from huffpack.info.weights import nats_per_unit, read_weights
 
@@ -50,9 +50,7 @@ class NgramCounter:
         self._of_bytes = False
         for batch in batches(piece if values is None else values):
             symbols = self._alphabet.number(batch)
-            if len(self._alphabet) > len(self._tally):
-                self._tally = np.concatenate([self._tally, np.zeros(len(self._alphabet), np.uint64)])
-            count_range(symbols, 0, self._tally)
+            self._tally = count_numbers(self._tally, symbols, len(self._alphabet))
             self._join(symbols)
 
     def update_words(self, text: str) -> None:

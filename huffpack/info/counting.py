@@ -1,7 +1,6 @@
 """Counts observations, by the fastest way that their type allows."""
 
 import operator
-from collections import Counter
 from itertools import zip_longest
 from typing import Any
 
@@ -14,9 +13,9 @@ from huffpack.info.symbols import (
     Array,
     Observations,
     as_array,
-    as_keys,
     batches,
     code_points,
+    count_numbers,
     is_masked,
     objects,
 )
@@ -29,7 +28,7 @@ TEXT_STRETCH = 1 << 20  # characters that are converted to code points at a time
 def counts(x: Observations, y: Observations | None = None) -> Counts:
     """Counts the bytes of a buffer, the characters of a text, or the items of an array or any other iterable.
 
-    Arrays are flattened, and their NaNs count as one symbol. With `y`, it counts the pairs (x[i], y[i]).
+    Arrays are flattened, and all NaNs count as one symbol. With `y`, it counts the pairs (x[i], y[i]).
     """
     if y is not None:
         return _count_pairs(x, y)
@@ -40,10 +39,10 @@ def counts(x: Observations, y: Observations | None = None) -> Counts:
         return _count_integers(values)
     if values is not None and values.dtype.kind in "fmM":
         return Counts._of(*np.unique(values, return_counts=True))
-    tally: Counter[Any] = Counter()
-    for batch in batches(x if values is None else values):
-        tally.update(as_keys(batch) if isinstance(batch, np.ndarray) else batch)
-    return Counts._of(objects(tally), np.fromiter(tally.values(), np.int64, len(tally)))
+    alphabet, tally = Alphabet(), np.zeros(0, np.uint64)
+    for numbers in map(alphabet.number, batches(x if values is None else values)):
+        tally = count_numbers(tally, numbers, len(alphabet))
+    return Counts._of(alphabet.symbols(), tally[: len(alphabet)])
 
 
 def window_counts(data: Observations, window: int) -> Array:

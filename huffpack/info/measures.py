@@ -8,9 +8,10 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from huffpack.core.sums import corrected_log_sums
+from huffpack.core.shannon import shannon_entropies, shannon_entropy
+from huffpack.core.sums import corrected_entropies
 from huffpack.info.arrays import real_array, refuse_first
-from huffpack.info.symbols import BATCH, Alphabet, Array, as_keys, is_masked
+from huffpack.info.symbols import Alphabet, Array, as_keys, is_masked
 from huffpack.info.tally import JointCounts
 from huffpack.info.weights import Distribution, Weights, aligned_probabilities, nats_per_unit, read_weights
 
@@ -34,7 +35,7 @@ def entropy(p: Distribution, *, base: float = 2, axis: int | None = None, correc
         return _entropy_along(p, axis, corrected) / unit
     weights = _read_unnamed(p)
     if corrected:
-        return float(_corrected_rows(whole_counts(weights).reshape(1, -1), np.array([weights.total]))[0]) / unit
+        return float(_entropy_along(whole_counts(weights).ravel(), 0, corrected)) / unit
     return _nats(weights) / unit
 
 
@@ -89,7 +90,7 @@ def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2) -> float
     """H(p, q): the mean cost of symbols from p under the ideal code for q. It is infinite if q lacks one of them."""
     unit = nats_per_unit(base)
     source, model = aligned_probabilities(p, q)
-    return math.inf if _rules_out(source, model) else float(_expected_surprisal(source, model)) / unit
+    return math.inf if _rules_out(source, model) else (0.0 - float(np.sum(source * _log(model)))) / unit
 
 
 def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2) -> float:
@@ -127,19 +128,14 @@ def mutual_information(table: Distribution, *, base: float = 2) -> float:
 def whole_counts(weights: Weights) -> Array:
     """The weights as uint64, if they are counts."""
     values = weights.values
+    if weights.total >= 2.0**63:
+        raise ValueError(f"the counts add up to {weights.total:g}, but an estimate takes less than 2^63")
     if values.dtype == np.int64:
         return values.view(np.uint64)
-    faulty = np.flatnonzero((values != np.floor(values)) | (values >= 2.0**63))
+    faulty = np.flatnonzero(values != np.floor(values))
     if len(faulty):
         raise ValueError(f"{weights.name(faulty[0])} is {values.flat[faulty[0]]}, but an estimate needs whole counts")
     return values.astype(np.uint64)
-
-
-def corrected_sums(rows: Array) -> Array:
-    """For each row of uint32 or uint64 counts, the unbiased counterpart of the sum of n log n."""
-    sums = np.empty(len(rows))
-    corrected_log_sums(np.ascontiguousarray(rows), sums)
-    return sums
 
 
 def _read_unnamed(p: Distribution) -> Weights:
@@ -151,20 +147,10 @@ def _log(p: Array) -> Array:
     return np.log(logs, out=logs)
 
 
-def _expected_surprisal(p: Array, q: Array) -> Any:
-    """The sum of -p log q along the last axis."""
-    terms = _log(q)
-    terms *= p
-    return 0.0 - np.add.reduce(terms, -1)
-
-
 def _nats(weights: Weights) -> float:
-    values = weights.values.ravel()
-    if len(values) <= BATCH or weights.total == math.inf:
-        p = weights.probabilities().ravel()
-        return float(_expected_surprisal(p, p))
-    parts = (values[start : start + BATCH // 4] / weights.total for start in range(0, len(values), BATCH // 4))
-    return math.fsum(_expected_surprisal(p, p) for p in parts)
+    if weights.total == math.inf:
+        return shannon_entropy(weights.probabilities(), 1)
+    return shannon_entropy(weights.values, weights.total)
 
 
 def _rules_out(p: Array, q: Array) -> bool:
@@ -178,11 +164,6 @@ def _divergence(p: Array, q: Array) -> float:
     return max(0.0, float(terms.sum()))
 
 
-def _corrected_rows(rows: Array, totals: Array) -> Array:
-    sums: Array = corrected_sums(totals.astype(np.uint64).reshape(-1, 1)) - corrected_sums(rows)
-    return np.maximum(sums, 0) / totals
-
-
 def _entropy_along(p: Distribution, axis: int, corrected: bool) -> Array:
     if corrected and type(p) is np.ndarray and p.dtype == np.uint32:  # valid as they are, and often millions
         values = p
@@ -190,17 +171,17 @@ def _entropy_along(p: Distribution, axis: int, corrected: bool) -> Array:
         weights = _read_unnamed(p)
         values = whole_counts(weights) if corrected else weights.values
     values = np.moveaxis(values, axis, -1)
-    if not corrected:
-        peaks = values.max(axis=-1, keepdims=True)
-        values = values / np.where(peaks, peaks, 1)  # so that no sum overflows
-    totals = values.sum(axis=-1, keepdims=True)
-    if not totals.all():
-        index = ", ".join(map(str, np.argwhere(totals[..., 0] == 0)[0]))
-        raise ValueError(f"all weights of the distribution at index {index} are 0; at least one must be positive")
+    rows = np.ascontiguousarray(values).reshape(-1, values.shape[-1])
+    entropies = np.empty(len(rows))
     if corrected:
-        return _corrected_rows(values.reshape(-1, values.shape[-1]), totals.ravel()).reshape(values.shape[:-1])
-    values /= totals
-    entropies: Array = _expected_surprisal(values, values)
+        corrected_entropies(rows, entropies)
+    else:
+        overflows = values.dtype == np.float64 and weights.total == math.inf
+        shannon_entropies(rows / (2 * rows.shape[1]) if overflows else rows, entropies)
+    entropies = entropies.reshape(values.shape[:-1])
+    if len(empty := np.argwhere(np.isnan(entropies))):
+        index = ", ".join(map(str, empty[0]))
+        raise ValueError(f"all weights of the distribution at index {index} are 0; at least one must be positive")
     return entropies
 
 

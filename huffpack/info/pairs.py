@@ -40,8 +40,9 @@ class PairTable:
     def seconds(self) -> Array:
         return self._halves(0)
 
-    def counts(self) -> Array:
-        counts = np.empty(len(self), np.int64)
+    def counts(self, spare: int = 0) -> Array:
+        """The counts by number, and `spare` zeros after them."""
+        counts = np.zeros(len(self) + spare, np.int64)
         self._table.copy_counts(counts.view(np.uint64))
         return counts
 

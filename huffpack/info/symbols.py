@@ -1,5 +1,6 @@
 """Turns observations of any kind into arrays of small integers, which is all that the counting loops take."""
 
+import math
 import mmap
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huffpack.core.counting import number_symbols
+from huffpack.core.counting import count_range, number_symbols
 
 Array = NDArray[Any]
 Observations = Iterable[Any] | mmap.mmap
@@ -51,12 +52,12 @@ def code_points(text: str) -> Array:
 
 
 def as_keys(symbols: Array) -> list[Any]:
-    """The symbols as dictionary keys. Every NaN becomes the one object `np.nan`, and so one symbol."""
+    """The symbols as dictionary keys. Every NaN becomes the one object `math.nan`, and so one symbol."""
     if symbols.dtype.kind in "mM":  # tolist() would turn some units of time into bare integers
         return list(symbols)
     if symbols.dtype.kind == "f" and (missing := np.isnan(symbols)).any():
         symbols = symbols.astype(object)
-        symbols[missing] = np.nan
+        symbols[missing] = math.nan
     keys: list[Any] = symbols.tolist()
     return keys
 
@@ -109,6 +110,14 @@ class Alphabet:
             numbers = shortcut.take(values)
         numbers -= 1
         return numbers
+
+
+def count_numbers(tally: Array, numbers: Array, size: int) -> Array:
+    """Adds numbers below `size` to a uint64 tally, and returns it or, if it was too short, a longer copy."""
+    if size > len(tally):
+        tally = np.concatenate([tally, np.zeros(size, np.uint64)])
+    count_range(numbers, 0, tally)
+    return tally
 
 
 def unite(first: Array, second: Array) -> tuple[Array, Array, Array]:

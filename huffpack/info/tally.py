@@ -1,5 +1,6 @@
 """`Counts`: how often each symbol, or each pair of symbols, occurred."""
 
+import math
 import operator
 from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from functools import cached_property
@@ -77,7 +78,7 @@ class Counts(Mapping[Any, int]):
         return list(zip(as_keys(self.symbols[top]), self._frequencies[top].tolist(), strict=True))
 
     def __getitem__(self, symbol: Any) -> int:
-        return self._dict[symbol]
+        return self._dict[math.nan if isinstance(symbol, float) and math.isnan(symbol) else symbol]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._dict)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from huffpack.core.sums import total_weight
+from huffpack.core.shannon import total_weight
 from huffpack.info.symbols import Array, as_keys, is_masked, objects, unite
 from huffpack.info.tally import Counts
 
@@ -55,7 +55,9 @@ def read_weights(weights: Distribution) -> Weights:
         values = np.ascontiguousarray(values, np.float64)
     else:
         values = _convert_objects(symbols, np.asarray(given, object))
-    checked = Weights(symbols, values, total_weight(values.ravel()))
+    if not values.flags.aligned:
+        values = values.copy()
+    checked = Weights(symbols, values, total_weight(values))
     if not 0 < checked.total < math.inf:
         _find_fault(checked)
     return checked

@@ -1,0 +1,56 @@
+"""N-gram models: fitting against plain counting, memory, scaling, and KenLM's perplexities."""
+
+from collections import Counter
+
+import pytest
+
+from benchmarks.scaling import cost
+from huffpack.info import NgramModel
+from tests.samples import prose
+
+pytestmark = pytest.mark.filterwarnings("ignore::huffpack.info.SmoothingWarning")
+
+# `lmplz` with its defaults, trained on kjv.train.txt and tested on kjv.test.txt.
+KENLM_PERPLEXITY = {2: 101.8254, 3: 68.0109, 5: 57.4990}
+
+
+def sentences(data):
+    return [line.split() for line in data.decode().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def train(corpus):
+    return sentences(corpus("kjv.train.txt", lambda: prose(3_500_000)))
+
+
+def test_fitting_speed(race, train):
+    words = [word for sentence in train for word in sentence]
+    peers = {"Counter(zip(...))": lambda: Counter(zip(*(words[i:] for i in range(5)), strict=False))}
+    race("n-gram models", "fit order 5", lambda: NgramModel.fit(train, 5), peers, rounds=5)
+
+
+@pytest.mark.parametrize("order", [2, 3, 5])
+def test_fitting_memory(record, train, order):
+    distinct = sum(NgramModel.fit(train, order).ngram_counts)
+    peak = cost(lambda: NgramModel.fit(train, order), repeat=1).peak
+    record("bytes of memory per distinct n-gram", f"fit order {order}", peak / distinct, f"{distinct:,} n-grams")
+
+
+def test_fitting_scales(record, train):
+    """The larger text is ten copies, each with its own words, so it also has ten times the n-grams."""
+    words = {word for sentence in train for word in sentence}
+    copies = ({word: f"{word}{copy}" for word in words} for copy in range(10))
+    larger = [list(map(renamed.get, sentence)) for renamed in copies for sentence in train]
+    small, large = (cost(lambda text=text: NgramModel.fit(text, 5)) for text in (train, larger))
+    distinct = sum(NgramModel.fit(larger, 5).ngram_counts)
+    record("time for ten times the data", "fit order 5", large.seconds / small.seconds, f"{small} -> {large}")
+    record(
+        "bytes of memory per distinct n-gram", "fit order 5, ten times", large.peak / distinct, f"{distinct:,} n-grams"
+    )
+
+
+@pytest.mark.parametrize("order", KENLM_PERPLEXITY)
+def test_perplexity_against_kenlm(record, corpus, train, order):
+    test = sentences(corpus("kjv.test.txt", lambda: pytest.skip("needs --corpus with kjv.test.txt")))
+    found = NgramModel.fit(train, order).evaluate(test).perplexity
+    record("% off KenLM's perplexity", f"order {order}", 100 * abs(found / KENLM_PERPLEXITY[order] - 1), f"{found:.4f}")

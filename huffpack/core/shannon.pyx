@@ -1,0 +1,137 @@
+"""The total and the entropy of C-contiguous int64 or float64 weights.
+
+The logarithm is computed here, since a call into the C library for each weight takes most of the time. A number is
+split into 2^e * c * (1 + r), where c is the nearest of 256 steps from 1 to 2, and log(1 + r) comes from its series.
+"""
+
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_GetBuffer
+from libc.math cimport NAN, log
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy, strchr, strpbrk
+
+ctypedef fused weight_t:
+    int64_t
+    double
+
+cdef enum:
+    STEP_BITS = 8
+    STEPS = 1 << STEP_BITS
+    MANTISSA_BITS = 52
+    LANES = 4  # independent sums, so that an addition need not wait for the one before
+    RUN = 512  # weights summed apart from the total, which keeps its rounding error small
+
+cdef double LOG_2 = log(2)
+cdef double[STEPS] log_of_step
+
+
+cdef void tabulate() noexcept:
+    cdef int step
+    for step in range(STEPS):
+        log_of_step[step] = log(1 + <double>step / STEPS)
+
+
+tabulate()
+
+
+cdef inline double log_of_probability(double p) noexcept nogil:
+    """log p, for p from 0 to 1. Below the smallest normal number, 0 included, it stays near -709."""
+    cdef uint64_t bits, dropped = MANTISSA_BITS - STEP_BITS
+    cdef double nearest
+    memcpy(&bits, &p, 8)
+    # Rounding may carry into the exponent, so just below 1 the step is 1 itself, and no digits cancel.
+    cdef uint64_t rounded = ((bits + (1ULL << dropped - 1)) >> dropped) & (2048 * STEPS - 1)
+    bits = max(rounded, <uint64_t>STEPS) << dropped
+    memcpy(&nearest, &bits, 8)
+    cdef double r = (p - nearest) / nearest, square = r * r
+    cdef double series = r + square * ((r * (1.0 / 3) - 0.5) + square * (r * 0.2 - 0.25))
+    return (<int>(rounded >> STEP_BITS) - 1023) * LOG_2 + log_of_step[rounded % STEPS] + series
+
+
+cdef double entropy_of(const weight_t* weights, Py_ssize_t n, double total) noexcept nogil:
+    cdef Py_ssize_t start = 0, i
+    cdef double p, run, nats = 0
+    while start < n:
+        run = 0
+        for i in range(start, min(start + RUN, n)):
+            p = weights[i] / total
+            run += p * log_of_probability(p)
+        nats -= run
+        start += RUN
+    return nats
+
+
+cdef double total_of(const weight_t* weights, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t start = 0, i, lane
+    cdef double total = 0
+    cdef double[LANES] sums
+    cdef weight_t[LANES] lowest
+    cdef weight_t weight
+    for lane in range(LANES):
+        lowest[lane] = 0
+    while n - start >= RUN:
+        for lane in range(LANES):
+            sums[lane] = 0
+        for i in range(RUN // LANES):
+            for lane in range(LANES):
+                weight = weights[start + LANES * i + lane]
+                sums[lane] += weight
+                lowest[lane] = min(lowest[lane], weight)
+        total += (sums[0] + sums[1]) + (sums[2] + sums[3])
+        start += RUN
+    for i in range(start, n):
+        total += weights[i]
+        lowest[0] = min(lowest[0], weights[i])
+    return NAN if min(lowest[0], lowest[1], lowest[2], lowest[3]) < 0 else total
+
+
+cdef class WeightView:
+    """A view of the weights. For a few of them, a typed memoryview would cost more than all the arithmetic."""
+
+    cdef Py_buffer view
+    cdef Py_ssize_t size
+    cdef bint whole
+
+    def __cinit__(self, weights):
+        PyObject_GetBuffer(weights, &self.view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
+        if self.view.itemsize != 8 or not strpbrk(self.view.format, "dlq"):
+            raise TypeError("the weights must be int64 or float64")
+        self.size, self.whole = self.view.len // 8, not strchr(self.view.format, ord("d"))
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.view)
+
+    cdef double total(self, Py_ssize_t start, Py_ssize_t n) noexcept nogil:
+        if self.whole:
+            return total_of(<const int64_t*>self.view.buf + start, n)
+        return total_of(<const double*>self.view.buf + start, n)
+
+    cdef double entropy(self, Py_ssize_t start, Py_ssize_t n, double total) noexcept nogil:
+        if self.whole:
+            return entropy_of(<const int64_t*>self.view.buf + start, n, total)
+        return entropy_of(<const double*>self.view.buf + start, n, total)
+
+
+def total_weight(weights):
+    """The sum in double precision, or NaN if a weight is negative."""
+    cdef WeightView given = WeightView.__new__(WeightView, weights)
+    return given.total(0, given.size)
+
+
+def shannon_entropy(weights, double total):
+    """The entropy in nats of valid weights with this sum."""
+    cdef WeightView given = WeightView.__new__(WeightView, weights)
+    cdef double nats
+    with nogil:
+        nats = given.entropy(0, given.size, total)
+    return nats
+
+
+def shannon_entropies(rows, double[::1] out not None):
+    """Writes the entropy in nats of each of len(out) equal rows of valid weights; NaN for a row of zeros."""
+    cdef WeightView given = WeightView.__new__(WeightView, rows)
+    cdef Py_ssize_t row, n = given.size // max(out.shape[0], 1)
+    cdef double total
+    with nogil:
+        for row in range(out.shape[0]):
+            total = given.total(row * n, n)
+            out[row] = given.entropy(row * n, n, total) if total else NAN
