@@ -36,6 +36,7 @@ setup(
     ext_modules=cythonize(
         [extension(source) for source in files("huffpack", "*.pyx")],
         compiler_directives=DIRECTIVES,
+        include_path=[".", "huffpack/include"],
         build_dir="build/cython",
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},

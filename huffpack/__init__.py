@@ -3,6 +3,7 @@
 Names load on first use, so that compressing bytes imports neither numpy nor bitarray.
 """
 
+import os
 import sys
 
 __version__ = "1.0.0"
@@ -22,7 +23,12 @@ _NAMES = {
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
 _SUBMODULES = ("dask", "tables")
 
-__all__ = sorted(_MODULE_OF)
+__all__ = [*sorted(_MODULE_OF), "get_include"]
+
+
+def get_include() -> str:
+    """The folder of `huffpack.h` and `huffpack_api.pxd`, for extensions that use the native interface."""
+    return os.path.join(os.path.dirname(__file__), "include")
 
 
 def _load(module: str) -> object:

@@ -15,6 +15,7 @@ cdef enum BlockType:
 cdef enum:
     MAX_BLOCK = 1 << 23  # original bytes
     MAX_STORED = MAX_BLOCK + (1 << 16)  # payload bytes, in any block but an index
+    MAX_ORDER = 2
     CHECK_SIZE = 4
     MAX_FRAMING = 9 + CHECK_SIZE + 5  # a header, a check and a backlink
 

@@ -1,0 +1,101 @@
+"""Fills the table of functions that include/huffpack.h declares."""
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.stdint cimport uint8_t, uint64_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memset
+
+cimport huffpack_api as c
+from huffpack.core cimport frames, status
+from huffpack.core.blocks cimport MAX_ORDER, Method
+from huffpack.core.payload cimport Workspace
+
+
+cdef c.huffpack_status public_status(status.Status result) noexcept nogil:
+    if result == status.OK:
+        return c.HUFFPACK_OK
+    if result == status.TRUNCATED:
+        return c.HUFFPACK_TRUNCATED
+    if result == status.NEWER_VERSION or result == status.NEWER_BLOCK:
+        return c.HUFFPACK_NEWER
+    return c.HUFFPACK_NO_MEMORY if result == status.NO_MEMORY else c.HUFFPACK_DAMAGED
+
+
+cdef const char* describe(c.huffpack_status result) noexcept nogil:
+    if result == c.HUFFPACK_OK:
+        return "success"
+    if result == c.HUFFPACK_TRUNCATED:
+        return "the compressed data is cut short"
+    if result == c.HUFFPACK_DAMAGED:
+        return "the data is damaged, or is not huffpack data"
+    if result == c.HUFFPACK_NEWER:
+        return "a newer huffpack is needed, or the data is damaged"
+    if result == c.HUFFPACK_NO_ROOM:
+        return "the output buffer is too small"
+    return "out of memory" if result == c.HUFFPACK_NO_MEMORY else "invalid argument"
+
+
+cdef c.huffpack_context* new_context() noexcept nogil:
+    return <c.huffpack_context*>calloc(1, sizeof(Workspace))
+
+
+cdef void free_context(c.huffpack_context* context) noexcept nogil:
+    if context:
+        free((<Workspace*>context).memory)
+    free(context)
+
+
+cdef c.huffpack_status compress(c.huffpack_context* context, const void* src, size_t size, int order, void* dst,
+                                size_t capacity, size_t* written) noexcept nogil:
+    if not 0 <= order <= MAX_ORDER:
+        return c.HUFFPACK_BAD_ARGUMENT
+    if capacity < size or capacity < frames.frame_bound(size):
+        return c.HUFFPACK_NO_ROOM
+    cdef Workspace own = Workspace(NULL, 0)
+    cdef Method method
+    memset(&method, 0, sizeof(Method))
+    method.order = order
+    cdef status.Status result = frames.encode_frame(
+        <Workspace*>context if context else &own, &method, <const uint8_t*>src, size, <uint8_t*>dst, written
+    )
+    free(own.memory)
+    return public_status(result)
+
+
+cdef inline frames.Cursor cursor_over(const void* src, size_t size) noexcept nogil:
+    return frames.Cursor(<const uint8_t*>src, <const uint8_t*>src + size, frames.BETWEEN_FRAMES)
+
+
+cdef c.huffpack_status decompressed_size(const void* src, size_t size, uint64_t* original_size) noexcept nogil:
+    cdef frames.Cursor cursor = cursor_over(src, size)
+    return public_status(frames.scan_all(&cursor, original_size))
+
+
+cdef c.huffpack_status decompress(c.huffpack_context* context, const void* src, size_t size, void* dst, size_t capacity,
+                                  size_t* written) noexcept nogil:
+    cdef uint64_t original_size
+    cdef c.huffpack_status scanned = decompressed_size(src, size, &original_size)
+    if scanned != c.HUFFPACK_OK:
+        return scanned
+    if original_size > capacity:
+        return c.HUFFPACK_NO_ROOM
+    cdef Workspace own = Workspace(NULL, 0)
+    cdef frames.Cursor cursor = cursor_over(src, size)
+    cdef status.Status result = frames.decode_blocks(
+        <Workspace*>context if context else &own, &cursor, cursor.end, <uint8_t*>dst, original_size
+    )
+    free(own.memory)
+    written[0] = original_size if result == status.OK else 0
+    return public_status(result)
+
+
+cdef c.huffpack_api table
+table.version = c.HUFFPACK_API_VERSION
+table.new_context = new_context
+table.free_context = free_context
+table.compress_bound = frames.frame_bound
+table.compress = compress
+table.decompressed_size = decompressed_size
+table.decompress = decompress
+table.describe = describe
+API = PyCapsule_New(&table, c.HUFFPACK_CAPSULE, NULL)
