@@ -4,10 +4,12 @@ import math
 
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.list cimport PyList_GET_ITEM
 from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
+from huffpack.core.bits cimport prefetch
 from huffpack.core.kernels cimport kernel
 
 ctypedef fused index_t:
@@ -18,6 +20,7 @@ ctypedef fused index_t:
 
 cdef enum:
     STRETCH = 1 << 26  # bytes counted between two looks for Ctrl-C
+    AHEAD = 12  # symbols fetched before their turn, since objects lie all over memory
     SHORT_WINDOW = 1024  # below this, clearing and summing the kernel's tables costs more than they save
 
 
@@ -86,6 +89,8 @@ def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] o
     cdef Py_ssize_t i = 0
     cdef PyObject* found
     while i < min(len(symbols), out.shape[0]):  # a symbol's __hash__ may shorten the list
+        if i + AHEAD < len(symbols):
+            prefetch(PyList_GET_ITEM(symbols, i + AHEAD))
         symbol = symbols[i]
         found = PyDict_GetItemWithError(numbers, symbol)
         if not found and isinstance(symbol, float) and symbol != symbol:

@@ -18,6 +18,7 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from typing import IO, Any, NoReturn, cast
 
@@ -30,6 +31,7 @@ from huffpack.info.symbols import Array, objects
 from huffpack.info.vocabulary import END, MARKERS, START, TOKEN_BATCH, UNKNOWN, Vocabulary
 
 MAX_ORDER = 255
+GZIP_LEVEL = 4  # higher levels take several times as long as all the rest
 UNLISTED = -100.0  # the log-probability of <unk> in a file without one
 INTEGERS = b"# The tokens are integers."
 ESCAPED = b"# In the tokens, <U+XXXX> is that character, and <U+> is nothing."
@@ -44,13 +46,15 @@ def ngram_counts(levels: Sequence[Level]) -> tuple[int, ...]:
     return tuple(int(np.count_nonzero(~np.isnan(level.log_probs))) for level in levels)
 
 
-def _open(path: Path, mode: str) -> IO[bytes]:
+def _open(path: Path | IO[bytes], mode: str) -> AbstractContextManager[IO[bytes]]:
+    if not isinstance(path, str | os.PathLike):
+        return nullcontext(path)
     if os.fspath(path).endswith(".gz"):
-        return cast(IO[bytes], gzip.open(path, mode, compresslevel=4))
+        return cast(IO[bytes], gzip.open(path, mode, GZIP_LEVEL))
     return open(path, mode)
 
 
-def write(path: Path, vocabulary: Vocabulary, levels: Sequence[Level]) -> None:
+def write(path: Path | IO[bytes], vocabulary: Vocabulary, levels: Sequence[Level]) -> None:
     comment, words = _spell(vocabulary.tokens()[len(MARKERS) :])
     spellings = objects([*MARKERS, *words])
     links = [(level.table.firsts(), level.table.seconds()) for level in levels[1:]]

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from huffpack.core.counting import byte_counts, count_range
 from huffpack.core.successors import ByteSuccessors
+from huffpack.core.words import WordSplitter
 from huffpack.info.counting import counts
 from huffpack.info.estimates import Estimate, estimate, estimate_without_context
 from huffpack.info.measures import entropy
@@ -20,6 +22,7 @@ from huffpack.info.weights import nats_per_unit, read_weights
 MAX_ORDER = 255  # for all orders at once, each of which costs a pass and a table
 MAX_DIRECT_ORDER = 2  # bytes up to this order are counted without hashing
 BYTE_CEILING = math.log(256)
+WHITE_SPACE = re.compile(r"\s")
 
 
 class NgramCounter:
@@ -37,6 +40,7 @@ class NgramCounter:
         self._tally = np.zeros(256, np.uint64)
         self._direct: list[ByteSuccessors] = []
         self._joins = [Join() for _ in range(max_order)]
+        self._splitter: WordSplitter | None = None
         self._open_word: list[str] = []
 
     def update(self, piece: Observations) -> None:
@@ -45,31 +49,27 @@ class NgramCounter:
         if values is not None and values.dtype == np.uint8 and self._of_bytes is not False:
             self._update_bytes(values)
             return
-        if self._of_bytes:
-            raise TypeError(f"this counter began with bytes, and cannot go on with {type(piece).__name__}")
-        self._of_bytes = False
+        self._leave_bytes(piece)
         for batch in batches(piece if values is None else values):
-            symbols = self._alphabet.number(batch)
-            self._tally = count_numbers(self._tally, symbols, len(self._alphabet))
-            self._join(symbols)
+            self._update_numbers(self._alphabet.number(batch))
 
     def update_words(self, text: str) -> None:
         """Counts the words of `text.split()`. The last may go on in the next piece, so end with `restart`."""
+        self._leave_bytes(text)
+        self._splitter = self._splitter or WordSplitter(self._alphabet.numbers)
         for start in range(0, len(text), 4 * BATCH):
-            part = text[start : start + 4 * BATCH]
-            if part[0].isspace():
-                self._close_word()
-            words = part.split()
-            last = [] if part[-1].isspace() else [words.pop()]
-            if words:
-                words[0] = "".join([*self._open_word, words[0]])
-                self._open_word = []
-                self.update(words)
-            self._open_word += last
+            self._open_word.append(text[start : start + 4 * BATCH])
+            if WHITE_SPACE.search(self._open_word[-1]):  # else joining again and again would take quadratic time
+                part = "".join(self._open_word)
+                numbers = np.empty(len(part) // 2, np.uint32)
+                count, rest = self._splitter.number(part, numbers)
+                self._open_word = [rest] if rest else []
+                self._update_numbers(numbers[:count])
 
     def restart(self) -> None:
         """Ends a sequence, such as a file. The counts stay, and no word or n-gram spans the cut."""
-        self._close_word()
+        if self._open_word:
+            self.update_words(" ")
         for join in self._joins:
             join.restart()
         for successors in self._direct:
@@ -89,10 +89,14 @@ class NgramCounter:
         higher = (estimate(order, *pair, unit, ceiling) for order, pair in enumerate(summaries, 1))
         return [estimate_without_context(self._tally, unit, ceiling), *higher]
 
-    def _close_word(self) -> None:
-        if self._open_word:
-            word, self._open_word = "".join(self._open_word), []
-            self.update([word])
+    def _leave_bytes(self, piece: Any) -> None:
+        if self._of_bytes:
+            raise TypeError(f"this counter began with bytes, and cannot go on with {type(piece).__name__}")
+        self._of_bytes = False
+
+    def _update_numbers(self, symbols: Array) -> None:
+        self._tally = count_numbers(self._tally, symbols, len(self._alphabet))
+        self._join(symbols)
 
     def _update_bytes(self, values: Array) -> None:
         if self._of_bytes is None:

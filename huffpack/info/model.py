@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import numpy as np
 
@@ -97,8 +97,8 @@ class NgramModel:
             warnings.warn(message, SmoothingWarning, stacklevel=2)
         return cls(vocabulary, levels)
 
-    def to_arpa(self, path: str | os.PathLike[str]) -> None:
-        """Writes an ARPA file, gzipped if its name ends in `.gz`. The tokens must be all text or all integers."""
+    def to_arpa(self, path: str | os.PathLike[str] | IO[bytes]) -> None:
+        """Writes to a binary file or a path, gzipped if that ends in `.gz`. Tokens must be all text or all integers."""
         arpa.write(path, self._vocabulary, self._levels)
 
     @property
@@ -132,12 +132,13 @@ class NgramModel:
 
     def evaluate(self, sentences: Sentences) -> Evaluation:
         """The perplexity and cross-entropy of sentences, with the token counts that they rest on."""
-        if not self._of_characters:
+        if not self.of_characters:
             sentences = _refusing_text(sentences)
         return evaluate(self._levels, self._vocabulary.number_sentences(sentences), self.vocabulary_size)
 
     @cached_property
-    def _of_characters(self) -> bool:
+    def of_characters(self) -> bool:
+        """Whether every token is one character, so that a `str` will do as a sentence or a context."""
         return all(isinstance(token, str) and len(token) == 1 for token in self._vocabulary.tokens()[len(MARKERS) :])
 
     def _context_tokens(self, context: Any) -> list[Any]:
@@ -146,7 +147,7 @@ class NgramModel:
             return as_tokens(context) if isinstance(context, Iterable) else [context]
         if context in self._vocabulary:
             return [context]
-        if self._of_characters:
+        if self.of_characters:
             return list(context)
         if len(context.split()) > 1:
             raise TypeError(f"a context is a sequence of tokens, not a text; try {context.split()!r}")

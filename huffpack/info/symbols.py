@@ -3,7 +3,7 @@
 import math
 import mmap
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -17,6 +17,10 @@ Observations = Iterable[Any] | mmap.mmap
 
 # Symbols handled at a time. It bounds the scratch memory, keeps it in cache, and lets Ctrl-C through.
 BATCH = 1 << 16
+
+# Integers between these bounds, such as token ids and quantised weights, are numbered through an array.
+LARGEST_SMALL = 1 << 21
+SIGNED_OFFSET = 1 << 15
 
 
 def objects(items: Iterable[Any]) -> Array:
@@ -72,6 +76,10 @@ def batches(observations: Observations) -> Iterator[Array | str | list[Any]]:
     return iter(lambda: list(islice(items, BATCH)), [])
 
 
+def _without_offset(value: int) -> int:
+    return value - SIGNED_OFFSET
+
+
 class Alphabet:
     """Numbers symbols 0, 1, 2 ... as it meets them."""
 
@@ -79,7 +87,7 @@ class Alphabet:
         self.numbers: dict[Any, int] = {}
         self.number(list(symbols))
         # For each kind of small value, an array from the value to its number plus one, which spares the dictionary.
-        self._shortcuts: dict[type, Array] = {}
+        self._shortcuts: dict[Callable[[int], Any], Array] = {}
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -95,11 +103,15 @@ class Alphabet:
             return numbers
         if isinstance(batch, str):
             return self._number_small(code_points(batch), chr)
-        if batch.dtype.kind in "iu" and len(batch) and batch.min() >= 0 and batch.max() < 1 << 21:
-            return self._number_small(batch, int)
+        if batch.dtype.kind in "biu" and len(batch) and int(batch.max()) < LARGEST_SMALL:
+            lowest = int(batch.min())
+            if lowest >= 0:
+                return self._number_small(*((batch.view(np.uint8), bool) if batch.dtype == bool else (batch, int)))
+            if lowest >= -SIGNED_OFFSET:
+                return self._number_small(batch.astype(np.intp) + SIGNED_OFFSET, _without_offset)
         return self.number(as_keys(batch))
 
-    def _number_small(self, values: Array, to_symbol: Any) -> Array:
+    def _number_small(self, values: Array, to_symbol: Callable[[int], Any]) -> Array:
         shortcut = self._shortcuts.get(to_symbol, np.zeros(0, np.uint32))
         if (needed := int(values.max(initial=0)) + 1) > len(shortcut):
             shortcut = self._shortcuts[to_symbol] = np.concatenate([shortcut, np.zeros(needed, np.uint32)])

@@ -100,6 +100,16 @@ def test_many_words_and_long_ones():
     assert counter.counts() == Counter(text.split())
 
 
+def test_words_end_where_split_ends_them():
+    characters = [*map(chr, range(0x3100)), "\ud800", "\ufeff", "\U00080020"]
+    text = "".join(f"a{character}b " for character in characters)
+    text += " ".join(stem * size + tail for size in range(30) for stem in "x\0é" for tail in ("", "y", "z") * 2)
+    counter = NgramCounter()
+    counter.update_words(text)
+    counter.restart()
+    assert counter.counts() == Counter(text.split())
+
+
 def test_the_counter_refuses_what_it_cannot_hold():
     counter = NgramCounter(4, max_ngrams=10_000)
     with pytest.raises(ValueError, match="more than 10,000 distinct n-grams"):

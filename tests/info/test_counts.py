@@ -73,6 +73,11 @@ def test_joint_counts(convert, pairs):
     assert whole == counts(x[:1], y[:1]) + counts(x[1:], y[1:]) == Counts(counts(x[:1], y[:1])) + counts(x[1:], y[1:])
 
 
+@given(arrays(INTEGER_DTYPES, 6), arrays(INTEGER_DTYPES, 6))
+def test_joint_counts_of_any_integer_types(x, y):
+    assert counts(x, y) == Counter(zip(x.tolist(), y.tolist(), strict=True))
+
+
 def test_joint_counts_are_sparse():
     x, y = np.arange(100_000), zipf(100_000, 100_000)
     assert counts(x, y) == Counter(zip(x.tolist(), y.tolist(), strict=True))
