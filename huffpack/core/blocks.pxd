@@ -1,5 +1,6 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
+from huffpack.core.elements cimport Layout
 from huffpack.core.payload cimport Workspace
 from huffpack.core.status cimport Status
 
@@ -22,6 +23,7 @@ cdef enum:
 # How to encode.
 cdef struct Method:
     int order
+    Layout layout
 
 cdef struct Block:
     const uint8_t* start

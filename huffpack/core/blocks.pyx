@@ -44,6 +44,8 @@ cdef uint32_t check_of(const Block* block, const uint8_t* original, uint32_t des
 
 cdef size_t block_size(const Method* method) noexcept nogil:
     """How many bytes the encoder puts in a block."""
+    if method.layout.width:
+        return (1 << 18) - (1 << 18) % (method.layout.width * method.layout.channels)
     return context_block_size(method.order) if method.order else 1 << 18
 
 

@@ -1,10 +1,12 @@
 """The frame writer, for Python. Buffers must be contiguous."""
 
 from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from huffpack.core cimport blocks, frames
 from huffpack.core.bits cimport load32, store32
 from huffpack.core.blocks cimport Block, Method
+from huffpack.core.elements cimport Layout
 from huffpack.core.memory cimport (
     WORTH_RELEASING_GIL,
     Output,
@@ -31,32 +33,64 @@ def bound(size_t n):
     return frames.frame_bound(n)
 
 
+cdef Status write_frame(Workspace* workspace, const Method* method, View source, size_t note_length, uint8_t* dst,
+                        size_t* written) noexcept nogil:
+    """If there is a note, it is already in its place, after the head."""
+    if not note_length:
+        return frames.encode_frame(workspace, method, source.start, source.size, dst, written)
+    cdef uint8_t* end = dst + frames.HEAD_SIZE + note_length
+    cdef Status status = frames.encode_blocks(workspace, method, source.start, source.size, 0, end, written)
+    end += written[0]
+    frames.write_head(dst)
+    cdef frames.Cursor cursor = frames.Cursor(dst + frames.HEAD_SIZE, end, 0)
+    cdef frames.Ledger ledger
+    cdef Block block
+    memset(&ledger, 0, sizeof(ledger))
+    while status == OK and cursor.at < end:
+        status = frames.scan_block(&cursor, &ledger, &block)
+    if status == OK:
+        status = frames.write_index(&ledger, end, written)
+        written[0] += end - dst
+    frames.clear(&ledger)
+    return status
+
+
 cdef class Encoder:
-    """One way to encode. It has no state, so threads may share it."""
+    """One way to encode. It has no state, so threads may share it.
+
+    `layout`, the fields of a Layout in order, is for the elements of an array; codec.elements works it out.
+    """
 
     cdef Method method
     cdef readonly size_t block_size
 
-    def __cinit__(self, order=0):
+    def __cinit__(self, order=0, layout=None):
+        cdef Layout* known = &self.method.layout
         if order not in (0, 1, 2):
             raise ValueError(f"order must be 0, 1 or 2, not {order!r}")
         self.method.order = order
+        if layout is not None:
+            known.width, known.mantissa, known.swapped, known.is_record, known.channels, known.row = layout
+            if order or known.width not in (1, 2, 4, 8) or known.mantissa >= 8 * known.width:
+                raise ValueError(f"no such elements: {layout!r}")
+            if not 0 < known.channels < 256 or known.row >> 24:
+                raise ValueError(f"no such shape: {layout!r}")
         self.block_size = blocks.block_size(&self.method)
 
-    def frame(self, data):
-        """All of `data` as one frame."""
+    def frame(self, data, bytes note not None=b""):
+        """All of `data` as one frame. `note` is a whole note block to put first."""
         cdef View source = read_view(data)
-        cdef Output output = Output.__new__(Output, frames.frame_bound(source.size))
+        cdef const uint8_t* first = note
+        cdef size_t written, first_length = len(note)
+        cdef Output output = Output.__new__(Output, first_length + frames.frame_bound(source.size))
         cdef Workspace workspace = borrow_workspace()
-        cdef size_t written
         cdef Status status
+        memcpy(output.start + frames.HEAD_SIZE, first, first_length)
         if source.size < WORTH_RELEASING_GIL:
-            status = frames.encode_frame(&workspace, &self.method, source.start, source.size, output.start, &written)
+            status = write_frame(&workspace, &self.method, source, first_length, output.start, &written)
         else:
             with nogil:
-                status = frames.encode_frame(
-                    &workspace, &self.method, source.start, source.size, output.start, &written
-                )
+                status = write_frame(&workspace, &self.method, source, first_length, output.start, &written)
         return_workspace(workspace)
         if status != OK:
             fail(status, 0)
