@@ -102,7 +102,7 @@ cdef class Encoder:
         The blocks are those that frame() makes, if the frame is cut only at multiples of block_size.
         """
         cdef View source = read_view(data), target = write_view(out)
-        if target.size < frames.frame_bound(source.size):
+        if target.size + frames.HEAD_SIZE < frames.frame_bound(source.size):
             fail(NO_ROOM, 0)
         cdef Workspace workspace = borrow_workspace()
         cdef size_t written
