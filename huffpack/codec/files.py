@@ -1,0 +1,268 @@
+"""Compressed files, shaped like those of `gzip` and `compression.zstd`."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+from itertools import chain
+
+from huffpack.codec.buffers import as_bytes
+from huffpack.codec.framemap import Archive
+from huffpack.codec.parallel import thread_count
+from huffpack.codec.rawfiles import RawReader, RawWriter
+from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, check_flush_mode
+from huffpack.codec.transport import can_seek
+from huffpack.codec.writing import BlockCutter
+from huffpack.core.memory import Output
+from huffpack.errors import HuffpackError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import IO, Any, Literal, TypeAlias, overload
+
+    from _typeshed import ReadableBuffer, StrOrBytesPath, SupportsRead, SupportsWrite, WriteableBuffer
+
+    File: TypeAlias = StrOrBytesPath | SupportsRead[bytes] | SupportsWrite[bytes]
+
+BUFFER_SIZE = 1 << 16
+LARGE_READ = 1 << 22
+"""From here on, a result is worth putting on huge pages."""
+
+
+class _Unavailable:
+    """Stands for the direction that a file was not opened in, so that the other one needs no check."""
+
+    def __init__(self, direction: str) -> None:
+        self._message = f"the file is not open for {direction}"
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else io.UnsupportedOperation(self._message)
+
+
+_NO_READER: Any = _Unavailable("reading")
+_NO_WRITER: Any = _Unavailable("writing")
+
+
+class HuffpackFile(io.BufferedIOBase):
+    """A binary file of the original bytes, over a path or a file object of the compressed ones.
+
+    The mode is "r", "w", "x" or "a", with or without "b". A file object stays open, and is read from its position.
+    Reading gives only bytes that have passed their check. What is written is whole only after `close`.
+    """
+
+    FLUSH_BLOCK = FLUSH_BLOCK
+    FLUSH_FRAME = FLUSH_FRAME
+
+    _raw: RawReader | RawWriter | None = None
+    _owned = _closing = False
+
+    def __init__(self, file: File, mode: str = "rb", *, order: int = 0, threads: int | None = None) -> None:
+        # All is checked before the file is opened, which may empty it.
+        if mode not in ("r", "rb", "w", "wb", "x", "xb", "a", "ab"):
+            raise ValueError(f"invalid mode: {mode!r}")
+        thread_count(threads, 0)
+        cutter = None if mode[0] == "r" else BlockCutter(order, threads)
+        self.mode = "wb" if cutter else "rb"
+        self._reader: io.BufferedReader = _NO_READER
+        self._writer: io.BufferedWriter = _NO_WRITER
+        self._file: IO[bytes]
+        if isinstance(file, (str, bytes, os.PathLike)):
+            self._file, self._owned = io.FileIO(file, mode[0]), True
+        elif hasattr(file, "write" if cutter else "read") and not isinstance(file, io.TextIOBase):
+            self._file = file  # type: ignore[assignment]
+        else:
+            raise TypeError(f"file must be a path or a binary file object, not {type(file).__name__}")
+        try:
+            if cutter:
+                self._follows_data = mode[0] == "a" and _prepare_to_append(self._file)
+                self._raw = RawWriter(self._file, cutter)
+                self._writer = io.BufferedWriter(self._raw, BUFFER_SIZE)
+            else:
+                self._raw = RawReader(self._file, threads)
+                self._reader = io.BufferedReader(self._raw, BUFFER_SIZE)
+        except BaseException:
+            self.close()
+            raise
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        """`size` bytes, or fewer at the end; all that is left if it is negative or None."""
+        if size is None or size < LARGE_READ:
+            return self._reader.read(size if size is None or size >= 0 else -1)
+        output = Output(size)
+        return output.finish(self._reader.readinto(output))
+
+    def read1(self, size: int = -1, /) -> bytes:
+        return self._reader.read1(size)
+
+    def readinto(self, buffer: WriteableBuffer, /) -> int:
+        return self._reader.readinto(buffer)
+
+    def readinto1(self, buffer: WriteableBuffer, /) -> int:
+        return self._reader.readinto1(buffer)
+
+    def peek(self, size: int = 0, /) -> bytes:
+        """Some of the next bytes, without moving on. Empty only at the end."""
+        return self._reader.peek(size)
+
+    def readline(self, size: int | None = -1, /) -> bytes:
+        return self._reader.readline(size)
+
+    def __iter__(self) -> Iterator[bytes]:
+        # Lines come straight from the buffer. The generator keeps this file alive, and so open, in the meantime.
+        def buffers() -> Iterator[io.BufferedReader]:
+            yield self._reader
+
+        self._reader.readable()
+        return chain.from_iterable(buffers())
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        """Move within the original bytes, stopping at either end. Only the block there is decoded."""
+        return self._reader.seek(offset, whence)
+
+    def tell(self) -> int:
+        """The position in the original bytes; when appending, in those written since the file was opened."""
+        return (self._writer if self.writable() else self._reader).tell()
+
+    def write(self, data: ReadableBuffer, /) -> int:
+        """Take any buffer, and return its length in bytes."""
+        return self._writer.write(data if type(data) is bytes else as_bytes(data))
+
+    def flush(self, mode: int = FLUSH_BLOCK) -> None:
+        """Pass on all that was written, so that a reader can restore it. FLUSH_FRAME also makes the archive whole."""
+        check_flush_mode(mode)
+        if not self._closing and self.writable():
+            self._flush(mode)
+
+    def _flush(self, mode: int) -> None:
+        assert isinstance(self._raw, RawWriter)
+        self._writer.flush()
+        self._raw.end(frame=mode == FLUSH_FRAME)
+        if hasattr(self._file, "flush"):
+            self._file.flush()
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        self._closing = True
+        try:
+            if self._raw and self.mode == "wb":
+                with self._raw:
+                    self._flush(FLUSH_FRAME)
+            elif self._raw:
+                self._reader.close()
+        finally:
+            super().close()
+            self._closing = False
+            if self._owned:
+                self._file.close()
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise ValueError("I/O operation on closed file")
+
+    def readable(self) -> bool:
+        self._check_open()
+        return self.mode == "rb"
+
+    def writable(self) -> bool:
+        self._check_open()
+        return self.mode == "wb"
+
+    def seekable(self) -> bool:
+        return self.readable() and self._reader.seekable()
+
+    def fileno(self) -> int:
+        """That of the compressed file."""
+        self._check_open()
+        return self._file.fileno()
+
+    @property
+    def name(self) -> Any:
+        return self._file.name
+
+
+def _prepare_to_append(file: IO[bytes]) -> bool:
+    """Move to the end, having made sure that what is added there can be read. Returns whether any data precedes it."""
+    if not can_seek(file):  # a pipe has no past to check
+        return False
+    before, has_data = file.tell(), False
+    try:
+        if file.readable():
+            has_data = Archive(file).check_end()
+        elif isinstance(path := getattr(file, "name", None), (str, bytes, os.PathLike)) and os.path.isfile(path):
+            file.flush()
+            with builtins.open(path, "rb", buffering=0) as reopened:
+                has_data = Archive(reopened).check_end()
+    except HuffpackError as error:
+        file.seek(before)
+        raise type(error)(f"cannot append: {error}") from None
+    file.seek(0, io.SEEK_END)
+    return has_data
+
+
+class _TextWriter(io.TextIOWrapper):
+    buffer: HuffpackFile
+
+    def __init__(self, binary: HuffpackFile, encoding: str, errors: str | None, newline: str | None) -> None:
+        # A text file asks these two once, to learn whether to write a byte order mark: it does, at the very start.
+        vars(binary).update(seekable=lambda: True, tell=lambda: int(binary._follows_data))
+        super().__init__(binary, encoding, errors, newline)
+        del binary.seekable, binary.tell
+
+    def close(self) -> None:
+        # A text file flushes as it closes. That must not end a block, or the bytes would not be those of `compress`.
+        if not self.closed:
+            self.buffer._closing = True
+        super().close()
+
+
+if TYPE_CHECKING:
+
+    @overload
+    def open(
+        file: File,
+        mode: Literal["r", "rb", "w", "wb", "x", "xb", "a", "ab"] = "rb",
+        *,
+        order: int = 0,
+        threads: int | None = None,
+    ) -> HuffpackFile: ...
+
+    @overload
+    def open(
+        file: File,
+        mode: Literal["rt", "wt", "xt", "at"],
+        *,
+        order: int = 0,
+        threads: int | None = None,
+        encoding: str | None = None,
+        errors: str | None = None,
+        newline: str | None = None,
+    ) -> io.TextIOWrapper: ...
+
+    @overload
+    def open(file: File, mode: str, **options: Any) -> HuffpackFile | io.TextIOWrapper: ...
+
+
+def open(  # type: ignore[misc]
+    file: File,
+    mode: str = "rb",
+    *,
+    order: int = 0,
+    threads: int | None = None,
+    encoding: str | None = None,
+    errors: str | None = None,
+    newline: str | None = None,
+) -> HuffpackFile | io.TextIOWrapper:
+    """Open a compressed file: as a HuffpackFile, or with "t" in the mode as text, which is as the built-in `open`."""
+    if mode not in ("rt", "wt", "xt", "at"):
+        if (encoding, errors, newline) != (None, None, None):
+            raise ValueError(f"encoding, errors and newline are for the modes rt, wt, xt and at, not for {mode!r}")
+        return HuffpackFile(file, mode, order=order, threads=threads)
+    encoding = io.text_encoding(encoding)
+    io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # refuses a misspelt one before the file is emptied
+    binary = HuffpackFile(file, mode[0], order=order, threads=threads)
+    if mode != "rt":
+        return _TextWriter(binary, encoding, errors, newline)
+    return io.TextIOWrapper(binary, encoding, errors, newline)

@@ -1,0 +1,207 @@
+"""The unbuffered streams of original bytes under a HuffpackFile.
+
+The standard library's buffered classes sit on top of them, and make small reads and writes fast and thread-safe.
+"""
+
+from __future__ import annotations
+
+import io
+from _thread import allocate_lock
+
+from huffpack.codec.framemap import Archive, FrameMap
+from huffpack.codec.parallel import JOB_SIZE
+from huffpack.codec.reading import RunReader, decode_into, default_limit
+from huffpack.codec.transport import Latch, can_seek, sink_of, source_of
+from huffpack.codec.writing import BlockCutter
+from huffpack.core.decoding import Run, Scanner
+from huffpack.core.memory import Output, copy_into
+from huffpack.errors import HuffpackError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import IO
+
+    from _typeshed import ReadableBuffer, WriteableBuffer
+
+SMALL_RUN = 1 << 16
+"""How much of tiny blocks is decoded at a time. A larger block comes alone, and stays in the cache while it is read."""
+
+NEAR = 1 << 18
+"""A seek forwards by less than this just decodes."""
+
+NOTHING = memoryview(b"")
+
+
+class RawReader(io.RawIOBase):
+    """Reads the archive that starts at the file's position. After an error it fails until a seek moves it."""
+
+    def __init__(self, file: IO[bytes], threads: int | None) -> None:
+        self._file, self._threads = file, threads
+        self._source = source_of(file)
+        self._seekable = can_seek(file)
+        self._base = file.tell() if self._seekable else 0
+        self._map: FrameMap | None = None
+        self._mapped = not self._seekable
+        self._start_at(0, Scanner())
+
+    def _start_at(self, position: int, scanner: Scanner) -> None:
+        self._runs = RunReader(self._source, scanner)
+        self._latch = Latch()
+        self._position = position
+        self._decoded = NOTHING  # the last run, kept whole for short seeks backwards
+        self._used = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return self._seekable
+
+    def tell(self) -> int:
+        return self._position
+
+    def close(self) -> None:
+        self._start_at(0, Scanner())  # frees the buffers
+        super().close()
+
+    def _take(self, most: int) -> memoryview:
+        """Up to `most` of the next bytes, decoding a run if none are left. Empty only at the end."""
+        while self._used == len(self._decoded):
+            if (run := self._runs.take(SMALL_RUN)) is None:
+                return NOTHING
+            self._decoded, self._used = memoryview(run.decode()), 0
+        part = self._decoded[self._used : self._used + most]
+        self._used += len(part)
+        self._position += len(part)
+        return part
+
+    def readinto(self, buffer: WriteableBuffer, /) -> int:
+        target = memoryview(buffer)
+        with self._latch:
+            # A stream may have to wait for its next block, so it gives what it has.
+            direct = len(target) > NEAR and self._seekable and self._used == len(self._decoded)
+            if direct and (count := self._decode_into(target)):
+                return count
+            part = self._take(len(target))
+            target[: len(part)] = part
+            return len(part)
+
+    def _decode_into(self, target: memoryview) -> int:
+        """Decode straight into `target` all the runs that fit. The one that does not is kept."""
+        self._decoded, self._used = NOTHING, 0
+
+        def fitting() -> Iterator[Run]:
+            room = len(target)
+            while room and (run := self._runs.take(min(room, JOB_SIZE))):
+                if run.size > room:
+                    self._decoded = memoryview(run.decode())
+                    return
+                room -= run.size
+                yield run
+
+        count = decode_into(fitting(), target, self._threads)
+        self._position += count
+        return count
+
+    def readall(self) -> bytes:
+        parts: list[bytes | memoryview] = []
+        start = self._position
+        with self._latch:
+            while part := self._take(JOB_SIZE):
+                parts.append(part)
+                # Only a large file repays the map, which tells how large a result to decode into.
+                known = self._position - start > NEAR and self._used == len(self._decoded) and self._frame_map()
+                if known and self._position < known.size <= default_limit(known.archive.length):
+                    parts = [self._join_rest(parts, known.size - start)]
+        return b"".join(parts)
+
+    def _join_rest(self, parts: list[bytes | memoryview], size: int) -> bytes:
+        """`parts` and what follows them, up to `size` in all, decoded in place."""
+        output, done = Output(size), 0
+        for part in parts:
+            copy_into(output, done, part)
+            done += len(part)
+        return output.finish(done + self._decode_into(memoryview(output)[done:]))
+
+    def _frame_map(self) -> FrameMap | None:
+        """None if the file is cut or damaged. Reading forwards then gets as far as it can, and says what is wrong."""
+        if not self._mapped:
+            resume = self._file.tell()
+            try:
+                self._map = FrameMap(Archive(self._file, self._base))
+            except HuffpackError:
+                pass
+            finally:
+                self._file.seek(resume)
+            self._mapped = True
+        return self._map
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        """Stops at either end of the data."""
+        if whence not in (io.SEEK_SET, io.SEEK_CUR, io.SEEK_END):
+            raise ValueError(f"whence must be 0, 1 or 2, not {whence!r}")
+        before = self._position
+        try:
+            if whence == io.SEEK_END:
+                known = self._frame_map()
+                offset += known.size if known else self._move_to(1 << 63)
+            elif whence == io.SEEK_CUR:
+                offset += before
+            return self._move_to(max(offset, 0))
+        finally:
+            if self._latch.failure:
+                self._position = before  # the buffer above still holds the bytes from there
+
+    def _move_to(self, target: int) -> int:
+        ahead = target - self._position
+        if self._latch.failure or not -self._used <= ahead <= len(self._decoded) - self._used + NEAR:
+            self._jump_towards(target)
+        elif ahead < 0:
+            self._used, self._position = self._used + ahead, target
+        with self._latch:
+            while self._position < target and self._take(target - self._position):
+                pass
+        return self._position
+
+    def _jump_towards(self, target: int) -> None:
+        known = self._frame_map() if target > NEAR else None
+        if not known and target >= self._position and not self._latch.failure:
+            return
+        self._latch = Latch()
+        with self._latch:
+            start, scanner = known.locate(min(target, known.size - 1)) if known and known.size else (0, Scanner())
+            self._file.seek(self._base + scanner.offset)
+        self._start_at(start, scanner)
+
+
+class RawWriter(io.RawIOBase):
+    """Writes frames to a file. After an error it never ends the frame, so that a gap cannot pass as whole data."""
+
+    def __init__(self, file: IO[bytes], cutter: BlockCutter) -> None:
+        self._sink, self._cutter, self._position = sink_of(file), cutter, 0
+        self._lock, self._latch = allocate_lock(), Latch()
+        self._frame_ended = False
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def write(self, data: ReadableBuffer, /) -> int:
+        source = memoryview(data)
+        with self._lock, self._latch:
+            self._cutter.write(source, self._sink)
+            self._position += len(source)
+            self._frame_ended = False
+        return len(source)
+
+    def end(self, *, frame: bool) -> None:
+        """End the block, or the whole frame."""
+        with self._lock, self._latch:
+            if not frame:
+                self._cutter.end_block(self._sink)
+            elif not self._frame_ended:
+                self._cutter.end_frame(self._sink)
+                self._frame_ended = True

@@ -1,0 +1,121 @@
+"""How streams meet the outside: any file object as a source or a sink, reused buffers, and failures that stick."""
+
+from __future__ import annotations
+
+import errno
+import io
+from _thread import _local
+
+from huffpack.core.memory import Output
+from huffpack.errors import HuffpackError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeAlias
+
+    Source: TypeAlias = Callable[[memoryview], int]
+    """Fills the start of a buffer with what is at hand, and says how much. 0 is the end."""
+
+    Sink: TypeAlias = Callable[[bytes | memoryview], object]
+    """Takes all of the data. It must not keep a view, whose buffer will be reused."""
+
+_BUILT_IN = (io.FileIO, io.BytesIO, io.BufferedReader, io.BufferedWriter, io.BufferedRandom)
+
+
+def _not_ready() -> BlockingIOError:
+    return BlockingIOError(errno.EAGAIN, "a non-blocking stream is not ready")
+
+
+def can_seek(file: Any) -> bool:
+    return hasattr(file, "seekable") and bool(file.seekable())
+
+
+def source_of(file: Any) -> Source:
+    """Reads from anything with a read() method. Where it can, it does not wait for more than has arrived."""
+    # A buffered readinto() waits until the buffer is full, which only a file on disk is sure to do.
+    direct = type(file) is io.FileIO or (type(file) in _BUILT_IN and file.seekable())
+    has_read1 = getattr(type(file), "read1", None) not in (None, io.BufferedIOBase.read1)
+
+    def read_into(buffer: memoryview) -> int:
+        count: int | None
+        if direct:
+            count = file.readinto(buffer)
+        elif (data := (file.read1 if has_read1 else file.read)(len(buffer))) is None:
+            count = None
+        else:
+            count = len(data)
+            buffer[:count] = data
+        if count is None:
+            raise _not_ready()
+        return count
+
+    return read_into
+
+
+def sink_of(file: Any) -> Sink:
+    """Writes to anything with a write() method, even one that keeps its argument, or a raw one that takes a part."""
+    borrows, raw = type(file) in _BUILT_IN, isinstance(file, io.RawIOBase)
+
+    def write(data: bytes | memoryview) -> None:
+        rest = data if borrows else bytes(data)
+        while (count := file.write(rest)) != len(rest) and raw:
+            if not count:
+                raise _not_ready()
+            rest = memoryview(rest)[count:]
+
+    return write
+
+
+def fill(source: Source, buffer: memoryview, least: int) -> int:
+    """Read into `buffer` until it holds `least` bytes or the source ends. Returns how many it holds."""
+    done = 0
+    while done < least and (count := source(buffer[done:])):
+        done += count
+    return done
+
+
+def at_least(buffer: memoryview | None, size: int) -> memoryview:
+    """`buffer` if it holds `size` bytes, or else a new one, uninitialised."""
+    return buffer if buffer is not None and len(buffer) >= size else memoryview(Output(size))
+
+
+class ThreadBuffer(_local):
+    """One buffer for each thread: the input of the job that it has taken, until it takes the next."""
+
+    view: memoryview | None = None
+
+    def take(self, size: int) -> memoryview:
+        self.view = at_least(self.view, size)
+        return self.view
+
+
+class BufferPool:
+    """Buffers for results, which may wait for another thread. The last one given back is the likeliest to be cached."""
+
+    def __init__(self) -> None:
+        self._free: list[memoryview] = []
+        self.give_back = self._free.append
+
+    def take(self, size: int) -> memoryview:
+        try:
+            return at_least(self._free.pop(), size)
+        except IndexError:
+            return at_least(None, size)
+
+
+class Latch:
+    """Once a `with` block has failed, every later one fails too: going on would leave a silent gap in the data."""
+
+    # Not the error itself, whose traceback would keep the buffers alive.
+    failure: tuple[type[ValueError], str] | None = None
+
+    def __enter__(self) -> None:
+        if self.failure:
+            raise self.failure[0](self.failure[1])
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, HuffpackError):
+            self.failure = type(error), str(error)
+        elif error is not None:
+            self.failure = ValueError, f"the stream is incomplete, since an earlier call failed with {error!r}"
