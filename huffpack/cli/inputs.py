@@ -1,0 +1,121 @@
+"""The files that compression reads: finding them, and noticing if they change meanwhile."""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+import stat
+
+from huffpack.codec.transport import fill, source_of
+from huffpack.errors import HuffpackError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from huffpack.cli.progress import Progress
+
+STANDARD = "-"
+SUFFIX = ".huff"
+
+
+def name_of(path: str) -> str:
+    return "stdin" if path == STANDARD else path
+
+
+def is_archive_name(path: str) -> bool:
+    return path.endswith(SUFFIX) and os.path.basename(path) != SUFFIX
+
+
+def walk(
+    top: str, archives: bool, skip: Callable[[str, str], None], fail: Callable[[OSError], None]
+) -> Iterator[tuple[str, int]]:
+    """(path, size) of the archives under a folder, or of the other regular files. Links are never followed."""
+    folders = [top]
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            fail(error)
+            continue
+        inner = []
+        for entry in entries:
+            try:
+                found = entry.stat(follow_symlinks=False)
+            except OSError as error:
+                fail(error)
+                continue
+            if stat.S_ISDIR(found.st_mode):
+                inner.append(entry.path)
+            elif not stat.S_ISREG(found.st_mode):
+                skip(entry.path, "is a link" if stat.S_ISLNK(found.st_mode) else "is not a regular file")
+            elif is_archive_name(entry.name) != archives:
+                skip(entry.path, f"does not end in {SUFFIX}" if archives else f"already ends in {SUFFIX}")
+            else:
+                yield entry.path, found.st_size
+        folders += reversed(inner)
+
+
+def _version(found: os.stat_result) -> tuple[int, ...]:
+    return found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+class Input:
+    """An open input. It is read, never mapped: a mapped file that shrinks would crash the program."""
+
+    def __init__(self, path: str, progress: Progress) -> None:
+        self.path = path
+        self.file = io.FileIO(0, closefd=False) if path == STANDARD else io.FileIO(path)
+        self.status = os.fstat(self.file.fileno())
+        regular = stat.S_ISREG(self.status.st_mode)
+        self.is_file = regular and path != STANDARD
+        self.size = self.status.st_size if regular else None
+        self.consumed = 0
+        self._source, self._progress = source_of(self.file), progress
+
+    def read_into(self, buffer: memoryview) -> int:
+        count = self._source(buffer)
+        self.consumed += count
+        self._progress.advance(count)
+        return count
+
+    def has_changed(self) -> bool:
+        return self.size is not None and _version(os.fstat(self.file.fileno())) != _version(self.status)
+
+    def matches(self, archive: io.FileIO, threads: int | None) -> bool:
+        """Decode the archive just made, and raise if it is bad. Returns whether it equals this file as it is now.
+
+        Times alone can miss an edit: their clock is coarse, and writes through a mapping need not move it.
+        """
+        from huffpack.codec.reading import decompress_stream
+
+        self.file.seek(0)
+        current, same, size = bytearray(), True, 0
+
+        def compare(restored: bytes | memoryview) -> None:
+            nonlocal same, size, current
+            length = len(restored)
+            if len(current) < length:
+                current = bytearray(length)
+            same = same and fill(self._source, memoryview(current)[:length], length) == length
+            same = same and current.startswith(restored)
+            size += length
+            self._progress.advance(length)
+
+        try:
+            decompress_stream(source_of(archive), compare, threads=threads, size=self.consumed)
+            if size != self.consumed:
+                raise HuffpackError(f"it holds {size:,} bytes of {self.consumed:,}")
+        except HuffpackError as error:
+            raise HuffpackError(f"the new archive failed its check, so nothing was changed: {error}") from None
+        return same and not self.file.read(1)
+
+    def remove(self, *, unchanged: bool) -> None:
+        """Only if it is `unchanged`, by its times too, and its name still leads to it."""
+        changed = not unchanged or self.has_changed()
+        self.file.close()  # Windows cannot remove an open file
+        if changed or not os.path.samestat(os.lstat(self.path), self.status):
+            raise OSError(errno.EBUSY, "changed while it was read, so it was not removed", self.path)
+        os.unlink(self.path)

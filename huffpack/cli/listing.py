@@ -1,0 +1,28 @@
+"""The table that -l prints."""
+
+from __future__ import annotations
+
+from huffpack.cli.messages import shown
+
+ROW = "{:>6} {:>17} {:>17} {:>9}  {}"
+
+
+def percent(compressed: int, original: int) -> str:
+    return f"{100 * compressed / original:.1f} %" if original else "-"
+
+
+class Listing:
+    """Prints each row as it comes, and a total under two or more."""
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[int, int, int]] = []
+
+    def add(self, name: str, frames: int, compressed: int, original: int) -> None:
+        if not self._rows:
+            print(ROW.format("frames", "compressed", "original", "ratio", "name"))
+        self._rows.append((frames, compressed, original))
+        print(ROW.format(f"{frames:,}", f"{compressed:,}", f"{original:,}", percent(compressed, original), shown(name)))
+
+    def finish(self) -> None:
+        if len(self._rows) > 1:
+            self.add(f"({len(self._rows):,} files)", *map(sum, zip(*self._rows, strict=True)))
