@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from huffpack.codes.symbols import ESCAPE, describe
 from huffpack.errors import HuffpackError
-from huffpack.info.symbols import Array, objects
+from huffpack.info.symbols import BATCH, Array, objects
 
 
 def symbol_table(symbols: Sequence[Any]) -> Array:
@@ -28,18 +28,18 @@ def symbol_table(symbols: Sequence[Any]) -> Array:
     return objects(symbols)
 
 
-def take_symbols(table: Array, numbers: bytes, escaped: list[Any], dtype: DTypeLike | None) -> Array:
-    """`numbers` are uint32 positions in the table, followed by the escaped symbols."""
+def take_symbols(table: Array, numbers: Any, escaped: list[Any], dtype: DTypeLike | None) -> Array:
+    """`numbers` is a buffer of uint32 positions in the table followed by the escaped symbols."""
     if escaped:
         extra = symbol_table(escaped)
         table = np.concatenate([table, extra], dtype=None if extra.dtype.kind == table.dtype.kind else object)
     positions = np.frombuffer(numbers, np.uint32)
     if dtype is None:
-        return table.take(positions)
+        return _take(table, positions)
     # Convert whichever is shorter. Symbols that do not fit are no fault as long as they do not occur.
     if len(table) < len(positions) and (converted := _convert(table, dtype)) is not None:
-        return converted.take(positions)
-    values = table.take(positions)
+        return _take(converted, positions)
+    values = _take(table, positions)
     if (converted := _convert(values, dtype)) is not None:
         return converted
     _, firsts = np.unique(positions, return_index=True)
@@ -47,6 +47,16 @@ def take_symbols(table: Array, numbers: bytes, escaped: list[Any], dtype: DTypeL
     raise HuffpackError(
         f"the symbol {describe(values[position])} at position {position} does not fit the dtype {np.dtype(dtype)}"
     )
+
+
+def _take(table: Array, positions: Array) -> Array:
+    """`table[positions]`, in pieces, because numpy first copies the positions to a wider type."""
+    if len(positions) <= BATCH:
+        return table.take(positions)
+    values = np.empty(len(positions), table.dtype)
+    for start in range(0, len(positions), BATCH):
+        table.take(positions[start : start + BATCH], out=values[start : start + BATCH], mode="clip")
+    return values
 
 
 def _convert(values: Array, dtype: DTypeLike) -> Array | None:

@@ -4,7 +4,7 @@ Inside, bits always run from the top of each byte. The other order is the same b
 """
 
 cimport cython
-from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.object cimport PyObject_TypeCheck, PyTypeObject
@@ -12,6 +12,7 @@ from libc.string cimport memcpy
 
 from huffpack.core.bitio cimport SINK_SLACK, STEP_BITS, flush_bits, mirror_bytes, peek_bits, put_bits, top_bits
 from huffpack.core.bits cimport load64, store64
+from huffpack.core.memory cimport Output as LargeBytes
 
 import bitarray as bitarray_module
 
@@ -32,6 +33,10 @@ cdef class Output:
     def __dealloc__(self):
         if self.start != <uint8_t*>self.small:
             PyMem_Free(self.start)
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        """Only a finished output is handed to Python."""
+        PyBuffer_FillInfo(view, self, self.start, whole_bytes(self), True, flags)
 
     cdef int reserve(self, size_t size) except -1:
         """Makes room for `size` more bytes, and for the slack that the core's loops need after them."""
@@ -76,7 +81,12 @@ cdef class Output:
         return 0
 
     cdef bytes to_bytes(self):
-        return PyBytes_FromStringAndSize(<char*>self.start, (bit_count(self) + 7) // 8)
+        cdef size_t size = (bit_count(self) + 7) // 8
+        if size < STRETCH:
+            return PyBytes_FromStringAndSize(<char*>self.start, size)
+        cdef LargeBytes result = LargeBytes(size)
+        memcpy(result.start, self.start, size)
+        return result.finish(size)
 
     cdef object to_bitarray(self):
         cdef Py_buffer view

@@ -78,10 +78,10 @@ cdef class Coder:
         return self.decoder().read_text(&opened.source, checked_count(count))
 
     def _decode_numbers(self, bits, count):
-        """Returns uint32 positions in `symbols + escaped`, as bytes, and the list `escaped`."""
+        """Returns uint32 positions in `symbols + escaped`, in a buffer, and the list `escaped`."""
         cdef Input opened = open_bits(bits, count)
         cdef list escaped = []
-        return self.decoder().read_numbers(&opened.source, checked_count(count), escaped).to_bytes(), escaped
+        return self.decoder().read_numbers(&opened.source, checked_count(count), 0, escaped), escaped
 
     def pack(self, symbols):
         """Returns a message as bytes that need no count: its codewords, a 1, and zeros up to the end of the byte."""

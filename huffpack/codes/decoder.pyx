@@ -11,23 +11,20 @@ from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.long cimport PyLong_AsLongAndOverflow
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.ref cimport Py_INCREF
-from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
-from libc.stdint cimport UINT32_MAX, int64_t, uint8_t
+from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_DecodeLatin1, PyUnicode_FromKindAndData
+from libc.stdint cimport UINT32_MAX, int16_t, int64_t, uint8_t
 
 from huffpack.codes.buffers cimport STRETCH, WORTH_THE_GIL, whole_bytes
 from huffpack.codes.literals cimport read_literal
 from huffpack.core.bitio cimport STEP_BITS, peek_bits, top_bits
 from huffpack.core.bits cimport floor_log2
 from huffpack.core.codewords cimport build_table, read_symbol, word_bits, word_length
-from huffpack.core.prefix cimport RUN_WIDTH, build_runs, decode_bytes, decode_symbols
+from huffpack.core.prefix_decoder cimport RUN_WIDTH, WIDEST_ROOT, build_runs, decode_items
 
 from operator import index
 
 from huffpack.codes.symbols import ESCAPE, describe
 from huffpack.errors import HuffpackError, TruncatedError
-
-cdef enum:
-    WIDEST_ROOT = 16
 
 
 cdef Py_ssize_t checked_count(object count) except -2:
@@ -59,6 +56,11 @@ cdef int16_t byte_value(object symbol) except -2:
     return <int16_t>value if 0 <= value < 256 else -1
 
 
+cdef uint32_t code_point(object symbol) except? 0:
+    """UINT32_MAX for a symbol that is not one character."""
+    return <uint32_t>ord(symbol) if isinstance(symbol, str) and len(<str>symbol) == 1 else UINT32_MAX
+
+
 cdef bint starts_with_rest(const Codebook* book, uint64_t word, const BitSource* source) noexcept:
     """Whether all that is left of the source is a proper prefix of a codeword."""
     cdef uint64_t done = 0, left = source.end - source.position
@@ -80,22 +82,23 @@ cdef class Decoder:
         cdef size_t i
         self.symbols, self.memory = symbols, (words, pool)
         self.book = Codebook(<const uint64_t*>PyBytes_AS_STRING(words), len(symbols), <const uint8_t*>pool)
-        self.escape = <uint32_t>self.book.size - 1 if symbols[self.book.size - 1] is ESCAPE else UINT32_MAX
-        self.shortest = UINT32_MAX
+        cdef uint32_t escape = <uint32_t>self.book.size - 1 if symbols[self.book.size - 1] is ESCAPE else UINT32_MAX
+        cdef uint64_t shortest = UINT32_MAX
         for i in range(self.book.size):
-            self.shortest = min(self.shortest, word_length(self.book.words[i], self.book.pool))
+            shortest = min(shortest, word_length(self.book.words[i], self.book.pool))
             self.longest = max(self.longest, word_length(self.book.words[i], self.book.pool))
-        cdef unsigned width = min(max(floor_log2(self.book.size) + 3, <unsigned>RUN_WIDTH), <unsigned>WIDEST_ROOT)
+        cdef unsigned width = min(max(floor_log2(self.book.size) + 4, <unsigned>RUN_WIDTH), <unsigned>WIDEST_ROOT)
         width = <unsigned>min(<uint64_t>width, self.longest)
         cdef const uint32_t* alphabetical = <const uint32_t*>PyBytes_AS_STRING(order)
         cdef uint64_t* table = NULL
         table = <uint64_t*>allocate(build_table(&self.book, alphabetical, width, table) * sizeof(uint64_t))
         build_table(&self.book, alphabetical, width, table)
-        self.tables = Decoding(table, width, NULL, NULL)
+        self.tables = Decoding(table, width, shortest, escape, NULL, NULL)
 
     def __dealloc__(self):
         PyMem_Free(<void*>self.tables.table)
-        PyMem_Free(<void*>self.tables.runs)
+        for form in range(3):
+            PyMem_Free(<void*>self.narrow[form].runs)
         PyMem_Free(self.points)
 
     cdef int fail(self, const BitSource* source) except -1:
@@ -117,31 +120,38 @@ cdef class Decoder:
         if left == 0:
             raise TruncatedError(f"the bits end after {done} of {count} symbols")
         # The margin lets the core's fast loop run to the last bits.
-        cdef size_t stretch = <size_t>min(left // self.shortest + 32, <uint64_t>STRETCH)
+        cdef size_t stretch = <size_t>min(left // self.tables.shortest + 32, <uint64_t>STRETCH)
         if done > WORTH_THE_GIL:
             PyErr_CheckSignals()
         return stretch if count == TO_THE_END else min(stretch, <size_t>count - done)
 
-    cdef int prepare_bytes(self) except -1:
+    cdef const Decoding* narrow_tables(self, Form form) except NULL:
         cdef size_t i
+        cdef Decoding* tables = &self.narrow[<int>form]
+        if tables.runs:
+            return tables
         cdef uint64_t* runs = <uint64_t*>allocate((sizeof(uint64_t) << RUN_WIDTH) + self.book.size * sizeof(int16_t))
         cdef int16_t* byte_of = <int16_t*>(runs + (1 << RUN_WIDTH))
         for i in range(self.book.size):
-            byte_of[i] = byte_value(self.symbols[i])
-        self.tables.byte_of = byte_of
-        build_runs(&self.tables, runs)
-        self.tables.runs = runs
-        return 0
+            if form == AS_NUMBER:
+                byte_of[i] = <int16_t>i if i != self.tables.escape else -1
+            elif form == AS_BYTE:
+                byte_of[i] = byte_value(self.symbols[i])
+            else:
+                point = code_point(self.symbols[i])
+                byte_of[i] = <int16_t>point if point < 256 else -1
+        tables[0] = self.tables
+        tables.byte_of, tables.runs = byte_of, runs
+        build_runs(tables, runs)
+        return tables
 
     cdef int prepare_text(self) except -1:
         cdef size_t i
         self.points = <uint32_t*>allocate(self.book.size * sizeof(uint32_t))
         self.all_characters = True
         for i in range(self.book.size):
-            symbol = self.symbols[i]
-            if isinstance(symbol, str) and len(<str>symbol) == 1:
-                self.points[i] = ord(symbol)
-            elif i != self.escape:
+            self.points[i] = code_point(self.symbols[i])
+            if self.points[i] == UINT32_MAX and i != self.tables.escape:
                 self.all_characters = False
         return 0
 
@@ -149,12 +159,46 @@ cdef class Decoder:
         cdef int64_t number = read_symbol(self.tables.table, self.tables.width, source)
         if number < 0:
             self.fail(source)
-        return read_literal(source) if number == self.escape else self.symbols[number]
+        return read_literal(source) if number == self.tables.escape else self.symbols[number]
 
-    cdef Output read_numbers(self, BitSource* source, Py_ssize_t count, list escaped):
-        """Returns uint32 symbol numbers. The k-th escaped symbol is appended to `escaped`, as number n + k."""
+    cdef size_t read_narrow(self, BitSource* source, Form form, Output output, size_t limit) except? 0:
+        """Appends up to `limit` symbols for as long as they have this form, and returns their number."""
+        cdef const Decoding* tables = self.narrow_tables(form)
+        cdef size_t decoded
+        output.reserve(limit)
+        if limit > WORTH_THE_GIL:
+            with nogil:
+                decoded = decode_items(tables, source, output.sink.out, limit)
+        else:
+            decoded = decode_items(tables, source, output.sink.out, limit)
+        output.sink.out += decoded
+        return decoded
+
+    cdef size_t read_wide(self, BitSource* source, uint32_t* out, size_t limit) except? 0:
+        """Decodes up to `limit` symbol numbers, up to an escape."""
+        cdef Output narrow
+        cdef const uint8_t* number
+        cdef size_t i, decoded
+        if self.book.size - (self.tables.escape != UINT32_MAX) <= 256:
+            narrow = Output.__new__(Output)
+            decoded = self.read_narrow(source, AS_NUMBER, narrow, limit)
+            number = narrow.start
+            for i in range(decoded):
+                out[i] = number[i]
+        elif limit > WORTH_THE_GIL:
+            with nogil:
+                decoded = decode_items(&self.tables, source, out, limit)
+        else:
+            decoded = decode_items(&self.tables, source, out, limit)
+        return decoded
+
+    cdef Output read_numbers(self, BitSource* source, Py_ssize_t count, size_t done, list escaped):
+        """Returns the uint32 numbers of the symbols after the first `done`, which have been read.
+
+        The k-th escaped symbol is appended to `escaped`, and has the number n + k.
+        """
         cdef Output output = Output.__new__(Output)
-        cdef size_t stretch, decoded, done = 0, most = WORTH_THE_GIL
+        cdef size_t stretch, decoded, most = WORTH_THE_GIL
         cdef uint32_t* out
         while True:
             stretch = min(self.next_stretch(source, count, done), most)
@@ -162,11 +206,7 @@ cdef class Decoder:
                 return output
             output.reserve(4 * stretch)
             out = <uint32_t*>output.sink.out
-            if stretch > WORTH_THE_GIL:
-                with nogil:
-                    decoded = decode_symbols(&self.tables, source, self.escape, out, stretch)
-            else:
-                decoded = decode_symbols(&self.tables, source, self.escape, out, stretch)
+            decoded = self.read_wide(source, out, stretch)
             most = STRETCH
             if decoded < stretch and source.position < source.end:
                 escaped.append(self.read_one(source))
@@ -189,41 +229,37 @@ cdef class Decoder:
 
     cdef list read_list(self, BitSource* source, Py_ssize_t count):
         cdef list escaped = []
-        return self.symbols_of(self.read_numbers(source, count, escaped), escaped)
+        return self.symbols_of(self.read_numbers(source, count, 0, escaped), escaped)
 
-    cdef str read_text(self, BitSource* source, Py_ssize_t count):
+    cdef str read_any_text(self, BitSource* source, Py_ssize_t count, size_t done):
         cdef list escaped = []
-        cdef Output numbers = self.read_numbers(source, count, escaped)
+        cdef Output numbers = self.read_numbers(source, count, done, escaped)
         cdef uint32_t* number = <uint32_t*>numbers.start
         cdef size_t i, n = self.book.size, size = whole_bytes(numbers) // 4
         if not self.points:
             self.prepare_text()
         cdef bint all_characters = self.all_characters
         for symbol in escaped:
-            all_characters &= type(symbol) is str and len(<str>symbol) == 1
+            all_characters &= code_point(symbol) != UINT32_MAX
         if all_characters:
             for i in range(size):
-                number[i] = self.points[number[i]] if number[i] < n else <uint32_t>ord(escaped[number[i] - n])
+                number[i] = self.points[number[i]] if number[i] < n else code_point(escaped[number[i] - n])
             return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, number, size)
         cdef list pieces = self.symbols_of(numbers, escaped)
         for i in range(size):
             if not isinstance(pieces[i], str):
-                raise HuffpackError(f"the symbol {describe(pieces[i])} at position {i} is not text")
+                raise HuffpackError(f"the symbol {describe(pieces[i])} at position {done + i} is not text")
         return "".join(pieces)
 
-    cdef size_t read_byte_run(self, BitSource* source, Output output, size_t limit) except? 0:
-        """Appends up to `limit` symbols that are single bytes, and returns their number."""
-        cdef size_t decoded
-        if not self.tables.runs:
-            self.prepare_bytes()
-        output.reserve(limit)
-        if limit > WORTH_THE_GIL:
-            with nogil:
-                decoded = decode_bytes(&self.tables, source, output.sink.out, limit)
-        else:
-            decoded = decode_bytes(&self.tables, source, output.sink.out, limit)
-        output.sink.out += decoded
-        return decoded
+    cdef str read_text(self, BitSource* source, Py_ssize_t count):
+        """Text is one byte a character up to the first that is not Latin-1, and takes the general way from there."""
+        cdef Output output = Output.__new__(Output)
+        cdef size_t stretch = self.next_stretch(source, count, 0)
+        while stretch and self.read_narrow(source, AS_LATIN_1, output, stretch) == stretch:
+            stretch = self.next_stretch(source, count, whole_bytes(output))
+        cdef size_t done = whole_bytes(output)
+        cdef str text = PyUnicode_DecodeLatin1(<char*>output.start, done, NULL)
+        return text + self.read_any_text(source, count, done) if self.next_stretch(source, count, done) else text
 
     cdef bytes read_bytes(self, BitSource* source, Py_ssize_t count):
         cdef Output output = Output.__new__(Output)
@@ -233,7 +269,7 @@ cdef class Decoder:
             stretch = min(self.next_stretch(source, count, done), most)
             if not stretch:
                 return output.to_bytes()
-            decoded = self.read_byte_run(source, output, stretch)
+            decoded = self.read_narrow(source, AS_BYTE, output, stretch)
             done += decoded
             most = STRETCH
             if decoded < stretch and source.position < source.end:

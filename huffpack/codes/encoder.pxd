@@ -3,7 +3,7 @@ from libc.stdint cimport uint64_t
 
 from huffpack.codes.buffers cimport Output
 from huffpack.core.codewords cimport Codebook
-from huffpack.core.prefix cimport WordMap
+from huffpack.core.prefix_encoder cimport WordMap
 
 
 cdef struct SymbolSlot:

@@ -22,7 +22,7 @@ from huffpack.codes.literals cimport write_literal
 from huffpack.core.bitio cimport STEP_BITS, BitSink, flush_bits, put_bits
 from huffpack.core.bits cimport floor_log2, prefetch
 from huffpack.core.codewords cimport LONG_WORD, NO_WORD, word_length
-from huffpack.core.prefix cimport Slot, encode_keys, find_slot, home_slot
+from huffpack.core.prefix_encoder cimport Slot, encode_keys, find_slot, home_slot
 
 from itertools import islice
 

@@ -1,10 +1,11 @@
 """The string coding of HPACK (RFC 7541, section 5.2), which QPACK uses too."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint64_t
 
 from huffpack.codes.buffers cimport STRETCH, Input, Output, open_bytes
 from huffpack.codes.coder cimport Coder
-from huffpack.codes.decoder cimport Decoder
+from huffpack.codes.decoder cimport AS_BYTE, Decoder
 from huffpack.core.bitio cimport peek_bits
 from huffpack.core.codewords cimport read_symbol
 
@@ -55,8 +56,8 @@ def hpack_decode(data):
     cdef Decoder decoder = code.decoder()
     cdef Output output = Output.__new__(Output)
     cdef size_t limit = <size_t>min(opened.source.end // SHORTEST + 32, <uint64_t>STRETCH)
-    while decoder.read_byte_run(&opened.source, output, limit) == limit:
-        pass
+    while decoder.read_narrow(&opened.source, AS_BYTE, output, limit) == limit:
+        PyErr_CheckSignals()
     cdef uint64_t position = opened.source.position, left = opened.source.end - position
     if left == 0:
         return output.to_bytes()

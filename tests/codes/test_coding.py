@@ -365,3 +365,45 @@ def test_an_endless_call_answers_a_signal():
             code.encode(repeat("a"))
     finally:
         signal.signal(signal.SIGALRM, previous)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_long_streams_decode_as_bitarray_reads_them(seed):
+    """Long enough for lanes, in codes that fall into step at once, slowly or never, with damage anywhere."""
+    rng = random.Random(seed)
+    codewords = [
+        random_codewords(rng, rng.choice([3, 40, 256, 700]), rng.choice([0, 0, 1, 9])),
+        [f"{value:03b}" for value in range(7)],
+        [f"{value:08b}" for value in range(255)] + ["111111110", "111111111"],
+        ["1", "00", "010", "011" + "0" * 80],
+    ][max(seed % 6 - 2, 0)]
+    code = Code.from_codewords(codewords)
+    message = []
+    while len(message) < 40_000:
+        some = rng.sample(range(len(codewords)), rng.choice([1, 2, len(codewords)]))
+        message += rng.choices(some, [2.0 ** -min(len(codewords[i]), 9) for i in some], k=rng.randrange(15_000))
+    bits, tree = code.encode(message), decodetree(dict(code.codewords))
+    count = rng.randrange(len(message))
+    assert (code.decode(bits), code.decode(bits, count=count)) == (message, message[:count])
+    for _ in range(4):
+        bits.invert(rng.randrange(len(bits)))
+        expected = []
+        try:
+            expected.extend(bits.decode(tree))
+        except ValueError:
+            with pytest.raises(HuffpackError, match=f"at bit {len(code.encode(expected))}$"):
+                code.decode(bits)
+        assert code.decode(bits, count=len(expected)) == expected
+
+
+@pytest.mark.parametrize("alphabet", [100, 256, 3000])
+@pytest.mark.parametrize("gap", [30, 9000, 70_000])
+def test_escapes_in_long_streams(alphabet, gap):
+    values = zipf(alphabet, 150_000)
+    code = Code.from_data(values, escape=True)
+    values[gap::gap] = 5000
+    assert np.array_equal(code.decode_array(code.encode(values)), values)
+    text = values.astype("<u4").tobytes().decode("utf-32-le")
+    code = Code.from_data(text.replace(chr(5000), ""), escape=True)
+    assert code.decode_text(code.encode(text)) == text
+    assert code.decode_text(code.encode(text), count=100_000) == text[:100_000]

@@ -1,6 +1,6 @@
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from huffpack.core.bitio cimport BitSink, BitSource
+from huffpack.core.bitio cimport BitSink
 from huffpack.core.codewords cimport NO_WORD
 
 ctypedef fused key_t:
@@ -11,9 +11,6 @@ ctypedef fused key_t:
     int8_t
     int16_t
     int32_t
-
-cdef enum:
-    RUN_WIDTH = 11  # bits that one look-up in a table of runs decodes
 
 
 cdef struct Slot:
@@ -30,13 +27,6 @@ cdef struct WordMap:
     unsigned slot_bits
 
 
-cdef struct Decoding:
-    const uint64_t* table  # from build_table
-    unsigned width
-    const int16_t* byte_of  # for each symbol, its value as a byte or -1
-    const uint64_t* runs  # from build_runs
-
-
 cdef inline size_t home_slot(uint64_t key, unsigned slot_bits) noexcept nogil:
     return ((key ^ key >> 32) * 0x9E3779B97F4A7C15ULL) >> (64 - slot_bits)
 
@@ -50,7 +40,3 @@ cdef inline Slot* find_slot(const WordMap* words, uint64_t key) noexcept nogil:
 
 
 cdef size_t encode_keys(const WordMap* words, const key_t* keys, size_t n, BitSink* sink) noexcept nogil
-cdef size_t decode_symbols(const Decoding* code, BitSource* source, uint32_t special, uint32_t* out,
-                           size_t limit) noexcept nogil
-cdef void build_runs(const Decoding* code, uint64_t* runs) noexcept nogil
-cdef size_t decode_bytes(const Decoding* code, BitSource* source, uint8_t* out, size_t limit) noexcept nogil
