@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 from huffpack.codes import storage
 from huffpack.codes.arrays import symbol_table, take_symbols
 from huffpack.codes.builder import merged_pairs, optimal_lengths
-from huffpack.codes.codebook import Codebook, check_length
+from huffpack.codes.codebook import MAX_LENGTH, Codebook, check_length
 from huffpack.codes.coder import Coder
 from huffpack.codes.literals import literal_length
 from huffpack.codes.stats import CodeStats
@@ -97,7 +97,7 @@ class Code(Coder):
         Codewords are numbered by length, then by symbol, as in DEFLATE. Length 0 means no codeword.
         """
         given, order, values = _entries(lengths)
-        if set(map(type, values)) != {int} or min(values) < 0 or max(values) >> 20:
+        if set(map(type, values)) != {int} or min(values) < 0 or max(values) > MAX_LENGTH:
             values = list(map(check_length, given, values))
         bits = np.array(values, np.int64)
         order = order[bits[order] > 0]

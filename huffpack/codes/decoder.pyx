@@ -26,6 +26,9 @@ from operator import index
 from huffpack.codes.symbols import ESCAPE, describe
 from huffpack.errors import HuffpackError, TruncatedError
 
+cdef enum:
+    WARY_STRETCH = 4096  # symbols, at first and after an escape: too few to start lanes or to give up the GIL for
+
 
 cdef Py_ssize_t checked_count(object count) except -2:
     if count is None:
@@ -198,7 +201,7 @@ cdef class Decoder:
         The k-th escaped symbol is appended to `escaped`, and has the number n + k.
         """
         cdef Output output = Output.__new__(Output)
-        cdef size_t stretch, decoded, most = WORTH_THE_GIL
+        cdef size_t stretch, decoded, most = WARY_STRETCH
         cdef uint32_t* out
         while True:
             stretch = min(self.next_stretch(source, count, done), most)
@@ -212,7 +215,7 @@ cdef class Decoder:
                 escaped.append(self.read_one(source))
                 out[decoded] = <uint32_t>(self.book.size + len(escaped) - 1)
                 decoded += 1
-                most = WORTH_THE_GIL
+                most = WARY_STRETCH
             output.sink.out += 4 * decoded
             done += decoded
 
@@ -263,7 +266,7 @@ cdef class Decoder:
 
     cdef bytes read_bytes(self, BitSource* source, Py_ssize_t count):
         cdef Output output = Output.__new__(Output)
-        cdef size_t stretch, decoded, done = 0, most = WORTH_THE_GIL
+        cdef size_t stretch, decoded, done = 0, most = WARY_STRETCH
         cdef int16_t value
         while True:
             stretch = min(self.next_stretch(source, count, done), most)
@@ -282,4 +285,4 @@ cdef class Decoder:
                 else:
                     raise HuffpackError(f"the symbol {describe(symbol)} at position {done} is not a byte")
                 done += 1
-                most = WORTH_THE_GIL
+                most = WARY_STRETCH

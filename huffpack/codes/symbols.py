@@ -70,6 +70,8 @@ def arrange(symbols: list[Any]) -> tuple[list[Any], Array]:
         keys = symbols
     else:
         symbols = [plain_symbol(symbol) for symbol in symbols]
+        if sum(symbol is np.nan for symbol in symbols) > 1:  # which a dict keeps apart
+            raise ValueError("nan is given twice; all NaNs are one symbol")
         keys = [_sort_key(symbol) for symbol in symbols]
     return symbols, np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
 

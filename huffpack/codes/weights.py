@@ -43,15 +43,15 @@ def positive_weights(weights: Distribution) -> tuple[tuple[Any, ...], Array]:
 
 
 def select(symbols: list[Any], order: Array) -> tuple[Any, ...]:
-    """The symbols at these positions. Keys that a dict keeps apart can still be one symbol, which is an error."""
-    if order.size > 1 and not isinstance(symbols[order[0]], str) and sum(symbol is np.nan for symbol in symbols) > 1:
-        raise ValueError("nan is given twice; all NaNs are one symbol")
+    """The symbols at these positions."""
     return tuple(objects(symbols)[order].tolist())
 
 
 def _given(weights: Any) -> Iterable[Any]:
-    given: Iterable[Any] = weights.values() if isinstance(weights, Mapping) else weights
-    return given
+    """The weights as the caller's own objects, before any conversion."""
+    if isinstance(weights, Mapping):
+        return weights.values()
+    return weights if isinstance(weights, Iterable) else np.ravel(weights)
 
 
 def _read(weights: Any) -> Weights:

@@ -9,8 +9,8 @@ boundary that it shares with the true reading; where there is none, it is droppe
 from libc.stdint cimport int64_t
 from libc.string cimport memmove
 
-from huffpack.core.bitio cimport peek_bits, peek_unchecked
-from huffpack.core.bits cimport store64
+from huffpack.core.bitio cimport STEP_BITS, peek_bits, peek_unchecked
+from huffpack.core.bits cimport lowest_bit, store64
 from huffpack.core.codewords cimport LINK, read_symbol
 
 # An entry of a table of runs holds the codewords that fit whole in RUN_WIDTH bits: their total length in byte 0, their
@@ -120,11 +120,43 @@ cdef struct Lane:
     size_t stop
 
 
+cdef inline void run_byte_lanes(const uint64_t* runs, Lane* lanes, uint64_t span, uint8_t* out) noexcept nogil:
+    """Does the bursts of all lanes in lockstep, with their state in registers, up to an empty entry or a lane's end."""
+    cdef const uint8_t* data = lanes[0].source.data
+    cdef uint64_t[LANES] position, window
+    cdef uint8_t* cursor[LANES]
+    cdef uint64_t entry, rounds = span
+    cdef size_t k, step
+    cdef bint stuck = False
+    for k in range(LANES):
+        position[k], cursor[k] = lanes[k].source.position, out + lanes[k].stop
+        rounds = min(rounds, (span - min(span, position[k] - lanes[k].start)) // STEP_BITS)
+    while rounds and not stuck:
+        rounds -= 1
+        # A marker bit below the window counts how far it is shifted.
+        for k in range(LANES):
+            window[k] = peek_unchecked(data, position[k]) | 1
+        for step in range(RUNS_PER_PEEK):
+            for k in range(LANES):
+                entry = runs[window[k] >> (64 - RUN_WIDTH)]
+                store64(cursor[k], entry >> 16)
+                cursor[k] += <uint8_t>(entry >> 8)
+                window[k] <<= entry & 63
+                if step == RUNS_PER_PEEK - 1:
+                    stuck |= entry == 0
+        for k in range(LANES):
+            position[k] += lowest_bit(window[k])
+    for k in range(LANES):
+        lanes[k].source.position, lanes[k].stop = position[k], cursor[k] - out
+
+
 cdef void run_lanes(const Decoding* code, Lane* lanes, uint64_t span, item_t* out) noexcept nogil:
     """Advances all lanes in turn, until one has come `span` bits or is stuck."""
     cdef Decoding local = code[0]
     cdef size_t k, step
     while True:
+        if item_t is uint8_t:
+            run_byte_lanes(code.runs, lanes, span, out)
         for k in range(LANES):
             if lanes[k].source.position - lanes[k].start >= span:
                 return
