@@ -1,0 +1,143 @@
+"""Reads data once, counting its symbols while the encoder shows what the data really shrink to."""
+
+import codecs
+import operator
+import threading
+from typing import Any
+
+from huffpack.codec.buffers import as_bytes
+from huffpack.codec.writing import compress_stream
+from huffpack.core.counting import byte_counts
+from huffpack.core.encoding import Encoder
+from huffpack.info import Counts, NgramCounter
+from huffpack.report.reading import ReadInto, Source, decoding, file_pieces, open_binary, reader_of, source_name
+from huffpack.report.results import Report, build_report
+from huffpack.report.symbols import UNITS
+
+MAX_ORDER = 64
+
+_PIECE = 1 << 20
+
+
+def analyze(data: Any, *, symbols: str | None = None, order: int = 0, encoding: str | None = None) -> Report:
+    """The entropy, Huffman code and compressed size of a buffer or a text. A str is a text, never a path.
+
+    `symbols` is "bytes", "chars" or "words"; by default, the characters of a text and the bytes of a buffer. A text's
+    bytes are its UTF-8. With `order`, the report also has the context entropies H1 to that order.
+    """
+    if isinstance(data, str):
+        data, symbols, encoding = data.encode(), symbols or "chars", "utf-8"
+    try:
+        rest = as_bytes(data)
+    except TypeError:
+        raise TypeError(
+            f"analyze() takes bytes, another buffer or a text, not {type(data).__name__}; "
+            "for a file use analyze_file(), and for other symbols, huffpack.report.explain(counts(symbols))"
+        ) from None
+
+    def read_into(buffer: memoryview) -> int:
+        nonlocal rest
+        count = min(len(buffer), len(rest))
+        buffer[:count], rest = rest[:count], rest[count:]
+        return count
+
+    return _analyze(read_into, len(rest), None, symbols or "bytes", order, encoding)
+
+
+def analyze_file(path: Source, *, symbols: str = "bytes", order: int = 0, encoding: str | None = None) -> Report:
+    """As `analyze`, for a path or a binary file of any size. Memory grows only with the distinct n-grams.
+
+    Characters and words are read as UTF-8, without a byte-order mark, unless `encoding` is given. Words are what
+    whitespace separates. Line ends count as they are, so CRLF is two characters.
+    """
+    with open_binary(path) as file:
+        return _analyze(reader_of(file), None, source_name(path), symbols, order, encoding)
+
+
+def count_file(path: Source, *, symbols: str = "bytes", encoding: str | None = None) -> Counts:
+    """The counts that `analyze_file` would find, without compressing anything."""
+    with open_binary(path) as file, decoding(source_name(path), encoding) as codec:
+        counter = _SymbolCounter(symbols, 0, codec)
+        for piece in file_pieces(file, _PIECE):
+            counter.update(piece)
+        return counter.finish().counts()
+
+
+def _analyze(
+    read_into: ReadInto, size: int | None, name: str | None, symbols: str, order: int, encoding: str | None
+) -> Report:
+    if not 0 <= operator.index(order) <= MAX_ORDER:
+        raise ValueError(f"order must be from 0 to {MAX_ORDER}, not {order}")
+    original_size = compressed_size = 0
+
+    def read(buffer: memoryview) -> int:
+        nonlocal original_size
+        count = read_into(buffer)
+        original_size += count
+        if in_order and count:
+            in_order.update(buffer[:count])
+        return count
+
+    def measure(output: bytes | memoryview) -> None:
+        nonlocal compressed_size
+        compressed_size += len(output)
+
+    with decoding(name, encoding) as codec:
+        # Single bytes can be counted in any order, and so by the threads that encode them.
+        in_order = None if symbols == "bytes" and not order else _SymbolCounter(symbols, order, codec)
+        tallying = _TallyingEncoder()
+        compress_stream(read, measure, Encoder() if in_order else tallying, size=size)
+        ngrams = in_order.finish() if in_order else None
+
+    return build_report(
+        ngrams.counts() if ngrams else Counts.from_histogram(tallying.histogram),
+        original_size=original_size,
+        compressed_size=compressed_size,
+        name=name,
+        symbols=symbols,
+        orders=ngrams.estimates() if ngrams else (),
+    )
+
+
+class _TallyingEncoder(Encoder):
+    """Also counts the bytes that it encodes, while they are in the cache of that thread's core."""
+
+    def __init__(self) -> None:
+        self.histogram = [0] * 256
+        self._lock = threading.Lock()
+
+    def _count(self, data: Any) -> None:
+        more = byte_counts(data)
+        with self._lock:
+            self.histogram = list(map(operator.add, self.histogram, more))
+
+    def frame(self, data: Any, note: bytes = b"") -> bytes:
+        self._count(data)
+        return super().frame(data, note)
+
+    def blocks_into(self, data: Any, position: int, out: Any) -> int:
+        self._count(data)
+        return super().blocks_into(data, position, out)
+
+
+class _SymbolCounter:
+    """Counts the n-grams of the bytes, characters or words of data that arrive as bytes, in order."""
+
+    def __init__(self, symbols: str, order: int, codec: str) -> None:
+        if symbols not in UNITS:
+            raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")
+        self._ngrams = NgramCounter(order)
+        self._decoder = None if symbols == "bytes" else codecs.getincrementaldecoder(codec)()
+        self._update_text = self._ngrams.update_words if symbols == "words" else self._ngrams.update
+
+    def update(self, piece: memoryview) -> None:
+        if self._decoder:
+            self._update_text(self._decoder.decode(bytes(piece)))
+        else:
+            self._ngrams.update(piece)
+
+    def finish(self) -> NgramCounter:
+        if self._decoder:
+            self._update_text(self._decoder.decode(b"", final=True))
+        self._ngrams.restart()
+        return self._ngrams

@@ -1,0 +1,108 @@
+"""A code, symbol by symbol."""
+
+import heapq
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from huffpack.codes import Code, CodeStats
+from huffpack.report.document import Block, Heading, Paragraph, Table, counted, to_html
+from huffpack.report.rivals import whole_weights
+from huffpack.report.symbols import labels, shorten, weight_text
+
+PAGE_ROWS = 1000
+_NOTEBOOK_ROWS = 300
+_LABEL_LENGTH = 40
+
+
+class SymbolRow(NamedTuple):
+    symbol: Any
+    weight: Any
+    probability: float
+    surprisal: float  # −log2 p: the length that the symbol deserves
+    length: int
+    codeword: str
+
+
+def symbol_rows(code: Code, limit: int | None = None) -> list[SymbolRow]:
+    """The `limit` heaviest symbols, or all, of a code that was made from weights."""
+    whole = whole_weights(code)
+    total = sum(whole.values())
+    weights, codewords = code.weights or {}, code.codewords
+    rows = []
+    for symbol, weight in list(whole.items())[:limit]:
+        codeword = codewords[symbol].to01()
+        surprisal = math.log2(total) - math.log2(weight)
+        rows.append(SymbolRow(symbol, weights[symbol], weight / total, surprisal, len(codeword), codeword))
+    return rows
+
+
+def row_labels(rows: Sequence[SymbolRow], *, as_bytes: bool = False) -> list[str]:
+    return [shorten(label, _LABEL_LENGTH) for label in labels((row.symbol for row in rows), as_bytes=as_bytes)]
+
+
+def symbol_table(
+    rows: Sequence[SymbolRow],
+    alphabet_size: int,
+    *,
+    as_bytes: bool = False,
+    weight_name: str = "weight",
+    more: Mapping[str, Mapping[Any, str]] | None = None,
+) -> Table:
+    """`more` has further columns of codewords, by heading and then by symbol."""
+    more = more or {}
+    cells = [
+        [
+            label,
+            weight_text(row.weight),
+            f"{row.probability:.6f}" if row.probability >= 1e-5 else f"{row.probability:.2e}",
+            f"{row.surprisal:.3f}",
+            str(row.length),
+            row.codeword,
+            *(column[row.symbol] for column in more.values()),
+        ]
+        for label, row in zip(row_labels(rows, as_bytes=as_bytes), rows, strict=True)
+    ]
+    header = ["symbol", weight_name, "p", "−log2 p", "length", "codeword", *more]
+    return Table(header, cells, "mrrrrm" + "m" * len(more), _left_out(alphabet_size - len(rows)))
+
+
+def _left_out(symbols: int) -> list[str]:
+    return [f"and {counted(symbols, 'more symbol')}"] if symbols else []
+
+
+def row_dict(row: SymbolRow, weight_name: str = "weight") -> dict[str, Any]:
+    """The row with JSON's types."""
+    fields = {weight_name if key == "weight" else key: value for key, value in row._asdict().items()}
+    return {**fields, weight_name: json_number(row.weight)}
+
+
+def json_number(weight: Any) -> int | float:
+    above, below = weight.as_integer_ratio()
+    return int(above // below) if below == 1 or above // below >= 2**53 else float(above / below)
+
+
+def efficiency_line(stats: CodeStats, unit: str = "symbol") -> str:
+    return f"efficiency H/L {100 * stats.efficiency:.2f} %, redundancy {stats.redundancy:.3f} bits/{unit}"
+
+
+def code_html(code: Code) -> str:
+    """A code's table, as a fragment of HTML."""
+    codewords = code.codewords
+    blocks: list[Block] = [Heading(f"Code of {counted(len(code), 'symbol')}")]
+    if code.weights is not None:
+        stats = code.stats()
+        blocks.append(symbol_table(symbol_rows(code, _NOTEBOOK_ROWS), len(code.weights)))
+        figures = (
+            f"L = {stats.average_length:.4f}, H = {stats.entropy:.4f}, log2 n = {stats.max_entropy:.4f} bits/symbol"
+        )
+        escapes = [f"{s!r} is {codewords[s].to01()}" for s in list(codewords)[len(code.weights) :]]
+        blocks.append(Paragraph(figures, [efficiency_line(stats), *escapes]))
+    else:
+        shortest = heapq.nsmallest(_NOTEBOOK_ROWS, codewords, key=code.lengths.__getitem__)
+        cells = [
+            [shorten(label, _LABEL_LENGTH), str(len(codewords[symbol])), codewords[symbol].to01()]
+            for label, symbol in zip(labels(shortest), shortest, strict=True)
+        ]
+        blocks.append(Table(["symbol", "length", "codeword"], cells, "mrm", _left_out(len(codewords) - len(cells))))
+    return to_html(blocks)

@@ -1,0 +1,79 @@
+"""Several reports in one table."""
+
+from collections.abc import Iterable
+
+from huffpack.report import charts
+from huffpack.report.document import Block, Heading, Shown, Table, counted, to_text
+from huffpack.report.figures import Picture
+from huffpack.report.results import Report
+
+_MAX_DETAILED = 12  # reports that get pictures of their own on a page
+
+
+class Overview(Shown):
+    """Reports side by side, a row for each."""
+
+    def __init__(self, reports: Iterable[Report]) -> None:
+        self.reports = tuple(reports)
+        if len({report.symbols for report in self.reports}) != 1:
+            raise ValueError("an overview needs one or more reports, all on the same kind of symbol")
+        self._names = [report.name or f"input {number}" for number, report in enumerate(self.reports, 1)]
+        self._unit = self.reports[0].unit
+
+    def to_text(self, top: int | None = 0) -> str:
+        """What the command prints, with a table of each file's `top` commonest symbols; None for all."""
+        return to_text(self.blocks(top))
+
+    def to_html(self) -> str:
+        """One self-contained page: the overview, then each report in full if there are at most twelve."""
+        from huffpack.report.page import page
+
+        detailed = self.reports if len(self.reports) <= _MAX_DETAILED else ()
+        return page([(shown.page_blocks(), shown.pictures()) for shown in (self, *detailed)])
+
+    def blocks(self, top: int | None = 0) -> list[Block]:
+        blocks: list[Block] = [Heading(f"{counted(len(self.reports), 'file')}, in bits/{self._unit}"), self._table()]
+        for name, report in zip(self._names, self.reports, strict=True):
+            if top != 0 and report.count:
+                blocks += [Heading(f"Symbols of {name}"), report.symbol_table(top)]
+        return blocks
+
+    def pictures(self) -> list[Picture]:
+        filled = [(name, report) for name, report in zip(self._names, self.reports, strict=True) if report.count]
+        if not filled:
+            return []
+        orders = {name: report.orders for name, report in filled if len(report.orders) > 1}
+        return [charts.files(filled, self._unit), *([charts.orders(orders, self._unit)] if orders else [])]
+
+    def _table(self) -> Table:
+        rows = [{"": name, **_cells(report)} for name, report in zip(self._names, self.reports, strict=True)]
+        header = list(dict.fromkeys(key for row in rows for key in row))
+        notes = []
+        if any(not estimate.supported for report in self.reports for estimate in report.orders):
+            notes.append("* too little data: the source's entropy is higher")
+        comparisons = [report.comparison for report in self.reports if report.comparison]
+        if names := dict.fromkeys(other.name for other in comparisons if other.name):
+            notes.append(f"cross-H and KL are against {', '.join(names)}")
+        if any(other.unseen_symbols for other in comparisons):
+            notes.append("~ infinite, as the other lacks some symbols; shown with half a count added to every symbol")
+        cells = [[row.get(key, "") for key in header] for row in rows]
+        return Table(header, cells, "l" + "r" * (len(header) - 1), ["", *notes] if notes else [])
+
+
+def _cells(report: Report) -> dict[str, str]:
+    cells = {
+        report.symbols: f"{report.count:,}",
+        "n": f"{report.alphabet_size:,}",
+        "log2 n": f"{report.max_entropy:.3f}",
+        "L": f"{report.average_length:.3f}",
+    }
+    # Marks go in front, so that the digits of a column stay in line.
+    for estimate in report.orders:
+        cells[f"H{estimate.order or ''}"] = f"{'' if estimate.supported else '*'}{estimate.entropy:.3f}"
+    cells["H/L"] = f"{100 * report.efficiency:.2f} %"
+    if other := report.comparison:
+        unseen = bool(other.unseen_symbols)
+        cells["cross-H"] = f"~{other.smoothed_cross_entropy:.3f}" if unseen else f"{other.cross_entropy:.3f}"
+        cells["KL"] = f"~{other.smoothed_kl_divergence:.3f}" if unseen else f"{other.kl_divergence:.3f}"
+    cells["huffpack bytes"] = f"{report.compressed_size:,}"
+    return cells

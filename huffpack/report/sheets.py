@@ -1,0 +1,260 @@
+"""Finds the symbols and weights in a table as a spreadsheet, a script or a person saved it.
+
+Every row that holds something is either read, refused with its line number, or named in a note as left out.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from huffpack.report.numbers import Entry, is_number
+from huffpack.report.symbols import shorten
+
+# The first of equally good delimiters wins: "a;0,5" also splits at its comma into a symbol and a number.
+_DELIMITERS = "\t;,|=: "
+_SAMPLE_LINES = 200
+
+_WEIGHT_NAMES = re.compile(
+    r"\b(weights?|counts?|freq\w*|prob\w*|percent\w*|share|occurrences|proportion)\b|^(p|n|%|p ?\(\w+\))$"
+)
+_SYMBOL_NAMES = re.compile(r"\b(sym|symbols?|chars?|characters?|letters?|words?|tokens?|names?|outcomes?|events?)\b")
+_ROW_NUMBER_NAMES = ("", "#", "id", "index", "no", "no.", "rank", "row")
+_MISSING = re.compile(r"|-+|\?+|n/?a|null|none|#\S+", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    place: str  # such as "line 3"
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+    def quoted(self) -> str:
+        return repr(shorten(" ".join(self.filled()), 50))
+
+
+class Sheet(NamedTuple):
+    entries: list[Entry]
+    notes: list[str]
+
+
+def split_rows(text: str) -> tuple[list[Row], str]:
+    """The rows that are not blank, and the delimiter that splits the most of them into a symbol and a number."""
+    lines = io.StringIO(text, newline="").readlines()
+    delimiters = _DELIMITERS
+    if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to name the delimiter
+        delimiters, lines[0] = hint[1], "\n"
+    sample = [line for line in lines if line.strip()][:_SAMPLE_LINES]
+    delimiter = max(delimiters, key=lambda mark: sum(map(_is_record, _split(sample, mark))))
+    if all(len(row.cells) == 1 for row in _split(sample, delimiter)) and "," not in text:
+        delimiter = "\t"
+    return [row for row in _split(lines, delimiter) if row.filled()], delimiter
+
+
+def _split(lines: Sequence[str], delimiter: str) -> list[Row]:
+    try:
+        return list(_csv_rows(lines, delimiter))
+    except csv.Error:
+        # The quotes do not pair up, so one is a symbol that nobody escaped. Each line then stands alone.
+        return [Row(f"line {number}", _lone_line(line, delimiter)) for number, line in enumerate(lines, 1)]
+
+
+def _csv_rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
+    if delimiter == " ":
+        lines = [line.strip() + "\n" for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter == " ", strict=True)
+    first_line = 1
+    for cells in reader:
+        if reader.line_num > first_line and any(_holds_a_row(cell, delimiter) for cell in cells):
+            raise csv.Error("a stray quote has swallowed rows")
+        yield Row(f"line {first_line}", cells)
+        first_line = reader.line_num + 1
+
+
+def _holds_a_row(cell: str, delimiter: str) -> bool:
+    return any(delimiter in line and is_number(line.rpartition(delimiter)[2]) for line in cell.splitlines()[:-1])
+
+
+def _lone_line(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(_csv_rows([line], delimiter)).cells
+    except csv.Error:
+        return line.split() if delimiter == " " else line.rstrip("\r\n").split(delimiter)
+
+
+def _is_record(row: Row) -> bool:
+    return sum(map(bool, row.cells)) > 1 and any(map(is_number, row.cells))
+
+
+def _name(cell: str) -> str:
+    return cell.strip().lower().replace("_", " ")
+
+
+def _is_header(row: Row) -> bool:
+    """Whether the row could name columns. `to,about 5`, `to,N/A` and `a,many` are data with a bad weight."""
+    cells = row.filled()
+    if _names_weights(row):
+        return True
+    if len(cells) != 2:
+        return len(cells) > 2 and not any(map(is_number, cells))
+    symbol, weight = cells
+    is_word = weight[0].isalpha() and not any(map(str.isdigit, weight)) and not _MISSING.fullmatch(weight)
+    return is_word and len(symbol) > 1 and not any(map(is_number, cells))
+
+
+def _names_weights(row: Row) -> bool:
+    named = any(_WEIGHT_NAMES.search(_name(cell)) for cell in row.cells)
+    return named and not any(map(is_number, row.cells)) and len(row.filled()) + (not row.cells[0]) > 1
+
+
+def _is_remark(row: Row, symbol_length: int, *, on_top: bool) -> bool:
+    """Whether the row is a title, a comment or a footnote, rather than a symbol that lacks its weight."""
+    cells = row.filled()
+    if len(cells[0]) > 1 and cells[0].startswith("#"):
+        return not any(map(is_number, cells[1:]))
+    is_prose = on_top or " " in cells[0]
+    return len(cells) == 1 and is_prose and not is_number(cells[0]) and len(cells[0]) > symbol_length
+
+
+def read_sheet(rows: list[Row], column: str | None = None, *, has_header: bool = False) -> Sheet:
+    """The entries of a table. `column` is the name or number of its weights, for a table with several."""
+    if not rows:
+        raise ValueError("there are no weights: it is empty")
+    if not has_header and (sheet := _read_list(rows, column)):
+        return sheet
+    start = 1 if has_header else _first_record(rows)
+    headers = [i for i in range(start) if has_header or _is_header(rows[i])]
+    headers = [i for i in headers if _names_weights(rows[i])] or headers
+    header = rows[headers[-1]] if headers else None
+    above, below = (rows[: headers[-1]], rows[headers[-1] + 1 :]) if headers else ([], rows)
+    records = [row for row in below if _is_record(row)]
+    if not records:
+        raise ValueError("there are no weights: no row has a number")
+    symbol_column, weight_column = _choose_columns(header, records, column)
+    symbol_length = max(len(row.cell(symbol_column).strip()) for row in records)
+    if header:
+        breadth = 1 + max(weight_column, symbol_column, *(i for i, cell in enumerate(header.cells) if cell.strip()))
+    else:
+        breadth = 1 + max(weight_column, symbol_column, min(len(row.filled()) for row in records) - 1)
+
+    notes = [f"{row.place} is a title: {row.quoted()}" for row in above]
+    if header and not has_header and not _names_weights(header):
+        notes.append(f"{header.place} is a header: {header.quoted()}")
+    entries: list[Entry] = []
+    for row in below:
+        if header and row.filled() == header.filled():
+            continue
+        if _is_remark(row, symbol_length, on_top=not header and not entries):
+            notes.append(f"{row.place} is a remark: {row.quoted()}")
+        elif not (entries or row.cell(symbol_column) or any(map(str.isdigit, "".join(row.cells)))):
+            notes.append(f"{row.place} continues the header: {row.quoted()}")
+        elif not row.cell(symbol_column):
+            raise ValueError(f"{row.place}: the symbol is missing; if it is the delimiter or a space, put it in quotes")
+        elif any(map(is_number, row.cells[breadth:])):
+            raise ValueError(f"{row.place}: there are too many cells; put a number or symbol with a comma in quotes")
+        else:
+            entries.append(Entry(row.cell(symbol_column), row.cell(weight_column), f"{row.place}: "))
+    return Sheet(entries if has_header else _without_padding(entries), notes)
+
+
+def _first_record(rows: Sequence[Row]) -> int:
+    first = next((i for i, row in enumerate(rows) if _is_record(row)), None)
+    if first is None:
+        raise ValueError(
+            "there are no weights: no row has a symbol and a number; to count the symbols of a text, use --text-file"
+        )
+    # A title can hold a number too ("Letters, 2024"), so the data start after a header that is near the top.
+    named = next((i for i, row in enumerate(rows[: first + 4]) if i > first and _names_weights(row)), None)
+    if named is None or any(map(_names_weights, rows[:first])) or named + 1 == len(rows):
+        return first
+    return named + 1
+
+
+def _read_list(rows: list[Row], column: str | None) -> Sheet | None:
+    """Weights in a single column or row, with symbols above the row or none at all."""
+    if len(rows) == 2 and len(rows[1].cells) > 2 and _WEIGHT_NAMES.search(_name(rows[1].cells[0])):
+        rows = [row._replace(cells=row.cells[1:]) for row in rows]  # a table on its side, with its header at the left
+    numeric = [row for row in rows if all(map(is_number, row.filled()))]
+    titles = rows[: len(rows) - len(numeric)]
+    if not numeric or column or rows[len(titles) :] != numeric:
+        return None
+    if all(len(row.filled()) == 1 for row in numeric) and not any(map(_is_record, titles)):
+        if any(row.cells[0].isspace() or row.cells[:2] == ["", ""] for row in numeric):
+            return None  # a space or a delimiter is a symbol here
+        entries = [Entry(str(i), row.filled()[0], f"{row.place}: ") for i, row in enumerate(numeric)]
+    elif len(numeric) == 1 and not any(map(_is_record, titles)) and not any(map(_names_symbols, titles)):
+        weights = numeric[0]
+        names = titles.pop() if titles and len(titles[-1].cells) == len(weights.cells) else None
+        entries = [
+            Entry(names.cell(i) if names else str(i), cell, f"{weights.place}: ")
+            for i, cell in enumerate(weights.cells)
+            if cell.strip() or (names and names.cell(i))
+        ]
+    else:
+        return None
+    return Sheet(_without_padding(entries), [f"{row.place} is a title: {row.quoted()}" for row in titles])
+
+
+def _names_symbols(row: Row) -> bool:
+    return any(_SYMBOL_NAMES.search(_name(cell)) for cell in row.cells)
+
+
+def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | None) -> tuple[int, int]:
+    """The column of the symbols, and that of the weights."""
+    sample = records[:_SAMPLE_LINES]
+    used = [i for i in range(max(len(row.cells) for row in sample)) if _most([bool(row.cell(i)) for row in sample])]
+    names = {i: _name(header.cell(i)) if header else "" for i in used}
+    numeric = [i for i in used if _most([is_number(row.cell(i)) for row in sample])]
+    if (
+        len(used) > 2
+        and used[0] in numeric
+        and names[used[0]] in _ROW_NUMBER_NAMES
+        and (header or used[1] not in numeric)
+    ):
+        used, numeric = used[1:], numeric[1:]
+    listing = ", ".join(repr(header.cell(i).strip()) if names[i] and header else str(i + 1) for i in numeric)
+
+    if wanted:
+        weights = [i for i in names if _name(wanted) in (names[i], str(i + 1))]
+        if not weights:
+            raise ValueError(f"there is no column {wanted!r}; those with numbers are {listing}")
+    else:
+        weights = [i for i in used if _WEIGHT_NAMES.search(names[i]) and (i in numeric or len(used) == 2)]
+        if len(weights) > 1 and weights[0] == used[0] and numeric == used:
+            del weights[0]  # "n,count": the first column holds the symbols
+    others = [i for i in used if i not in weights]
+    named = [i for i in others if _SYMBOL_NAMES.search(names[i])]
+    symbols = named or [i for i in others if i not in numeric] or others
+    if not symbols:
+        raise ValueError("there is no column of symbols beside the weights")
+    weights = weights or [i for i in numeric if i != symbols[0]] or [i for i in used if i != symbols[0]]
+    if not weights:
+        raise ValueError("there is no column of weights beside the symbols")
+    if len(weights) > 1:
+        raise ValueError(
+            f"several columns could be the weights ({listing}); choose one with --column, "
+            "or if the numbers have decimal commas, put them in quotes"
+        )
+    return symbols[0], weights[0]
+
+
+def _most(flags: Sequence[bool]) -> bool:
+    return 2 * sum(flags) > len(flags)
+
+
+def _unpadded(cell: str) -> str:
+    if quoted := re.fullmatch(r' +"(.+)" *', cell):  # csv sees no quotes after a space
+        return quoted[1]
+    return cell.strip(" \xa0") or cell[:1]
+
+
+def _without_padding(entries: list[Entry]) -> list[Entry]:
+    """Strips the spaces around symbols, unless they are what tells two symbols apart, as in a list of tokens."""
+    stripped = [entry._replace(symbol=_unpadded(entry.symbol)) for entry in entries]
+    distinct = len({entry.symbol for entry in stripped}) == len({entry.symbol for entry in entries})
+    return stripped if distinct else entries

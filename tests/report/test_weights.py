@@ -1,0 +1,205 @@
+import csv
+import io
+import json
+from fractions import Fraction as F
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from huffpack.report import load_weights, parse_weights
+from huffpack.report.weights import MAX_CHARACTERS
+
+CLEAN = {"a": F(1, 2), "b": F(1, 4), "c": F(1, 4)}
+
+
+def load(text, **options):
+    return load_weights(io.BytesIO(text.encode() if isinstance(text, str) else text), **options)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["a=0.5", "b=1/4", "c=25%"],
+        ["a=.5,", "b=2.5e-1,", "c=¼"],
+        ["a=0,5", "b=0,25", "c=25 %"],
+        ["a=0.5,b=0.25,c=0.25"],
+        ["a=0,5;b=0,25;c=0,25"],
+        ["a=1/2 b=1/4 c=1/4"],
+        "a=50% b=25% c=25%",
+    ],
+)
+def test_words(words):
+    assert parse_weights(words) == CLEAN
+
+
+def test_odd_symbols_and_bare_numbers():
+    assert parse_weights(["==1", " =2", ",=3", "a=b=4"]) == {"=": 1, " ": 2, ",": 3, "a=b": 4}
+    assert parse_weights(["3", "1"]) == parse_weights(["3,", "1"]) == {"0": 3, "1": 1}
+    assert list(parse_weights(["0.5,0.25,0.25"]).values()) == list(CLEAN.values())
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("a=1 b=-2", "'-2' of 'b' is negative"),
+        ("a=1 b=nan", "'nan' of 'b' is not finite"),
+        ("a=1 b=inf", "'inf' of 'b' is not finite"),
+        ("a=1 b=1/0", "'1/0' of 'b' is not a number"),
+        ("a=1 b=1½", "'1½' of 'b' is not a number"),
+        ("a=1 b=1e999999999", "exponent of at most 308"),
+        ("a=1 b=", "'b' has no weight"),
+        ("a=1 a=2", "'a' is given twice"),
+        ("a=1 0.5", "'0.5' is not SYMBOL=WEIGHT"),
+        ("a=0 b=0", "all the weights are zero"),
+        ("a=50% b=50", "'50' of 'b' has no % sign"),
+        ("a=1,234 b=567", "1234 with --decimal point, 1.234 with --decimal comma"),
+        ("a=0,5 b=0.5", "'0,5' of 'a' has a decimal comma, but '0.5'"),
+        ("", "no weights"),
+    ],
+)
+def test_bad_words(words, message):
+    with pytest.raises(ValueError, match=message):
+        parse_weights(words)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,0.5\nb,0.25\nc,0.25",
+        "symbol,weight\na,0.5\nb,0.25\nc,0.25\n",
+        "\ufeffsymbol;weight\r\na;0,5\r\nb;0,25\r\nc;0,25\r\n",
+        "\ufeffa;0,5\rb;0,25\rc;0,25\r",
+        "Letter frequencies;\n;\nZeichen;Anteil\na;50 %\n;\nb;25\xa0%\nc;25 %\n;\n",
+        "Letter frequencies\n\na,0.5\nb,0.25\n\nc,0.25\n",
+        "Letters, 2024\nsymbol,weight\na,0.5\nb,0.25\nc,0.25\nTotal,1\n\nSource: a survey\n",
+        "```csv\nsymbol,weight\n,(share)\na,0.5\nb,0.25\nc,0.25\n```\n",
+        "sep=;\na;0,5\nb;0,25\nc;0,25\n",
+        'a,"0,5"\nb,"0,25"\nc,"0,25"\n',
+        '"a", 0.5\n"b", 0.25\n"c", 0.25\n',
+        '"a", "0.5"\n "b", "0.25"\n "c", "0.25"\n',
+        "a\t1/2\nb\t1/4\nc\t1/4\n",
+        "# my weights\na   0.5\nb   0.25\nc   0.25\n",
+        "   0.5 a\n  0.25 b\n  0.25 c\n",
+        "a = 0.5\nb = 0.25\nc = 0.25\n",
+        "a: 0.5\nb: 0.25\nc: 0.25\n",
+        "p,letter\n0.5,a\n0.25,b\n0.25,c\n",
+        ",symbol,weight\n0,a,0.5\n1,b,0.25\n2,c,0.25\n",
+        ",,,\n,symbol,weight,\n,a,0.5,\n,b,0.25,\n,c,0.25,\n",
+        "symbol,weight,comment\na,0.5,the first\nb,0.25,\nc,0.25\n",
+        "symbol,weight\na,0.5\nsymbol,weight\nb,0.25\nc,0.25\n",
+        "a,b,c\n0.5,0.25,0.25\n",
+        "symbol,a,b,c\nweight,0.5,0.25,0.25\n",
+        '{"a": 0.5, "b": "1/4", "c": 2.5e-1}',
+        '\ufeff[["a", 0.5], ["b", 0.25], ["c", 0.25]]',
+        '{"title": "x", "weights": {"a": 0.5, "b": 0.25, "c": 0.25}}',
+        '{"symbols": ["a", "b", "c"], "weights": [0.5, 0.25, 0.25]}',
+        '[{"symbol": "a", "p": 0.5}, {"p": 0.25, "symbol": "b"}, {"symbol": "c", "p": 0.25}]',
+        '{"s": "a", "w": 0.5}\n{"s": "b", "w": 0.25}\n{"s": "c", "w": 0.25}\n',
+    ],
+)
+def test_files_as_people_save_them(text):
+    assert load(text) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("text", "weights"),
+    [
+        ("1,3\n2,5\n", {"1": 3, "2": 5}),
+        ("count,face\n3,1\n5,2\n", {"1": 3, "2": 5}),
+        ("weight\n3\n5\n", {"0": 3, "1": 5}),
+        ("[3, 5]", {"0": 3, "1": 5}),
+        ("symbol,weight\na,3\n", {"a": 3}),
+        ('" ",5\n",",3\n"\n",2\n;,1\n#,1\n', {" ": 5, ",": 3, "\n": 2, ";": 1, "#": 1}),
+        (" ,5\na,3\n", {" ": 5, "a": 3}),
+        ("\"\t5\na\t3\n'\t1\n", {'"': 5, "a": 3, "'": 1}),
+        ("the,5\n the,3\n", {"the": 5, " the": 3}),
+        ("the,9\ncount,4\ntotal,2\n", {"the": 9, "count": 4, "total": 2}),
+        ("nan,2\nnull,1\ninf,1\n", {"nan": 2, "null": 1, "inf": 1}),
+        ("a;1.234.567\nb;1.000\n", {"a": 1234567, "b": 1000}),
+        ('a,"1,234.5"\nb,12\n', {"a": F("1234.5"), "b": 12}),
+        ("a;1 234\nb;1'000\n", {"a": 1234, "b": 1000}),
+        ("a,1.234\nb,2\n", {"a": F("1.234"), "b": 2}),
+    ],
+)
+def test_what_only_looks_like_something_else(text, weights):
+    assert load(text) == weights
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("symbol,weight\n", "no weights"),
+        ("It was the best of times\nand the worst\n", "--text-file"),
+        ("a,O.5\nb,0.25\nc,0.25\n", "line 1: the weight 'O.5'"),
+        ("to,about 5\nbe,3\n", "line 1: the weight 'about 5'"),
+        ("word,count\nto,many\nbe,3\n", "line 2: the weight 'many'"),
+        ("a,N/A\nb,0.25\nc,0.25\n", "line 1: the weight 'N/A'"),
+        ("a,\nb,0.25\nc,0.25\n", "line 1: 'a' has no weight"),
+        ("a,1\nlonger,\nc,2\n", "line 2: 'longer' has no weight"),
+        ("a,1\nb,many\nc,2\n", "line 2: the weight 'many'"),
+        ("a,1\nb,-1\n", "line 2: the weight '-1' of 'b' is negative"),
+        ("a,1\n\na,2\n", "line 3: the symbol 'a' is given twice"),
+        ("a,1\n,,5\nb,2\n", "line 2: the symbol is missing"),
+        ("a,0,5\nb,0,25\nc,0,25\n", "decimal commas"),
+        ("symbol,weight\na,0,5\nb,0,25\nc,0,25\n", "line 2: there are too many cells"),
+        ("symbol,weight,\na,1,500,\nb,900,\nc,800,\n", "line 2: there are too many cells"),
+        ("a,1\nb,1,500\nc,2\n", "line 2: there are too many cells"),
+        ("a;1.234\nb;567\n", "line 1: the weight '1.234' of 'a' is ambiguous"),
+        ("letter,english,german\na,8,6\nb,1,2\n", r"\('english', 'german'\); choose one with --column"),
+        ('{"a": 1, "a": 2}', "'a' is given twice"),
+        ('{"a": 1, "b": NaN}', "'NaN' of 'b' is not finite"),
+        ('{"a": 1, "b": true}', "'true' of 'b'"),
+        ('{"a": 1, "b": [2]}', "of 'b' is not a number"),
+        ('{"a": 1,}', "line 1, column .: invalid JSON"),
+        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
+        ("é,1\nb,2\n".encode("cp1252"), "not UTF-8 text.*--encoding"),
+        ("a,1\nb,2\n".encode("utf-16"), "not UTF-8 text.*--encoding"),
+        ("a,1\nb,2\n".encode("utf-16-le"), "--encoding utf-16"),
+    ],
+)
+def test_bad_files_name_the_cause(text, message):
+    with pytest.raises(ValueError, match=message):
+        load(text)
+
+
+def test_options_settle_what_is_open():
+    table = "letter,english,german\na,8,6\nb,1,2\n"
+    assert load(table, column="German") == load(table, column="3") == {"a": 6, "b": 2}
+    assert load("a;1.234\nb;567\n", decimal="comma") == {"a": 1234, "b": 567}
+    assert load("é,1\nb,2\n".encode("utf-16"), encoding="utf-16") == {"é": 1, "b": 2}
+    with pytest.raises(ValueError, match="no column 'french'"):
+        load(table, column="french")
+    with pytest.raises(ValueError, match="'rot13' is not the name of a text encoding"):
+        load(table, encoding="rot13")
+
+
+def test_rows_that_are_left_out_are_named():
+    notes = load("My letters\nZeichen,Anzahl\na,1\nb,2\nc,3\nSum,6\n").notes
+    assert [note.split(":")[0] for note in notes] == ["line 1 is a title", "line 2 is a header", "line 6 is the total"]
+
+
+def test_a_huge_file_is_refused():
+    with pytest.raises(ValueError, match="at most 16,777,216 characters"):
+        load(b"a" * (MAX_CHARACTERS + 1))
+
+
+SYMBOLS = st.text("ab1,;\t\"'\n#=<$é", min_size=1, max_size=3)
+
+
+@given(st.dictionaries(SYMBOLS, st.integers(1, 999), min_size=2, max_size=8), st.sampled_from(",;\t"))
+def test_what_the_csv_and_json_modules_write_reads_back(weights, delimiter):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([("symbol", "count"), *weights.items()])
+    assert load(text.getvalue()) == load(json.dumps(weights)) == weights
+
+
+@given(st.text('a1 0.,;\t"\n{}[]:-%/e', max_size=30))
+def test_any_text_gives_weights_or_a_value_error(text):
+    try:
+        weights = load(text)
+    except ValueError as error:
+        assert str(error).startswith("the input: ")
+    else:
+        assert min(weights.values()) >= 0 < max(weights.values())
