@@ -5,7 +5,6 @@ from __future__ import annotations
 import builtins
 import io
 import os
-from itertools import chain
 
 from huffpack.codec.buffers import as_bytes
 from huffpack.codec.framemap import Archive
@@ -14,7 +13,6 @@ from huffpack.codec.rawfiles import RawReader, RawWriter
 from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, check_flush_mode
 from huffpack.codec.transport import can_seek
 from huffpack.codec.writing import BlockCutter
-from huffpack.core.memory import Output
 from huffpack.errors import HuffpackError
 
 TYPE_CHECKING = False
@@ -27,8 +25,6 @@ if TYPE_CHECKING:
     File: TypeAlias = StrOrBytesPath | SupportsRead[bytes] | SupportsWrite[bytes]
 
 BUFFER_SIZE = 1 << 16
-LARGE_READ = 1 << 22
-"""From here on, a result is worth putting on huge pages."""
 
 
 class _Unavailable:
@@ -55,10 +51,10 @@ class HuffpackFile(io.BufferedIOBase):
     FLUSH_BLOCK = FLUSH_BLOCK
     FLUSH_FRAME = FLUSH_FRAME
 
-    _raw: RawReader | RawWriter | None = None
-    _owned = _closing = False
+    __slots__ = ("closed",)  # a text file asks for it at every line
 
     def __init__(self, file: File, mode: str = "rb", *, order: int = 0, threads: int | None = None) -> None:
+        self.closed = True
         # All is checked before the file is opened, which may empty it.
         if mode not in ("r", "rb", "w", "wb", "x", "xb", "a", "ab"):
             raise ValueError(f"invalid mode: {mode!r}")
@@ -69,29 +65,34 @@ class HuffpackFile(io.BufferedIOBase):
         self._writer: io.BufferedWriter = _NO_WRITER
         self._file: IO[bytes]
         if isinstance(file, (str, bytes, os.PathLike)):
-            self._file, self._owned = io.FileIO(file, mode[0]), True
+            self._file = io.FileIO(file, mode[0])
         elif hasattr(file, "write" if cutter else "read") and not isinstance(file, io.TextIOBase):
             self._file = file  # type: ignore[assignment]
         else:
             raise TypeError(f"file must be a path or a binary file object, not {type(file).__name__}")
-        try:
-            if cutter:
+        owned = self._file is not file
+        if cutter:
+            self._raw = RawWriter(self._file, owned, cutter)
+            self._writer = io.BufferedWriter(self._raw, BUFFER_SIZE)
+            try:
                 self._follows_data = mode[0] == "a" and _prepare_to_append(self._file)
-                self._raw = RawWriter(self._file, cutter)
-                self._writer = io.BufferedWriter(self._raw, BUFFER_SIZE)
-            else:
-                self._raw = RawReader(self._file, threads)
-                self._reader = io.BufferedReader(self._raw, BUFFER_SIZE)
-        except BaseException:
+            except BaseException:
+                self._raw.close()
+                raise
+        else:
+            self._reader = io.BufferedReader(RawReader(self._file, owned, threads), BUFFER_SIZE)
+            if type(self) is HuffpackFile:  # a method written in Python would double the time of a small call
+                vars(self).update(read=self._reader.read, readline=self._reader.readline)
+        self._closing = self.closed = False
+
+    def __del__(self) -> None:
+        # A reader closes when its buffer goes. That may be later, as in `huffpack.open(path).read()`.
+        if not self.closed and self.mode == "wb":
             self.close()
-            raise
 
     def read(self, size: int | None = -1, /) -> bytes:
-        """`size` bytes, or fewer at the end; all that is left if it is negative or None."""
-        if size is None or size < LARGE_READ:
-            return self._reader.read(size if size is None or size >= 0 else -1)
-        output = Output(size)
-        return output.finish(self._reader.readinto(output))
+        """`size` bytes, or fewer at the end; by default, all that is left."""
+        return self._reader.read(size)
 
     def read1(self, size: int = -1, /) -> bytes:
         return self._reader.read1(size)
@@ -110,12 +111,9 @@ class HuffpackFile(io.BufferedIOBase):
         return self._reader.readline(size)
 
     def __iter__(self) -> Iterator[bytes]:
-        # Lines come straight from the buffer. The generator keeps this file alive, and so open, in the meantime.
-        def buffers() -> Iterator[io.BufferedReader]:
-            yield self._reader
-
+        """Lines come straight from the buffer."""
         self._reader.readable()
-        return chain.from_iterable(buffers())
+        return self._reader
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
         """Move within the original bytes, stopping at either end. Only the block there is decoded."""
@@ -132,31 +130,25 @@ class HuffpackFile(io.BufferedIOBase):
     def flush(self, mode: int = FLUSH_BLOCK) -> None:
         """Pass on all that was written, so that a reader can restore it. FLUSH_FRAME also makes the archive whole."""
         check_flush_mode(mode)
-        if not self._closing and self.writable():
+        if self.writable() and not self._closing:
             self._flush(mode)
 
     def _flush(self, mode: int) -> None:
-        assert isinstance(self._raw, RawWriter)
         self._writer.flush()
         self._raw.end(frame=mode == FLUSH_FRAME)
         if hasattr(self._file, "flush"):
             self._file.flush()
 
     def close(self) -> None:
+        """End the frame, if writing, and close the compressed file if it was given as a path."""
         if self.closed:
             return
-        self._closing = True
-        try:
-            if self._raw and self.mode == "wb":
-                with self._raw:
-                    self._flush(FLUSH_FRAME)
-            elif self._raw:
-                self._reader.close()
-        finally:
-            super().close()
-            self._closing = False
-            if self._owned:
-                self._file.close()
+        self.closed = True
+        if self.mode == "rb":
+            self._reader.close()
+        else:
+            with self._raw:
+                self._flush(FLUSH_FRAME)
 
     def _check_open(self) -> None:
         if self.closed:

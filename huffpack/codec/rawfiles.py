@@ -33,11 +33,32 @@ NEAR = 1 << 18
 NOTHING = memoryview(b"")
 
 
-class RawReader(io.RawIOBase):
+class RawFile(io.RawIOBase):
+    """Closing it closes the compressed file too, if that is `owned`."""
+
+    __slots__ = ("closed",)  # the buffer above asks for it in every call, and a slot is the fastest to answer
+
+    def __init__(self, file: IO[bytes], owned: bool) -> None:
+        self.closed = False
+        self._file, self._owned = file, owned
+        self._position = 0
+        self._latch = Latch()
+
+    def tell(self) -> int:
+        return self._position
+
+    def close(self) -> None:
+        self.closed = True
+        if self._owned:
+            self._file.close()
+
+
+class RawReader(RawFile):
     """Reads the archive that starts at the file's position. After an error it fails until a seek moves it."""
 
-    def __init__(self, file: IO[bytes], threads: int | None) -> None:
-        self._file, self._threads = file, threads
+    def __init__(self, file: IO[bytes], owned: bool, threads: int | None) -> None:
+        super().__init__(file, owned)
+        self._threads = threads
         self._source = source_of(file)
         self._seekable = can_seek(file)
         self._base = file.tell() if self._seekable else 0
@@ -58,11 +79,8 @@ class RawReader(io.RawIOBase):
     def seekable(self) -> bool:
         return self._seekable
 
-    def tell(self) -> int:
-        return self._position
-
     def close(self) -> None:
-        self._start_at(0, Scanner())  # frees the buffers
+        vars(self).update(_runs=None, _decoded=NOTHING)  # frees the buffers
         super().close()
 
     def _take(self, most: int) -> memoryview:
@@ -175,19 +193,17 @@ class RawReader(io.RawIOBase):
         self._start_at(start, scanner)
 
 
-class RawWriter(io.RawIOBase):
+class RawWriter(RawFile):
     """Writes frames to a file. After an error it never ends the frame, so that a gap cannot pass as whole data."""
 
-    def __init__(self, file: IO[bytes], cutter: BlockCutter) -> None:
-        self._sink, self._cutter, self._position = sink_of(file), cutter, 0
-        self._lock, self._latch = allocate_lock(), Latch()
+    def __init__(self, file: IO[bytes], owned: bool, cutter: BlockCutter) -> None:
+        super().__init__(file, owned)
+        self._sink, self._cutter = sink_of(file), cutter
+        self._lock = allocate_lock()  # the buffer above serialises writes, but not flushes
         self._frame_ended = False
 
     def writable(self) -> bool:
         return True
-
-    def tell(self) -> int:
-        return self._position
 
     def write(self, data: ReadableBuffer, /) -> int:
         source = memoryview(data)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 import sys
-from _thread import allocate_lock
 
 from huffpack.codec.buffers import as_bytes
 from huffpack.codec.parallel import JOB_SIZE, thread_count
@@ -40,18 +39,17 @@ class Compressor:
 
     def __init__(self, *, order: int = 0, threads: int | None = None) -> None:
         self._cutter = BlockCutter(order, threads)
-        self._lock, self._latch = allocate_lock(), Latch()
+        self._latch = Latch()
 
     def compress(self, data: ReadableBuffer) -> bytes:
         """Take any buffer, and return the blocks that it completes, which may be none."""
         source = data if type(data) is bytes else as_bytes(data)
         cutter = self._cutter
-        with self._lock:
-            size = len(cutter.held) + len(source)
-            if size < cutter.block_size and not self._latch.failure:
-                cutter.held += source
-                return b""
-            return self._compress(memoryview(source), Output(bound(size)))
+        size = len(cutter.held) + len(source)
+        if size < cutter.block_size and not self._latch.failure:
+            cutter.held += source
+            return b""
+        return self._compress(memoryview(source), Output(bound(size)))
 
     def _compress(self, source: memoryview, output: Output) -> bytes:
         end = 0
@@ -69,7 +67,7 @@ class Compressor:
         """Return all that was held back. The compressor can be used again after either mode."""
         check_flush_mode(mode)
         output = bytearray()
-        with self._lock, self._latch:
+        with self._latch:
             (self._cutter.end_frame if mode == FLUSH_FRAME else self._cutter.end_block)(output.extend)
             return bytes(output)
 
@@ -86,7 +84,8 @@ class Decompressor:
         self._scanner = Scanner()
         self._input = bytearray()  # not yet scanned
         self._output = memoryview(b"")  # not yet returned
-        self._lock, self._latch = allocate_lock(), Latch()
+        self._wanted = 0  # until the input is this long, there is nothing to do
+        self._latch = Latch()
 
     @property
     def eof(self) -> bool:
@@ -109,15 +108,17 @@ class Decompressor:
         Without `max_length`, a call refuses to return more than the default limit of `decompress`.
         """
         source = data if type(data) is bytes else as_bytes(data)
+        if len(self._input) + len(source) < self._wanted:
+            self._input += source
+            return b""
+        if self.eof:
+            raise EOFError("the frame has already ended")
         limit = sys.maxsize if operator.index(max_length) < 0 else max_length
-        with self._lock:
-            if len(self._input) + len(source) < self._scanner.wanted and not self._output and not self._latch.failure:
-                self._input += source
-                return b""
-            if self.eof:
-                raise EOFError("the frame has already ended")
-            with self._latch:
-                return self._advance(source, limit)
+        self._wanted = 0
+        with self._latch:
+            result = self._advance(source, limit)
+        self._wanted = 0 if self._output else self._scanner.wanted
+        return result
 
     def _advance(self, source: bytes | memoryview, limit: int) -> bytes:
         start = self._scanner.offset

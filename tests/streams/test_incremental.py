@@ -1,7 +1,6 @@
 """Compressor and Decompressor."""
 
 import random
-import threading
 from array import array
 
 import numpy as np
@@ -92,19 +91,6 @@ def test_bad_arguments_do_no_harm():
         with pytest.raises(TypeError):
             call("text")
     assert decompressor.decompress(compressor.compress(b"a") + compressor.flush()) == b"a"
-
-
-def test_threads_may_share_a_compressor():
-    compressor, parts = Compressor(), []
-    workers = [
-        threading.Thread(target=lambda i=i: parts.extend([compressor.compress(bytes([i]) * 1000) for _ in range(50)]))
-        for i in range(4)
-    ]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        worker.join()
-    assert sorted(decompress(b"".join(parts) + compressor.flush())) == sorted(bytes(range(4)) * 50_000)
 
 
 @pytest.mark.parametrize("frame", [compress(TEXT), flushed_frame(TEXT[:1000], TEXT[1000:])], ids=["block", "indexed"])
