@@ -7,6 +7,7 @@ description. Only the chosen one is imported, since start-up is most of the time
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -126,6 +127,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+    if argv is None:
+        gc.freeze()  # the process is about to end, and its last search for garbage would be a tenth of a short run
     return status
 
 

@@ -7,7 +7,7 @@ import io
 import os
 import stat
 
-from huffpack.cli.inputs import STANDARD, SUFFIX, Input, is_archive_name, name_of, walk
+from huffpack.cli.inputs import STANDARD, SUFFIX, Input, is_archive_name, name_of, walk, widen_pipe
 from huffpack.cli.listing import Listing, percent
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.cli.output import NamedWriter, OutputFile, refuse_own_input
@@ -112,6 +112,7 @@ class Batch:
         remove, same = False, True
         if target == STANDARD:
             refuse_own_input(name_of(source.path), os.fstat(1), [source.status])
+            widen_pipe(1)
             with NamedWriter(io.FileIO(1, "w", closefd=False), "stdout") as stdout:
                 written = self.code(source, stdout, stream=True)
         else:

@@ -6,6 +6,8 @@ import errno
 import io
 import os
 import stat
+import sys
+from contextlib import suppress
 
 from huffpack.codec.transport import fill, source_of
 from huffpack.errors import HuffpackError
@@ -58,6 +60,15 @@ def walk(
         folders += reversed(inner)
 
 
+def widen_pipe(descriptor: int) -> None:
+    """If it is a pipe, let it hold a whole job. At the usual 64 KiB, its two ends mostly wait for each other."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
+
+
 def _version(found: os.stat_result) -> tuple[int, ...]:
     return found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
@@ -73,6 +84,8 @@ class Input:
         self.is_file = regular and path != STANDARD
         self.size = self.status.st_size if regular else None
         self.consumed = 0
+        if not regular:
+            widen_pipe(self.file.fileno())
         self._source, self._progress = source_of(self.file), progress
 
     def read_into(self, buffer: memoryview) -> int:

@@ -50,16 +50,17 @@ def check_output(path: StrPath, *, force: bool = False, inputs: Iterable[os.stat
     """Raise if `path` must not be written. Returns whether it is a stream, to write to rather than to replace."""
     path = os.fspath(path)
     try:
-        os.lstat(path)
+        found = os.lstat(path)
     except FileNotFoundError:
         return False
     with suppress(FileNotFoundError):  # a link to nothing
-        found = os.stat(path)
+        is_link = stat.S_ISLNK(found.st_mode)
+        found = os.stat(path) if is_link else found
         refuse_own_input(path, found, inputs)
         if stat.S_ISDIR(found.st_mode):
             raise IsADirectoryError(errno.EISDIR, "is a folder", path)
         # /dev/stdout and /dev/fd/3 are streams even when they lead to a file.
-        folder = os.path.realpath(os.path.dirname(path))
+        folder = os.path.realpath(os.path.dirname(path)) if is_link else os.path.dirname(path)
         if not stat.S_ISREG(found.st_mode) or folder in ("/dev", "/dev/fd", f"/proc/{os.getpid()}/fd"):
             return True
     if not force:
