@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import io
 import os
 import signal
 import sys
@@ -114,6 +115,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, on the main thread. Returns 0 for success, 1 for a failure and 2 for a usage error."""
     # A signal that is ignored, as under nohup, stays ignored.
     previous = {n: signal.signal(n, stop) for n in STOP_SIGNALS if signal.getsignal(n) != signal.SIG_IGN}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no failure
     try:
         status = dispatch(sys.argv[1:] if argv is None else argv)
         if sys.stdout:

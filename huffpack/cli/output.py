@@ -102,14 +102,17 @@ class OutputFile:
         self.path = os.fspath(path)
         self._force, self._like, self._durable = force, like, durable
         self.is_stream = check_output(self.path, force=force, inputs=inputs)
-        self._folder = os.path.dirname(self.path) or os.curdir
-        self._temporary = os.path.join(self._folder, f".huffpack-{os.urandom(6).hex()}.tmp")
+        self._folder = self.path.removesuffix(os.path.basename(self.path))
+        self._temporary = f"{self._folder}.huffpack-{os.urandom(6).hex()}.tmp"
 
     def __enter__(self) -> Self:
         if self.is_stream:
-            raw = io.FileIO(self.path, "a", opener=lambda path, flags: os.open(path, flags & ~os.O_CREAT))
+            # A file behind a descriptor may hold earlier output. A disk is written from its start.
+            access = "a" if os.path.isfile(self.path) else "w"
+            raw = io.FileIO(self.path, access, opener=lambda path, flags: os.open(path, flags & ~os.O_CREAT))
         else:
-            mode = self._like.st_mode & 0o600 if self._like else 0o666
+            # On Windows, a mode is only a read-only flag, which would prevent the clean-up.
+            mode = self._like.st_mode & 0o600 if self._like and os.name == "posix" else 0o666
             if not self._like and self._force:
                 with suppress(FileNotFoundError):  # what replaces a private file is private
                     mode &= os.stat(self.path).st_mode
@@ -155,7 +158,7 @@ class OutputFile:
         self.file.close()
         self._take_name()
         if self._durable and os.name == "posix":  # elsewhere a folder cannot be opened
-            folder = os.open(self._folder, os.O_RDONLY)
+            folder = os.open(self._folder or os.curdir, os.O_RDONLY)
             try:
                 _sync(folder)
             finally:
@@ -183,8 +186,9 @@ class OutputFile:
         if not self._force:
             # Unlike renaming, linking fails if someone else has taken the name meanwhile. Some file systems lack it.
             with suppress(OSError):
-                os.link(self._temporary, self.path)
-                return
+                if os.name == "posix":
+                    os.link(self._temporary, self.path)
+                    return
             if os.path.lexists(self.path):
                 raise _already_exists(self.path)
         os.replace(self._temporary, self.path)

@@ -52,9 +52,9 @@ class HuffpackFile(io.BufferedIOBase):
     FLUSH_FRAME = FLUSH_FRAME
 
     __slots__ = ("closed",)  # a text file asks for it at every line
+    closed: bool
 
     def __init__(self, file: File, mode: str = "rb", *, order: int = 0, threads: int | None = None) -> None:
-        self.closed = True
         # All is checked before the file is opened, which may empty it.
         if mode not in ("r", "rb", "w", "wb", "x", "xb", "a", "ab"):
             raise ValueError(f"invalid mode: {mode!r}")
@@ -87,7 +87,7 @@ class HuffpackFile(io.BufferedIOBase):
 
     def __del__(self) -> None:
         # A reader closes when its buffer goes. That may be later, as in `huffpack.open(path).read()`.
-        if not self.closed and self.mode == "wb":
+        if not getattr(self, "closed", True) and self.mode == "wb":
             self.close()
 
     def read(self, size: int | None = -1, /) -> bytes:

@@ -45,6 +45,7 @@ def run_in_order(
     """`for job in jobs: deliver(work(job))`, with `work` on several threads at once.
 
     `jobs` is advanced, and `deliver` called, by one thread at a time, in order. At most 2 * threads jobs are under way.
+    The thread that takes a job finishes its `work` before it takes another.
     The error that is raised is the one that the plain loop would meet; all that comes before it is delivered.
     """
     if threads == 1:
@@ -94,9 +95,14 @@ def run_in_order(
         finally:
             room.release(threads)
 
-    helpers = [threading.Thread(target=serve, daemon=True) for _ in range(threads - 1)]
-    for helper in helpers:
-        helper.start()
+    helpers = []
+    for _ in range(threads - 1):
+        helper = threading.Thread(target=serve, daemon=True)
+        try:
+            helper.start()
+        except RuntimeError:  # a limit on threads, or Python is shutting down: fewer give the same result
+            break
+        helpers.append(helper)
     serve()
     for helper in helpers:
         helper.join()

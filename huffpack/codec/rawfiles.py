@@ -37,6 +37,7 @@ class RawFile(io.RawIOBase):
     """Closing it closes the compressed file too, if that is `owned`."""
 
     __slots__ = ("closed",)  # the buffer above asks for it in every call, and a slot is the fastest to answer
+    closed: bool
 
     def __init__(self, file: IO[bytes], owned: bool) -> None:
         self.closed = False
@@ -63,7 +64,7 @@ class RawReader(RawFile):
         self._seekable = can_seek(file)
         self._base = file.tell() if self._seekable else 0
         self._map: FrameMap | None = None
-        self._mapped = not self._seekable
+        self._mapped_length = -1
         self._start_at(0, Scanner())
 
     def _start_at(self, position: int, scanner: Scanner) -> None:
@@ -124,14 +125,16 @@ class RawReader(RawFile):
 
     def readall(self) -> bytes:
         parts: list[bytes | memoryview] = []
-        start = self._position
+        start, may_map = self._position, self._seekable
         with self._latch:
             while part := self._take(JOB_SIZE):
                 parts.append(part)
-                # Only a large file repays the map, which tells how large a result to decode into.
-                known = self._position - start > NEAR and self._used == len(self._decoded) and self._frame_map()
-                if known and self._position < known.size <= default_limit(known.archive.length):
-                    parts = [self._join_rest(parts, known.size - start)]
+                # The map tells how large a result to decode into. Only large frames repay it.
+                large = self._position - start > NEAR * (1 + self._runs.scanner.frames)
+                if large and may_map and self._used == len(self._decoded):
+                    known, may_map = self._frame_map(), False
+                    if known and self._position < known.size <= default_limit(known.archive.length):
+                        parts = [self._join_rest(parts, known.size - start)]
         return b"".join(parts)
 
     def _join_rest(self, parts: list[bytes | memoryview], size: int) -> bytes:
@@ -144,15 +147,16 @@ class RawReader(RawFile):
 
     def _frame_map(self) -> FrameMap | None:
         """None if the file is cut or damaged. Reading forwards then gets as far as it can, and says what is wrong."""
-        if not self._mapped:
-            resume = self._file.tell()
-            try:
-                self._map = FrameMap(Archive(self._file, self._base))
-            except HuffpackError:
-                pass
-            finally:
-                self._file.seek(resume)
-            self._mapped = True
+        resume = self._file.tell()
+        try:
+            archive = Archive(self._file, self._base)
+            if archive.length != self._mapped_length:  # someone may be appending
+                self._map, self._mapped_length = None, archive.length
+                self._map = FrameMap(archive)
+        except HuffpackError:
+            pass
+        finally:
+            self._file.seek(resume)
         return self._map
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:

@@ -149,3 +149,8 @@ def test_an_ignored_signal_stays_ignored(folder, text):
         process.stdin.write(text * 300)
         process.send_signal(signal.SIGHUP)
     assert (process.returncode, (folder / "x").read_bytes()) == (0, compress(text * 300))
+
+
+def test_a_name_that_stdout_cannot_encode(folder):
+    (folder / "二.huff").write_bytes(compress(b""))
+    assert run("-l", "二.huff", env={**os.environ, "PYTHONIOENCODING": "ascii"}).stdout.endswith(b"\\u4e8c.huff\n")

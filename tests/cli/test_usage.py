@@ -75,7 +75,6 @@ def test_names_that_look_like_options(cli, folder):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_names_stay_text(cli, folder):
-    pytest.importorskip("huffpack.report")
     name = os.fsdecode(b"\x1b[2Jtwo\nlines\xff" + b"n" * 235)
     (folder / name).write_bytes(b"x")
     for line, word in [("-v", name), ("", name), ("-l", name + ".huff"), ("--nope" + name.replace("\n", ""), name)]:

@@ -90,3 +90,27 @@ print(peak())
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_more_than_4_gib_and_many_calls_in_flat_memory():
     assert int(subprocess.run([sys.executable, "-c", FLAT_MEMORY], stdout=subprocess.PIPE, check=True).stdout) < 64e6
+
+
+def test_a_limit_on_threads_changes_nothing(large, large_archive, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("threading.Thread.start", refuse)
+    assert run(compress_stream, large, Encoder(), threads=4) == large_archive
+
+
+FORKED = """
+import io, os, huffpack
+data = bytes(range(256)) * 40_000
+file = huffpack.open(io.BytesIO(huffpack.compress(data)), threads=2)
+first = file.read(5_000_000)
+child = os.fork()
+whole = first + file.read() == data
+os._exit(not whole or (child and os.wait()[1] != 0))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_a_forked_child_reads_on():
+    assert subprocess.run([sys.executable, "-c", FORKED], timeout=60).returncode == 0

@@ -122,3 +122,12 @@ def test_an_archive_stored_inside_a_cut_one_is_not_its_end():
     outer = compress(noise(300_000) + inner + noise(1000, 1))
     with pytest.raises(HuffpackError):
         FrameMap(Archive(io.BytesIO(outer[: outer.index(inner) + len(inner)])))
+
+
+def test_the_end_moves_with_a_file_that_grows(tmp_path):
+    (path := tmp_path / "log.huff").write_bytes(compress(b"one"))
+    with huffpack.open(path) as file:
+        assert file.seek(0, io.SEEK_END) == 3
+        with huffpack.open(path, "ab") as writer:
+            writer.write(b"two")
+        assert (file.seek(-2, io.SEEK_END), file.read()) == (4, b"wo")

@@ -1,0 +1,107 @@
+"""The command line as a process, beside zstd and gzip."""
+
+import compileall
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import huffpack
+from tests.samples import noise, prose, skewed
+
+HUFFPACK = [sys.executable, "-c", "import sys; from huffpack.cli import main; sys.exit(main())"]
+MIX_SIZE = 300_000_000
+PEAK_MEMORY = """
+import sys
+from huffpack.cli import main
+main()
+print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1], file=sys.stderr)
+"""
+
+pytestmark = pytest.mark.skipif(not (shutil.which("zstd") and shutil.which("gzip")), reason="needs zstd and gzip")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def bytecode():
+    """As installing does. With PYTHONDONTWRITEBYTECODE, a checkout would be compiled anew by every command."""
+    compileall.compile_dir(huffpack.__path__[0], quiet=1)
+
+
+def job(*words):
+    return lambda: subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
+
+
+def piped(path, *words):
+    def run():
+        with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as feeder:
+            subprocess.run(words, stdin=feeder.stdout, stdout=subprocess.DEVNULL, check=True)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def mix(tmp_path_factory, corpus):
+    """300 MB of mixed files, whose repeats lie too far apart for zstd -1 to see, beside its two archives."""
+    makers = {"dickens": prose, "mr": skewed, "ooffice": skewed, "osdb": noise, "xml": prose}
+    parts = b"".join(corpus(name, lambda m=make, n=name: m(3_000_000, len(n))) for name, make in makers.items())
+    folder = tmp_path_factory.mktemp("mix")
+    path = folder / "mix"
+    path.write_bytes((parts * (MIX_SIZE // len(parts) + 1))[:MIX_SIZE])
+    job(*HUFFPACK, path)()
+    job("zstd", "-1", "-q", "-T0", path)()
+    yield path
+    shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize("source", ["file", "pipe"])
+def test_compress(race, mix, source):
+    ours, peer = [*HUFFPACK, "-c"], ["zstd", "-1", "-T0", "-c"]
+    ours, peer = (job(*words, mix) if source == "file" else piped(mix, *words) for words in (ours, peer))
+    race("command line, 300 MB", f"compress a {source}", ours, {"zstd -1 -T0": peer}, size=MIX_SIZE, rounds=3)
+
+
+@pytest.mark.parametrize("source", ["file", "pipe"])
+def test_decompress(race, mix, source):
+    contenders = (f"{mix}.huff", [*HUFFPACK, "-dc"]), (f"{mix}.zst", ["zstd", "-dc"])
+    ours, peer = (job(*words, path) if source == "file" else piped(path, *words) for path, words in contenders)
+    race("command line, 300 MB", f"decompress a {source}", ours, {"zstd -d": peer}, size=MIX_SIZE, rounds=3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("order", [0, 1, 2])
+def test_memory(record, mix, order):
+    archive = f"{mix}.{order}"
+    for name, words in [("compress", [f"--order={order}", mix, "-o", archive]), ("decompress", ["-dc", archive])]:
+        command = [sys.executable, "-c", PEAK_MEMORY, "-T2", *words]
+        peak = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr
+        record("command line, peak resident MB on two threads", f"{name}, order {order}", int(peak) * 1024 / 1e6)
+
+
+@pytest.mark.parametrize("flags", ["-f", "-df"])
+def test_start_up(race, tmp_path, flags):
+    (tmp_path / "tiny").write_bytes(prose(200))
+    job(*HUFFPACK, tmp_path / "tiny")()
+    ours = job(*HUFFPACK, flags, tmp_path / ("tiny.huff" if "d" in flags else "tiny"))
+    race("start-up (1/3 is three times as long)", flags, ours, {"python -c pass": job(sys.executable, "-c", "pass")})
+
+
+@pytest.mark.parametrize("direction", ["compress", "decompress"])
+def test_many_small_files(race, tmp_path, direction):
+    text, rounds = prose(1_000_000), 2
+
+    def on_fresh_folders(name, *words):
+        folders = [tmp_path / f"{name}{i}" for i in range(rounds + 1)]
+        folders[0].mkdir()
+        for i in range(2000):
+            (folders[0] / str(i)).write_bytes(text[300 * i :][:4096])
+        if direction == "decompress":
+            job(*words, "-rqk", folders[0])()
+            for i in range(2000):
+                (folders[0] / str(i)).unlink()
+        for folder in folders[1:]:
+            shutil.copytree(folders[0], folder)
+        return lambda: job(*words, "-rqkd" if direction == "decompress" else "-rqk", folders.pop())()
+
+    peers = {name: on_fresh_folders(name, name, "-1") for name in ("zstd", "gzip")}
+    race("command line, 2,000 files of 4 KiB", direction, on_fresh_folders("ours", *HUFFPACK), peers, rounds=rounds)
