@@ -18,6 +18,7 @@ MAX_SYMBOLS = (1 << 31) - 1
 # take their place.
 EXACT_BITS = 1 << 30
 _HUGE = 1 << 1000
+_LONGEST_DECIMAL = 10_000  # places; a few characters could otherwise stand for a ratio of gigabytes
 
 
 def positive_weights(weights: Distribution) -> tuple[tuple[Any, ...], Array]:
@@ -34,6 +35,9 @@ def positive_weights(weights: Distribution) -> tuple[tuple[Any, ...], Array]:
         values = objects(int(value) if isinstance(value, np.integer) else value for value in _given(weights))
         if (negative := np.flatnonzero(values < 0)).size:  # and too small for a float to show it
             raise ValueError(f"{checked.name(negative[0])} is negative")
+        for position, value in enumerate(values):
+            if isinstance(value, Decimal) and value and value.adjusted() < -_LONGEST_DECIMAL:
+                raise ValueError(f"{checked.name(position)} is {value}; the least Decimal is 1e-{_LONGEST_DECIMAL}")
     if checked.symbols is None:
         kept = np.flatnonzero(values)
         return tuple(kept.tolist()), values[kept]

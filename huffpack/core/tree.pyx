@@ -15,7 +15,7 @@ from libc.string cimport memcpy, memset
 from huffpack.core.bits cimport load64
 
 cdef enum:
-    RADIX_FROM = 48  # leaves
+    RADIX_FROM = 32  # leaves
 
 
 cdef inline bint goes_first(const weight_t* weights, size_t width, uint32_t a, uint32_t b) noexcept nogil:
@@ -114,8 +114,10 @@ cdef inline void merge_nodes(weight_t* weight, uint32_t* parent, size_t n, size_
     cdef bint take_leaf
     for node in range(n, 2 * n - 1):
         for child in range(2):
-            take_leaf = leaf < n and (merged == node or not less(weight + merged * width, weight + leaf * width, width))
-            pair[child] = leaf if take_leaf else merged
+            # No branch could predict this. The head of an empty queue is inside the array, and is ignored.
+            take_leaf = not less(weight + merged * width, weight + leaf * width, width)
+            take_leaf = (leaf < n) & ((merged == node) | take_leaf)
+            pair[child] = merged - (merged - leaf) * take_leaf
             leaf += take_leaf
             merged += not take_leaf
         add(weight + node * width, weight + pair[0] * width, weight + pair[1] * width, width)

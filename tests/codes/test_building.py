@@ -152,6 +152,7 @@ def test_extreme_weights(weights, lengths):
         ([1, math.inf], "1 is inf"),
         ([10**400, -1], "1 is -1"),
         ([1, Fraction(-1, 10**400)], "1 is negative"),
+        ([1, Decimal("1e-999999999")], "1 is 1E-999999999"),
         ({"a": "3"}, "'a' is '3'"),
         ({}, "no weights"),
         ([], "no weights"),
@@ -201,7 +202,7 @@ def test_limited_lengths_are_optimal_on_larger_alphabets(n, bits, kind):
         assert code.stats().kraft_sum == 1
 
 
-@pytest.mark.parametrize("n", [47, 48, 49, 300, 20_000])
+@pytest.mark.parametrize("n", [31, 32, 33, 300, 20_000])
 @pytest.mark.parametrize("top", [3, 1000, 2**36])
 def test_every_type_of_weight_gives_the_same_optimal_code(n, top):
     weights = np.random.default_rng(n).integers(1, top, n).tolist()
@@ -339,6 +340,13 @@ def test_stats_on_another_source():
     lacking = code.stats({"a": 1, "z": 1})
     assert (lacking.average_length, lacking.efficiency, lacking.redundancy) == (math.inf, 0, math.inf)
     assert lacking.entropy == 1
+
+
+def test_a_code_shows_itself():
+    code = Code.from_data(["<script>", "a", "a"], escape=True)
+    assert repr(code) == "<Code of 2 symbols and an escape, 1- to 2-bit>"
+    for shown in (code, Code.from_json(code.to_json(weights=False))):
+        assert "&lt;script&gt;" in shown._repr_html_()
 
 
 def test_codes_are_immutable():
