@@ -1,62 +1,26 @@
-"""The total and the entropy of C-contiguous int64 or float64 weights.
-
-The logarithm is computed here, since a call into the C library for each weight takes most of the time. A number is
-split into 2^e * c * (1 + r), where c is the nearest of 256 steps from 1 to 2, and log(1 + r) comes from its series.
-"""
+"""The total and the entropy of C-contiguous int64 or float64 weights."""
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport NAN, log
-from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcpy, strchr, strpbrk
+from libc.stdint cimport int64_t
+from libc.string cimport strchr, strpbrk
 
 ctypedef fused weight_t:
     int64_t
     double
 
 cdef enum:
-    STEP_BITS = 8
-    STEPS = 1 << STEP_BITS
-    MANTISSA_BITS = 52
     LANES = 4  # independent sums, so that an addition need not wait for the one before
     RUN = 512  # weights summed apart from the total, which keeps its rounding error small
 
-cdef double LOG_2 = log(2)
-cdef double[STEPS] log_of_step
-
-
-cdef void tabulate() noexcept:
-    cdef int step
-    for step in range(STEPS):
-        log_of_step[step] = log(1 + <double>step / STEPS)
-
-
-tabulate()
-
-
-cdef inline double log_of_probability(double p) noexcept nogil:
-    """log p, for p from 0 to 1. Below the smallest normal number, 0 included, it stays near -709."""
-    cdef uint64_t bits, dropped = MANTISSA_BITS - STEP_BITS
-    cdef double nearest
-    memcpy(&bits, &p, 8)
-    # Rounding may carry into the exponent, so just below 1 the step is 1 itself, and no digits cancel.
-    cdef uint64_t rounded = ((bits + (1ULL << dropped - 1)) >> dropped) & (2048 * STEPS - 1)
-    bits = max(rounded, <uint64_t>STEPS) << dropped
-    memcpy(&nearest, &bits, 8)
-    cdef double r = (p - nearest) / nearest, square = r * r
-    cdef double series = r + square * ((r * (1.0 / 3) - 0.5) + square * (r * 0.2 - 0.25))
-    return (<int>(rounded >> STEP_BITS) - 1023) * LOG_2 + log_of_step[rounded % STEPS] + series
-
 
 cdef double entropy_of(const weight_t* weights, Py_ssize_t n, double total) noexcept nogil:
-    cdef Py_ssize_t start = 0, i
-    cdef double p, run, nats = 0
-    while start < n:
-        run = 0
-        for i in range(start, min(start + RUN, n)):
-            p = weights[i] / total
-            run += p * log_of_probability(p)
-        nats -= run
-        start += RUN
+    cdef Py_ssize_t i
+    cdef double p, nats = 0
+    for i in range(n):
+        p = weights[i] / total
+        if p > 0:
+            nats -= p * log(p)
     return nats
 
 
@@ -120,10 +84,7 @@ def total_weight(weights):
 def shannon_entropy(weights, double total):
     """The entropy in nats of valid weights with this sum."""
     cdef WeightView given = WeightView.__new__(WeightView, weights)
-    cdef double nats
-    with nogil:
-        nats = given.entropy(0, given.size, total)
-    return nats
+    return given.entropy(0, given.size, total)
 
 
 def shannon_entropies(rows, double[::1] out not None):

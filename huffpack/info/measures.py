@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import sys
 from collections.abc import Mapping
 from typing import Any, overload
 
@@ -17,6 +18,8 @@ from huffpack.info.weights import Distribution, Weights, aligned_probabilities, 
 
 # Raising 0 to this changes no other probability, and makes its logarithm finite, so that 0 log 0 comes to 0.
 SMALLEST = math.ulp(0.0)
+VECTOR_LOG_PAYS = 2000  # weights, from which numpy's vector logarithm makes up for the cost of calling numpy
+PART = 8192  # weights at a time: they stay in cache, and are too few for BLAS to start threads
 
 
 @overload
@@ -148,9 +151,12 @@ def _log(p: Array) -> Array:
 
 
 def _nats(weights: Weights) -> float:
-    if weights.total == math.inf:
-        return shannon_entropy(weights.probabilities(), 1)
-    return shannon_entropy(weights.values, weights.total)
+    values, total = (weights.values, weights.total) if weights.total < math.inf else (weights.probabilities(), 1)
+    if values.size < VECTOR_LOG_PAYS:
+        return shannon_entropy(values, total)
+    flat = values.ravel()
+    parts = (flat[start : start + PART] / total for start in range(0, len(flat), PART))
+    return 0.0 - math.fsum(p.dot(np.log(p + sys.float_info.min)) for p in parts)  # like `_log`, and cheaper
 
 
 def _rules_out(p: Array, q: Array) -> bool:
