@@ -1,0 +1,161 @@
+"""Train n-gram language models, and show their perplexity on held-out text, order by order.
+
+Each line is a sentence, and white space parts its words. Without --test, the end of each file is held out.
+The smoothing is interpolated modified Kneser-Ney, as in KenLM.
+
+examples:
+  huffpack perplexity train.txt --test test.txt --order 5
+  huffpack perplexity books/*.txt --symbols chars --order 6 --plot orders.png
+  huffpack perplexity --model news.arpa test.txt
+"""
+
+import argparse
+import gzip
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import IO, Any, cast
+
+from huffpack.cli import reporting
+from huffpack.cli.inputs import STANDARD, name_of
+from huffpack.cli.messages import complain
+from huffpack.cli.output import OutputFile
+from huffpack.info.arpa import GZIP_LEVEL, MAX_ORDER
+from huffpack.info.model import NgramModel, SmoothingWarning
+from huffpack.report.document import counted
+from huffpack.report.perplexity import HELD_OUT, PerplexityReport, Words, hold_out, read_lines, score_models
+
+DEFAULT_ORDER = 3
+TRAINING_OPTIONS = ("test", "held_out", "order", "vocabulary", "discount", "arpa")
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = 0
+    if not 0 < share < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share between 0 and 1, such as 0.1 or 10%")
+    return share
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", metavar="TRAIN", help="text to train on; - or none reads standard input")
+    test = parser.add_mutually_exclusive_group()
+    test.add_argument("--test", nargs="+", action="extend", metavar="FILE", help="text to test on")
+    test.add_argument(
+        "--held-out", type=_share, metavar="SHARE", help=f"of each file's lines, from its end (default: {HELD_OUT})"
+    )
+    add("--order", type=reporting.positive, metavar="N", help=f"the highest order (default: {DEFAULT_ORDER})")
+    add("--symbols", choices=("words", "chars"), default="words", help="the tokens (default: words)")
+    add("--lowercase", action="store_true", help="put all text in lower case first")
+    add("--vocabulary", type=reporting.positive, metavar="N", help="keep the N commonest tokens; the rest are <unk>")
+    add("--discount", type=float, metavar="D", help="one fixed discount, above 0 and up to 1 (default: estimated)")
+    add("--arpa", metavar="FILE", help="save the model of the highest order")
+    add("--model", metavar="FILE", help="do not train: test this ARPA model on all of the text")
+    reporting.add_encoding_option(parser)
+    reporting.add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    paths = reporting.default_inputs(args.files, "name a text to train on, or pipe one in")
+    inputs = [*paths, *(args.test or ())]
+    _check_usage(args, inputs)
+    reporting.check_outputs(args, inputs if args.model is None else [*inputs, args.model])
+    if args.arpa is not None:
+        _check_arpa_target(args, inputs)
+    result = _train_and_test(args, paths) if args.model is None else _test_model(args, paths)
+    reporting.write_outputs(args, result)
+    if args.arpa is not None:
+        _save(result.model, args.arpa, args.force)
+    if args.json:
+        reporting.emit_json(result.to_dict())
+    else:
+        reporting.emit(str(result))
+    return 0
+
+
+def _check_usage(args: argparse.Namespace, inputs: list[str]) -> None:
+    for option in TRAINING_OPTIONS:
+        if args.model is not None and getattr(args, option) is not None:
+            raise argparse.ArgumentError(None, f"--{option.replace('_', '-')} does not go with --model")
+    if inputs.count(STANDARD) > 1:
+        raise argparse.ArgumentError(None, "standard input can be read only once; name the training text before --test")
+    if args.order is not None and args.order > MAX_ORDER:
+        raise argparse.ArgumentError(None, f"--order may be at most {MAX_ORDER}")
+    if args.discount is not None and not 0 < args.discount <= 1:
+        raise argparse.ArgumentError(None, "--discount must be above 0 and at most 1")
+
+
+def _check_arpa_target(args: argparse.Namespace, inputs: list[str]) -> None:
+    """The model's file gets the same checks as a page."""
+    if os.path.realpath(args.arpa) in map(os.path.realpath, filter(None, [args.plot, args.html])):
+        raise argparse.ArgumentError(None, "--arpa names the same file as --plot or --html")
+    reporting.check_outputs(argparse.Namespace(**{**vars(args), "html": args.arpa}), inputs)
+
+
+def _train_and_test(args: argparse.Namespace, paths: list[str]) -> PerplexityReport:
+    documents = _read(args, paths, "train")
+    if args.test:
+        train, test = _joined(documents), _joined(_read(args, args.test, "test"))
+        tested = _named(args.test)
+    else:
+        train, test = hold_out(documents, args.held_out or HELD_OUT)
+        tested = "the rest"
+        if not test:
+            raise ValueError(f"{_named(paths)}: one line is too little to hold any out; each line is a sentence")
+    models = NgramModel.fit_orders(
+        _sentences(args, train), args.order or DEFAULT_ORDER, discount=args.discount, vocabulary=args.vocabulary
+    )
+    title = f"{_named(paths)}: {args.symbols}, trained on {counted(len(train), 'sentence')}, tested on {tested}"
+    return score_models(models, _sentences(args, test), title)
+
+
+def _test_model(args: argparse.Namespace, paths: list[str]) -> PerplexityReport:
+    test = _joined(_read(args, paths, "test"))
+    with warnings.catch_warnings(record=True, action="always", category=SmoothingWarning) as caught:
+        model = NgramModel.from_arpa(args.model)
+    for warning in caught:
+        complain(str(warning.message))
+    if not all(isinstance(token, str) for token in model.vocabulary):
+        raise ValueError(f"{args.model} is a model of token ids, not of text")
+    if model.of_characters and args.symbols == "words" and any(len(word) > 1 for word in test[0].split()):
+        raise ValueError(f"{args.model} is a model of characters; add --symbols chars")
+    if args.symbols == "chars" and not model.of_characters:
+        raise ValueError(f"{args.model} is a model of words; leave out --symbols chars")
+    return score_models([model], _sentences(args, test), f"{args.model}: {args.symbols}, tested on {_named(paths)}")
+
+
+def _read(args: argparse.Namespace, paths: list[str], purpose: str) -> list[list[str]]:
+    documents = []
+    for path in paths:
+        with reporting.open_input(path) as file:
+            lines = read_lines(file, args.encoding)
+        documents.append([line.lower() for line in lines] if args.lowercase else lines)
+    if not any(documents):
+        raise ValueError(f"{_named(paths)}: there is no text to {purpose} on")
+    return documents
+
+
+def _joined(documents: list[list[str]]) -> list[str]:
+    return [line for lines in documents for line in lines]
+
+
+def _sentences(args: argparse.Namespace, lines: list[str]) -> Iterable[Iterable[Any]]:
+    return Words(lines) if args.symbols == "words" else lines
+
+
+def _named(paths: Sequence[str]) -> str:
+    if len(paths) > 1:
+        return counted(len(paths), "file")
+    return name_of(paths[0])
+
+
+def _save(model: NgramModel, path: str, force: bool) -> None:
+    with OutputFile(path, force=force) as output:
+        if path.endswith(".gz"):
+            with gzip.open(output.file, "wb", GZIP_LEVEL) as packed:
+                model.to_arpa(cast(IO[bytes], packed))
+        else:
+            model.to_arpa(output.file)
