@@ -9,7 +9,6 @@ examples:
 import argparse
 
 from huffpack.cli import reporting
-from huffpack.cli.inputs import STANDARD
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.report.analysis import MAX_ORDER, analyze_file
 from huffpack.report.overview import Overview
@@ -35,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     inputs = paths if args.against is None else [*paths, args.against]
     if args.order > MAX_ORDER:
         raise argparse.ArgumentError(None, f"--order can be at most {MAX_ORDER}")
-    if inputs.count(STANDARD) > 1:
+    if inputs.count(reporting.STDIN) > 1:
         raise argparse.ArgumentError(None, "standard input can be read only once")
     if args.encoding and args.symbols == "bytes":
         raise argparse.ArgumentError(None, "--encoding needs --symbols chars or --symbols words")

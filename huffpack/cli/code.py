@@ -15,7 +15,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from huffpack.cli import reporting
-from huffpack.cli.inputs import STANDARD
 from huffpack.report.analysis import count_file
 from huffpack.report.explanation import TERMINAL_ROWS, explain
 from huffpack.report.symbols import UNITS
@@ -52,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         _count_text(args) if texts else _read_weights(args, path),
         max_length=args.max_length,
         max_block=args.blocks,
-        name=None if path == STANDARD else path,
+        name=None if path == reporting.STDIN else path,
         as_bytes=args.symbols == "bytes",
     )
     reporting.write_outputs(args, result)

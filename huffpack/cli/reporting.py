@@ -20,9 +20,13 @@ from huffpack.report.document import Shown
 from huffpack.report.jsontext import json_line
 from huffpack.report.reading import Reader
 
-# Two savings on numpy, which every such command imports after this module. No report uses BLAS, whose idle threads
-# would spin for 70 ms on the cores that count. And collecting numpy's objects at exit takes 10 ms and frees nothing.
+STDIN = STANDARD
+
+# Loading numpy, which these commands do after this module, is most of their time on all but huge files. No report uses
+# BLAS, whose idle threads would spin on the cores that count. And the collector would search numpy's objects many times
+# over, during the import and at exit, to free nothing.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)
 atexit.register(gc.freeze)
 
 _ASCII_ART = str.maketrans("─│├└┐−▁▂▃▄▅▆▇█", "-|+`.-_.:-=+*#") | {ord("…"): "..."}

@@ -4,6 +4,7 @@ Blocks hold raw text. Escaping happens here, on the way out and for every cell, 
 """
 
 import html
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -139,12 +140,19 @@ def _html_block(block: Block) -> str:
         case Paragraph():
             return _html_lines([block.text, *block.more])
         case Drawing():
-            return "<pre>" + "\n".join(map(html_text, block.lines)) + "</pre>"
+            return "<pre>" + "\n".join(map(_html_drawing_line, block.lines)) + "</pre>"
         case Table():
             head = _html_row("th", block.header, block.align.replace("m", "l"))
             body = "\n".join(_html_row("td", row, block.align) for row in block.rows)
             table = f'<div class="table"><table>\n<thead>{head}</thead>\n<tbody>\n{body}\n</tbody></table></div>'
             return table + (_html_lines(block.notes) if block.notes else "")
+
+
+def _html_drawing_line(line: str) -> str:
+    """A right-to-left symbol would pull the numbers after it to its left, so its part of the line is isolated."""
+    if not any(unicodedata.bidirectional(char) in ("R", "AL") for char in line):
+        return html_text(line)
+    return _GAP.join(f'<bdi dir="ltr">{html_text(part)}</bdi>' if part else "" for part in line.split(_GAP))
 
 
 def _html_lines(lines: Sequence[str]) -> str:

@@ -81,6 +81,10 @@ def test_wide_and_combining_characters_keep_columns_in_line():
     assert text.splitlines() == ["  s    n", "  中   1", "  e\u0301    2"]
 
 
+def test_a_right_to_left_symbol_keeps_to_its_column():
+    assert '<bdi dir="ltr">└1─ שלום</bdi>' in explain({"a": 1, "שלום": 1})._repr_html_()
+
+
 def test_terminal_and_notebook():
     for result in results():
         assert all(line.isprintable() for line in result.to_text(None).split("\n"))
