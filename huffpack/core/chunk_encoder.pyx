@@ -24,7 +24,7 @@ from huffpack.core.chunks cimport (
 from huffpack.core.groups cimport table_size, write_table
 from huffpack.core.kernels cimport MARGIN, STEP, kernel
 from huffpack.core.payload cimport describe
-from huffpack.core.sampling cimport LEAST_SAMPLED, PASSES, SAMPLE, Segment, absorb, sample, start_segment
+from huffpack.core.sampling cimport PASSES, SAMPLE, Segment, absorb, sample, start_segment
 from huffpack.core.shaping cimport Codebook, shape
 
 
@@ -32,6 +32,7 @@ cdef enum:
     UNIT = 4 * SIZE_UNIT  # small enough to follow a changing file, and to stay in the first-level cache
     MAX_SEGMENT = 7 * UNIT  # unless it ends the stream, a chunk's size must fit its header
     FETCH_AHEAD = 8 * UNIT  # a segment is sampled before any of it is coded
+    MAX_COUNTED = 2 * PASSES * SAMPLE  # up to here, a sample would save too little time for what it costs in size
     NO_SYMBOL = -1
     DOMINANT_PERCENT = 44
 
@@ -45,8 +46,8 @@ cdef struct Stream:
 
 
 cdef inline size_t unit_size(size_t left) noexcept nogil:
-    """A short remainder joins the unit before it."""
-    return left if left < UNIT + UNIT // 2 else UNIT
+    """A remainder too short to sample joins the unit before it. Any other is judged alone: ends often differ."""
+    return left if left < UNIT + SAMPLE else UNIT
 
 
 cdef void put_header(Stream* stream, Mode mode, size_t n, int symbol) noexcept nogil:
@@ -131,6 +132,9 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
     cdef Codebook book
     cdef Mode mode = NEW_TREE
     cdef size_t n, expected
+    if segment.size <= MAX_COUNTED:
+        put_counted(stream, segment.size)
+        return
     if symbol != NO_SYMBOL and put_sparse(stream, symbol, segment.size):
         return
     if segment.units < PASSES:
@@ -151,7 +155,7 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
 
 cdef void encode_nested(Sink* sink, const uint8_t* src, size_t n, uint8_t* scratch, int nesting) noexcept nogil:
     cdef Stream stream = Stream(sink, src, src + n, scratch, nesting, FETCH_AHEAD if n >= FETCH_AHEAD else 0)
-    if n <= LEAST_SAMPLED:
+    if n <= MAX_COUNTED:
         if n:
             put_counted(&stream, n)
         return

@@ -15,7 +15,6 @@ from huffpack.core.bits cimport floor_log2
 
 cdef enum:
     BIT = 64  # costs are weights times 1/64 bit
-    LEVEL = BIT + 3  # a level of the tree: a bit, and the time of a split and a merge
     GROUP_BITS = 16  # a group's entry in the table, and its padding
     GROUP_TIME = 100  # also in bits, for each chunk
     CHUNK = 32768
@@ -37,6 +36,7 @@ cdef struct Search:
     int32_t after[257][SHARES][STATES]
     const Profile* profile
     int32_t per_group
+    int32_t per_level  # of the tree: a bit, and the time of a split and a merge
 
 
 cdef inline int32_t doublings(int share, int state) noexcept nogil:
@@ -56,16 +56,22 @@ cdef inline int last_width(const Profile* profile, int place) noexcept nogil:
     return floor_log2(2 * (profile.size - place) - 1)
 
 
-cdef inline int32_t last_cost(const Profile* profile, int place, int state) noexcept nogil:
+cdef inline int32_t last_cost(const Search* search, int place, int state) noexcept nogil:
     """Of one group for all the rest. It can use the whole space, or else half."""
-    return profile.rest[place] * (index_cost(last_width(profile, place)) + (LEVEL if state else 0))
+    cdef const Profile* profile = search.profile
+    return profile.rest[place] * (index_cost(last_width(profile, place)) + (search.per_level if state else 0))
 
 
 cdef inline int first_tried(const Profile* profile, int place, int share, int least) noexcept nogil:
-    """A width at which a group has about its share of the weight."""
-    cdef int rest = floor_log2(profile.rest[place] | 1)
-    cdef int own = floor_log2((profile.rest[place] - profile.rest[place + 1]) | 1)
-    return max(min(rest - own, 8) - 1 - share, least)
+    """The lower of the two widths between which a group has its share of the weight.
+
+    A group's later members weigh less than its first, so it takes about a fifth more of them than that one suggests.
+    """
+    cdef int32_t rest = profile.rest[place] * 19 // 16 | 1
+    cdef int32_t own = max(profile.rest[place] - profile.rest[place + 1], 1)
+    cdef int log_ratio = floor_log2(rest) - floor_log2(own)
+    log_ratio -= own << log_ratio > rest
+    return max(min(log_ratio, 8) - 1 - share, least)
 
 
 cdef inline int end_of(const Profile* profile, int place, int width) noexcept nogil:
@@ -75,7 +81,7 @@ cdef inline int end_of(const Profile* profile, int place, int width) noexcept no
 cdef inline int32_t group_cost(const Search* search, int place, int width, int share) noexcept nogil:
     cdef int32_t rest = search.profile.rest[place]
     cdef int32_t weight = rest - search.profile.rest[end_of(search.profile, place, width)]
-    return rest * LEVEL * (share + 1) + weight * index_cost(width) + search.per_group
+    return rest * search.per_level * (share + 1) + weight * index_cost(width) + search.per_group
 
 
 cdef void solve(Search* search, int place, int least_width) noexcept nogil:
@@ -85,7 +91,7 @@ cdef void solve(Search* search, int place, int least_width) noexcept nogil:
     cdef int32_t cost
     cdef int state, share, nth, width
     for state in range(STATES):
-        best[state] = last_cost(profile, place, state)
+        best[state] = last_cost(search, place, state)
     if place < profile.seen:
         for share in range(SHARES):
             for nth in range(TRIED):
@@ -94,7 +100,7 @@ cdef void solve(Search* search, int place, int least_width) noexcept nogil:
                 after = search.after[end_of(profile, place, width)][share]
                 for state in range(STATES):
                     best[state] = min(best[state], cost + after[state])
-    cost = profile.rest[place] * LEVEL
+    cost = profile.rest[place] * search.per_level
     for share in range(SHARES):
         for state in range(STATES):
             search.after[place][share][state] = (
@@ -137,12 +143,14 @@ cdef int find_cuts(const Profile* profile, size_t coded_bytes, uint8_t* widths) 
     search.profile = profile
     search.per_group = BIT * TOTAL_WEIGHT // CHUNK * GROUP_TIME
     search.per_group += BIT * TOTAL_WEIGHT * GROUP_BITS // min(max(coded_bytes, <size_t>16), <size_t>CHUNK)
+    # Speed may cost a share of the size, not a fixed number of bits, and small alphabets have short codewords.
+    search.per_level = BIT + 1 + (profile.seen > 16)
     solve_all(&search)
 
     cdef int share, nth, width, taken = 0, place = 0, state = 0, count = 0
     cdef int32_t best, cost
     while place < profile.size:
-        best = last_cost(profile, place, state)
+        best = last_cost(&search, place, state)
         widths[count] = last_width(profile, place)
         if place < profile.seen and count < MAX_GROUPS - 1:
             for share in range(SHARES):

@@ -4,7 +4,6 @@ from libc.stdint cimport uint8_t, uint32_t
 cdef enum:
     SAMPLE = 2048  # bytes that one pass counts
     PASSES = 4  # that do not overlap
-    LEAST_SAMPLED = PASSES * SAMPLE
 
 # Consecutive units of a stream that are alike enough to share a code.
 cdef struct Segment:

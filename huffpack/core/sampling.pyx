@@ -35,7 +35,7 @@ fill_tables()
 
 
 cdef void sample(const uint8_t* src, size_t n, unsigned first, unsigned passes, uint32_t* counts) noexcept nogil:
-    """Adds SAMPLE of the n >= LEAST_SAMPLED bytes to counts, for each pass. The PASSES take different bytes."""
+    """Adds SAMPLE of the n >= SAMPLE bytes to counts, for each pass. From PASSES * SAMPLE on, no byte counts twice."""
     cdef uint64_t words[PASSES * WORDS]
     cdef size_t i, turn, stride = n // WORDS, slots = stride // 8
     for turn in range(passes):

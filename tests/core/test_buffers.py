@@ -80,7 +80,7 @@ class TestBadArchives:
         np.broadcast_to(np.float32(1.5), (7, 9)),
         np.array(5),
         np.zeros((3, 0)),
-        np.ones(5, [("a", "u1"), ("b", "f8")]),
+        np.ones(5, [("Day", "u1"), ("Open", "f8")]),
     ],
     ids=lambda buffer: type(buffer).__name__,
 )

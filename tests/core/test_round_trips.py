@@ -17,7 +17,7 @@ from tests.reference.reader import crc32c
 UNIT, BLOCK = 2**15, 2**18
 LONGEST = 2 * BLOCK + 70
 # Around where sampling starts, where a remainder becomes a unit, the longest segment, and blocks.
-EDGES = [2**8, 2**13, UNIT, UNIT + UNIT // 2, 2 * UNIT, 7 * UNIT, 7 * UNIT + UNIT // 2, BLOCK, 2 * BLOCK]
+EDGES = [2**8, 2**14, UNIT, UNIT + 2**11, 2 * UNIT, 7 * UNIT, 7 * UNIT + 2**11, BLOCK, 2 * BLOCK]
 SIZES = [*range(71), *(edge + step for edge in EDGES for step in (-2, -1, 0, 1, 65))]
 CORPUS = ["alice29.txt", "dickens", "kennedy.xls", "mr", "ooffice", "osdb", "ptt5", "xml"]
 
@@ -81,7 +81,7 @@ def test_every_kernel_makes_the_same_archive_and_restores_it(data, kernel):
 
 
 def test_archives_follow_the_format(data):
-    for size in (0, 1, 2, 17, 70, 255, 1000, 2**13 + 1, 2 * UNIT + 1):
+    for size in (0, 1, 2, 17, 70, 255, 1000, 2**14 + 1, 2 * UNIT + 1):
         assert reference.decompress(huffpack.compress(data[:size])) == data[:size]
 
 
@@ -175,6 +175,22 @@ def test_sampling_does_not_fall_in_step_with_records(record):
     columns = np.frombuffer(samples.skewed(BLOCK), np.uint8).reshape(-1, record).copy()
     columns[:, : record // 2] &= 3
     assert len(huffpack.compress(columns)) <= 1.015 * huffman_only(columns.tobytes())
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [[4, 3, 3], [43, 19, 19, 19], [1] * 17, [1] * 64 + [0.84], 0.6 ** np.arange(40), 0.9 ** np.arange(100)],
+    ids=["three", "four", "seventeen", "base64", "steep", "gentle"],
+)
+def test_groups_cost_under_a_percent(weights):
+    data = drawn(weights, BLOCK)
+    assert len(huffpack.compress(data)) <= 1.01 * huffman_only(data)
+
+
+@pytest.mark.parametrize("length", [2048, 6000, 16_000])
+def test_an_ending_of_another_kind_gets_its_own_code(length):
+    body, ending = samples.prose(3 * UNIT), samples.skewed(length)
+    assert len(huffpack.compress(body + ending)) <= 1.002 * len(huffpack.compress(body) + huffpack.compress(ending))
 
 
 @pytest.mark.parametrize("name", CORPUS)
