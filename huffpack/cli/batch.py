@@ -6,6 +6,7 @@ import argparse
 import io
 import os
 import stat
+import sys
 
 from huffpack.cli.inputs import STANDARD, SUFFIX, Input, is_archive_name, name_of, walk, widen_pipe
 from huffpack.cli.listing import Listing, percent
@@ -111,6 +112,8 @@ class Batch:
     def convert(self, source: Input, target: str) -> None:
         remove, same = False, True
         if target == STANDARD:
+            if not sys.stdout:  # its descriptor now belongs to some other file
+                raise ValueError("stdout is closed")
             refuse_own_input(name_of(source.path), os.fstat(1), [source.status])
             widen_pipe(1)
             with NamedWriter(io.FileIO(1, "w", closefd=False), "stdout") as stdout:

@@ -23,7 +23,7 @@ SUFFIX = ".huff"
 
 
 def name_of(path: str) -> str:
-    return "stdin" if path == STANDARD else path
+    return "stdin" if path == STANDARD else path or "''"
 
 
 def is_archive_name(path: str) -> bool:

@@ -82,6 +82,13 @@ class NamedWriter(io.BufferedWriter):
             error.filename = self._label
             raise
 
+    def flush(self) -> None:
+        try:
+            super().flush()
+        except OSError as error:
+            error.filename = self._label
+            raise
+
 
 class OutputFile:
     """`with OutputFile(path) as output: output.file.write(data)`. The file appears if the block ends without an error.

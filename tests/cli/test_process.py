@@ -122,6 +122,7 @@ def test_a_full_disk(a, archive, text, names, words, copies):
         result = run(*words, command=limited, stdout=sink)
     assert (result.returncode, names()) == (1, ["a", "b.huff", "out"])
     assert result.stderr.count(b"\n") == 1 and b"too large" in result.stderr
+    assert b"huffpack: a:" not in result.stderr  # the input is not to blame
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
