@@ -13,7 +13,7 @@ from huffpack.core.bits cimport load64, lowest_bit
 cdef enum:
     KEY_WORDS = 3
     KEY_BYTES = 8 * KEY_WORDS
-    CACHE_BITS = 16
+    CACHE_BITS = 18  # 8 MB, of which a small vocabulary touches little
 
 cdef uint64_t ONES = 0x0101010101010101ULL
 
