@@ -24,6 +24,8 @@ def _pattern(mark: str, other: str) -> re.Pattern[str]:
 
 
 _PATTERNS: dict[DecimalMark, re.Pattern[str]] = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+_PLAIN = re.compile(r"([0-9]{1,100})(?:([.,])([0-9]{1,100}))?")  # nearly all weights, which get a short cut
+_LETTER = re.compile(r"[a-df-zA-DF-Z]")
 _NOT_FINITE = re.compile(r"[-+]?\.?(nan|inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -61,9 +63,11 @@ def _unsigned(text: str, mark: DecimalMark) -> Fraction | None:
 
 def read_number(text: str, mark: DecimalMark) -> Fraction | None:
     """The value of `text` with that decimal mark, or None if it is no finite number."""
+    if plain := _PLAIN.fullmatch(text):
+        whole, written_mark, part = plain.groups("")
+        if written_mark in ("", "." if mark == "point" else ","):
+            return Fraction(int(whole + part), 10 ** len(part))
     text = _tidy(text)
-    if text.isdecimal() and len(text) <= _MAX_DIGITS:
-        return Fraction(int(text))
     scale = Fraction(-1 if text.startswith("-") else 1, 100 if text.endswith("%") else 1)
     above, slash, below = text[text.startswith(("-", "+")) :].removesuffix("%").partition("/")
     value, divisor = _unsigned(above, mark), _unsigned(below, mark) if slash else 1
@@ -72,8 +76,10 @@ def read_number(text: str, mark: DecimalMark) -> Fraction | None:
 
 def is_number(text: str) -> bool:
     """Whether `text` is a number in any reading, valid as a weight or not."""
-    if text.isascii() and text.isdecimal():
+    if _PLAIN.fullmatch(text):
         return True
+    if _LETTER.search(text):
+        return bool(_NOT_FINITE.fullmatch(text.strip()))
     return any(read_number(text, mark) is not None for mark in _PATTERNS) or bool(_NOT_FINITE.fullmatch(text.strip()))
 
 
@@ -85,12 +91,15 @@ def read_column(entries: Sequence[Entry], mark: DecimalMark | None, *, prefer_po
     readings: dict[DecimalMark, list[Fraction]] = {}
     misfits: list[Entry] = []
     for candidate in [mark] if mark else _PATTERNS:
-        values = [read_number(entry.text, candidate) for entry in entries]
-        finite = [value for value in values if value is not None]
-        if len(finite) < len(values):
-            misfits.append(next(entry for entry, value in zip(entries, values, strict=True) if value is None))
+        values = []
+        for entry in entries:
+            if (value := read_number(entry.text, candidate)) is None:
+                break
+            values.append(value)
+        if len(values) < len(entries):
+            misfits.append(entries[len(values)])
             continue
-        readings[candidate] = finite
+        readings[candidate] = values
         if not any("," in entry.text or ("." in entry.text and not prefer_point) for entry in entries):
             break
     if not readings:

@@ -14,7 +14,10 @@ from huffpack.report.symbols import shorten
 
 # The first of equally good delimiters wins: "a;0,5" also splits at its comma into a symbol and a number.
 _DELIMITERS = "\t;,|=: "
-_SAMPLE_LINES = 200
+_SAMPLE_LINES, _SAMPLE_LENGTH = 200, 1000
+_MAX_TITLES = 40
+_MAX_COLUMNS = 1000
+_TEXT_HINT = "to count the symbols of a text, use --text-file"
 
 _WEIGHT_NAMES = re.compile(
     r"\b(weights?|counts?|freq\w*|prob\w*|percent\w*|share|occurrences|proportion)\b|^(p|n|%|p ?\(\w+\))$"
@@ -49,8 +52,11 @@ def split_rows(text: str) -> tuple[list[Row], str]:
     delimiters = _DELIMITERS
     if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to name the delimiter
         delimiters, lines[0] = hint[1], "\n"
-    sample = [line for line in lines if line.strip()][:_SAMPLE_LINES]
-    delimiter = max(delimiters, key=lambda mark: sum(map(_is_record, _split(sample, mark))))
+    sample = [line[:_SAMPLE_LENGTH] for line in lines if line.strip()][:_SAMPLE_LINES]
+    records = {mark: sum(map(_is_record, _split(sample, mark))) for mark in delimiters}
+    delimiter = max(records, key=records.__getitem__)
+    if len(sample) > _MAX_TITLES and 4 * (records[delimiter] + sum(is_number(line) for line in sample)) < len(sample):
+        raise ValueError(f"this is no table of weights, as few of its lines have a number; {_TEXT_HINT}")
     if all(len(row.cells) == 1 for row in _split(sample, delimiter)) and "," not in text:
         delimiter = "\t"
     return [row for row in _split(lines, delimiter) if row.filled()], delimiter
@@ -165,9 +171,7 @@ def read_sheet(rows: list[Row], column: str | None = None, *, has_header: bool =
 def _first_record(rows: Sequence[Row]) -> int:
     first = next((i for i, row in enumerate(rows) if _is_record(row)), None)
     if first is None:
-        raise ValueError(
-            "there are no weights: no row has a symbol and a number; to count the symbols of a text, use --text-file"
-        )
+        raise ValueError(f"there are no weights: no row has a symbol and a number; {_TEXT_HINT}")
     # A title can hold a number too ("Letters, 2024"), so the data start after a header that is near the top.
     named = next((i for i, row in enumerate(rows[: first + 4]) if i > first and _names_weights(row)), None)
     if named is None or any(map(_names_weights, rows[:first])) or named + 1 == len(rows):
@@ -207,7 +211,9 @@ def _names_symbols(row: Row) -> bool:
 def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | None) -> tuple[int, int]:
     """The column of the symbols, and that of the weights."""
     sample = records[:_SAMPLE_LINES]
-    used = [i for i in range(max(len(row.cells) for row in sample)) if _most([bool(row.cell(i)) for row in sample])]
+    if (columns := max(len(row.cells) for row in sample)) > _MAX_COLUMNS:
+        raise ValueError(f"a table of weights has at most {_MAX_COLUMNS:,} columns; {_TEXT_HINT}")
+    used = [i for i in range(columns) if _most([bool(row.cell(i)) for row in sample])]
     names = {i: _name(header.cell(i)) if header else "" for i in used}
     numeric = [i for i in used if _most([is_number(row.cell(i)) for row in sample])]
     if (
@@ -235,6 +241,8 @@ def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | No
     weights = weights or [i for i in numeric if i != symbols[0]] or [i for i in used if i != symbols[0]]
     if not weights:
         raise ValueError("there is no column of weights beside the symbols")
+    if len(weights) > 1 and not numeric:
+        raise ValueError(f"there are no weights: no column holds numbers; {_TEXT_HINT}")
     if len(weights) > 1:
         raise ValueError(
             f"several columns could be the weights ({listing}); choose one with --column, "

@@ -132,6 +132,8 @@ def test_what_only_looks_like_something_else(text, weights):
         ("", "empty"),
         ("symbol,weight\n", "no weights"),
         ("It was the best of times\nand the worst\n", "--text-file"),
+        pytest.param("It was 1775 then\n" + "and so on\n" * 99, "--text-file", id="prose"),
+        pytest.param("a 1 " * 5000, "at most 1,000 columns", id="one line"),
         ("a,O.5\nb,0.25\nc,0.25\n", "line 1: the weight 'O.5'"),
         ("to,about 5\nbe,3\n", "line 1: the weight 'about 5'"),
         ("word,count\nto,many\nbe,3\n", "line 2: the weight 'many'"),
