@@ -210,5 +210,20 @@ KERNEL static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, cons
     }
 }
 
-const hp_kernels hp_avx2 = {"avx2", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread};
+typedef __m128i vector;
+KERNEL HP_INLINE vector vector_load(const uint8_t *p) { return _mm_loadu_si128((const __m128i *)p); }
+KERNEL HP_INLINE void vector_store(uint8_t *p, vector v) { _mm_storeu_si128((__m128i *)p, v); }
+KERNEL HP_INLINE vector vector_pick(vector v, vector control) {
+    return _mm_shuffle_epi8(v, control);
+}
+KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
+    if (width <= 2) return width == 1 ? _mm_add_epi8(a, b) : _mm_add_epi16(a, b);
+    return width == 4 ? _mm_add_epi32(a, b) : _mm_add_epi64(a, b);
+}
+#include "running_sums.h"
+#include "elements.h"
+
+const hp_kernels hp_avx2 = {
+    "avx2", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
+};
 #endif

@@ -142,5 +142,20 @@ KERNEL static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, cons
     }
 }
 
-const hp_kernels hp_avx512 = {"avx512", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread};
+typedef __m512i vector;
+KERNEL HP_INLINE vector vector_load(const uint8_t *p) { return load(p); }
+KERNEL HP_INLINE void vector_store(uint8_t *p, vector v) { store(p, v); }
+KERNEL HP_INLINE vector vector_pick(vector v, vector control) {
+    return _mm512_maskz_permutexvar_epi8(_mm512_testn_epi8_mask(control, bytes_of(0x80)), control, v);
+}
+KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
+    if (width <= 2) return width == 1 ? _mm512_add_epi8(a, b) : _mm512_add_epi16(a, b);
+    return width == 4 ? _mm512_add_epi32(a, b) : _mm512_add_epi64(a, b);
+}
+#include "running_sums.h"
+#include "elements.h"
+
+const hp_kernels hp_avx512 = {
+    "avx512", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
+};
 #endif

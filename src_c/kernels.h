@@ -11,6 +11,18 @@
 #define HP_STEP 64
 #define HP_MARGIN 128
 
+#define HP_ESCAPE 255
+
+/* Cuts an element into low bits and a symbol ("Windows" in docs/format-arrays.md). */
+typedef struct {
+    uint64_t base;
+    unsigned width;   /* of an element: 2, 4 or 8 bytes */
+    unsigned shift;   /* at most 8 * width - 8 */
+    unsigned rotated; /* 0 or 1 */
+} hp_window;
+
+HP_INLINE unsigned hp_plane_count(const hp_window *window) { return (window->shift + 7) / 8; }
+
 typedef struct {
     const char *name;
     /* Fills the kernel's tables. Call it once before anything else. */
@@ -46,6 +58,19 @@ typedef struct {
     void (*merge)(const uint8_t *bitmap, size_t n, const uint8_t *left, const uint8_t *right, uint8_t *dst);
     /* The same, where all of the left list is `symbol`. */
     void (*spread)(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8_t *right, uint8_t *dst);
+
+    /* Array elements; elements.h has them all. They touch exactly n elements, which need no alignment. */
+
+    /* Writes each element's planes, and its symbol, which stops at HP_ESCAPE. Returns the largest symbol. */
+    unsigned (*cut)(const uint8_t *src, size_t n, const hp_window *window, uint8_t *const *planes, uint8_t *symbols);
+    /* The inverse, to which HP_ESCAPE is a symbol like any other. */
+    void (*join)(const uint8_t *symbols, size_t n, const hp_window *window, const uint8_t *const *planes, uint8_t *dst);
+    /* Reverses the 2, 4 or 8 bytes of each element. `dst` may be `src`. */
+    void (*swap)(const uint8_t *src, size_t n, unsigned width, uint8_t *dst);
+    /* Takes from each element the one that is 0 < distance < n before it, if there is one. */
+    void (*subtract)(const uint8_t *src, size_t n, unsigned width, size_t distance, uint8_t *dst);
+    /* The inverse, in place. */
+    void (*accumulate)(uint8_t *list, size_t n, unsigned width, size_t distance);
 } hp_kernels;
 
 /* The index-th kernel that this CPU can run, fastest first; NULL after the last. */

@@ -119,4 +119,9 @@ static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8
     interleave(bitmap, n, &left, 0, right, dst);
 }
 
-const hp_kernels hp_scalar = {"scalar", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread};
+#define KERNEL
+#include "elements.h"
+
+const hp_kernels hp_scalar = {
+    "scalar", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
+};

@@ -8,6 +8,9 @@ from huffpack.core.chunk_encoder cimport encode_stream
 from huffpack.core.chunks cimport STREAM_SCRATCH, stream_bound
 from huffpack.core.context_decoder cimport context_decoder_scratch, decode_contexts
 from huffpack.core.context_encoder cimport context_block_size, context_encoder_scratch, encode_contexts
+from huffpack.core.element_decoder cimport decode_elements
+from huffpack.core.element_encoder cimport elements_block_size, encode_elements
+from huffpack.core.elements cimport elements_scratch
 from huffpack.core.kernels cimport kernel
 from huffpack.core.payload cimport SPARE_SIZE, Sink, Source, reserve, take_description
 from huffpack.core.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_MEMORY, OK, TRUNCATED
@@ -45,7 +48,7 @@ cdef uint32_t check_of(const Block* block, const uint8_t* original, uint32_t des
 cdef size_t block_size(const Method* method) noexcept nogil:
     """How many bytes the encoder puts in a block."""
     if method.layout.width:
-        return (1 << 18) - (1 << 18) % (method.layout.width * method.layout.channels)
+        return elements_block_size(&method.layout)
     return context_block_size(method.order) if method.order else 1 << 18
 
 
@@ -79,12 +82,16 @@ cdef Status encode_block(Workspace* workspace, const Method* method, const uint8
                          uint8_t* dst) noexcept nogil:
     """Takes the block's position, size and is_final, and fills in the rest."""
     cdef size_t needed = context_encoder_scratch(block.size, method.order) if method.order else STREAM_SCRATCH
+    if method.layout.width:
+        needed = elements_scratch(block.size)
     cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + needed)
     if not scratch:
         return NO_MEMORY
     cdef Sink sink = open_block(block, stream_bound(block.size), dst)
     block.type = BYTES
-    if not method.order:
+    if method.layout.width and encode_elements(&sink, src, block.size, &method.layout, scratch):
+        block.type = ELEMENTS
+    elif not method.order:
         encode_stream(&sink, src, block.size, scratch)
     elif encode_contexts(&sink, src, block.size, method.order, scratch):
         block.type = CONTEXTS
@@ -144,6 +151,8 @@ cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t
                          uint8_t* dst) noexcept nogil:
     """Writes block.size bytes and checks them. The buffer that holds the block ends at `readable`."""
     cdef size_t needed = context_decoder_scratch(block.size) if block.type == CONTEXTS else STREAM_SCRATCH
+    if block.type == ELEMENTS:
+        needed = elements_scratch(block.size)
     cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + needed)
     if not scratch:
         return NO_MEMORY
@@ -154,8 +163,9 @@ cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t
     elif block.type == CONTEXTS:
         if not decode_contexts(&source, dst, block.size, scratch + SPARE_SIZE):
             return BAD_PAYLOAD
-    elif block.type != BYTES:
-        return NEWER_BLOCK
+    elif block.type == ELEMENTS:
+        if not decode_elements(&source, dst, block.size, scratch + SPARE_SIZE):
+            return BAD_PAYLOAD
     elif not decode_stream(&source, dst, block.size, scratch + SPARE_SIZE):
         return BAD_PAYLOAD
     if source.at != source.end:

@@ -71,6 +71,8 @@ cdef class Encoder:
         self.method.order = order
         if layout is not None:
             known.width, known.mantissa, known.swapped, known.is_record, known.channels, known.row = layout
+            if known.width == 1:
+                known.mantissa = known.swapped = 0
             if order or known.width not in (1, 2, 4, 8) or known.mantissa >= 8 * known.width:
                 raise ValueError(f"no such elements: {layout!r}")
             if not 0 < known.channels < 256 or known.row >> 24:

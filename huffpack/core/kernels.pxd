@@ -1,12 +1,21 @@
 # src_c/kernels.h has the contract of each primitive.
 
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "kernels.h" nogil:
     enum:
         STEP "HP_STEP"
         MARGIN "HP_MARGIN"
+        ESCAPE "HP_ESCAPE"
+
+    ctypedef struct Window "hp_window":
+        uint64_t base
+        unsigned width
+        unsigned shift
+        unsigned rotated
+
+    unsigned plane_count "hp_plane_count"(const Window* window)
 
     ctypedef struct Kernels "hp_kernels":
         const char* name
@@ -24,5 +33,12 @@ cdef extern from "kernels.h" nogil:
                       uint8_t* dst) noexcept nogil
         void (*spread)(const uint8_t* bitmap, size_t n, unsigned symbol, const uint8_t* right,
                        uint8_t* dst) noexcept nogil
+        unsigned (*cut)(const uint8_t* src, size_t n, const Window* window, uint8_t** planes,
+                        uint8_t* symbols) noexcept nogil
+        void (*join)(const uint8_t* symbols, size_t n, const Window* window, const uint8_t** planes,
+                     uint8_t* dst) noexcept nogil
+        void (*swap)(const uint8_t* src, size_t n, unsigned width, uint8_t* dst) noexcept nogil
+        void (*subtract)(const uint8_t* src, size_t n, unsigned width, size_t distance, uint8_t* dst) noexcept nogil
+        void (*accumulate)(uint8_t* values, size_t n, unsigned width, size_t distance) noexcept nogil
 
 cdef Kernels kernel

@@ -1,0 +1,62 @@
+/* The kernels for array elements, in plain C. Each kernel compiles its own copy, which the compiler vectorises.
+ *
+ * The including file defines KERNEL, its target attribute, and puts HP_ELEMENT_KERNELS at the end of its table. If it
+ * has a byte shuffle, it first includes running_sums.h, for the one loop that no compiler can vectorise.
+ */
+#ifndef HP_ELEMENTS_H
+#define HP_ELEMENTS_H
+
+#include "kernels.h"
+
+/* Promises that the rounds of the next loop do not depend on each other. */
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#elif defined(_MSC_VER)
+#define INDEPENDENT __pragma(loop(ivdep))
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+#define ELEMENT uint8_t
+#define SIZED(name) name##_1
+#include "element_loops.h"
+#define ELEMENT uint16_t
+#define SIZED(name) name##_2
+#include "element_loops.h"
+#define ELEMENT uint32_t
+#define SIZED(name) name##_4
+#include "element_loops.h"
+#define ELEMENT uint64_t
+#define SIZED(name) name##_8
+#include "element_loops.h"
+
+#define WIDE(width, name) (width == 2 ? name##_2 : width == 4 ? name##_4 : name##_8)
+#define ANY(width, name) (width == 1 ? name##_1 : WIDE(width, name))
+
+static unsigned cut(const uint8_t *src, size_t n, const hp_window *window, uint8_t *const *planes, uint8_t *symbols) {
+    return WIDE(window->width, cut)(src, n, window, planes, symbols);
+}
+
+static void join(const uint8_t *symbols, size_t n, const hp_window *window, const uint8_t *const *planes, uint8_t *dst) {
+    WIDE(window->width, join)(symbols, n, window, planes, dst);
+}
+
+static void swap(const uint8_t *src, size_t n, unsigned width, uint8_t *dst) { WIDE(width, swap)(src, n, dst); }
+
+static void subtract(const uint8_t *src, size_t n, unsigned width, size_t distance, uint8_t *dst) {
+    ANY(width, subtract)(src, n, distance, dst);
+}
+
+static void accumulate(uint8_t *list, size_t n, unsigned width, size_t distance) {
+    size_t done = distance;
+#ifdef HP_RUNNING_SUMS_H
+    if (distance * width < sizeof(vector) && n * width >= sizeof(vector))
+        done = running_sums(list, n * width, width, distance * width) / width;
+#endif
+    ANY(width, accumulate)(list, done, n, distance);
+}
+
+#define HP_ELEMENT_KERNELS cut, join, swap, subtract, accumulate
+
+#endif
