@@ -24,6 +24,11 @@ def default_limit(compressed: int) -> int:
     return max(4 << 30, 1000 * compressed)
 
 
+def _rounded(size: int) -> int:
+    """Up to a power of two, so that a buffer seldom has to grow, and a small file still gets a small one."""
+    return 1 << (size - 1).bit_length()
+
+
 class RunReader:
     """Cuts a source into runs of whole blocks. A run is valid until the thread that took it takes another."""
 
@@ -53,7 +58,7 @@ class RunReader:
         kept = len(self._rest)
         needed = min(needed, max(kept, MAX_STEP))
         size = max(kept + needed, expected) + READ_AHEAD
-        buffer = self._buffers.take(1 << (size - 1).bit_length())  # rounded up, so that it seldom has to grow
+        buffer = self._buffers.take(_rounded(size))
         buffer[:kept] = self._rest
         count = fill(self._source, buffer[kept:size], needed)
         self._rest = buffer[: kept + count]
@@ -82,7 +87,7 @@ def decompress_stream(source: Source, sink: Sink, *, threads: int | None = None,
     reader, results = RunReader(source), BufferPool()
 
     def decode(run: Run) -> tuple[memoryview, int]:
-        buffer = results.take(max(run.size, JOB_SIZE))
+        buffer = results.take(_rounded(run.size))
         run.decode_into(buffer)
         return buffer, run.size
 
