@@ -38,8 +38,10 @@ $(BIN)/python:
 
 $(VENV)/.built: $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q huffpack
 	touch $@
 
 $(VENV)/.with-%: $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m compileall -q huffpack
 	touch $(VENV)/.built $@

@@ -12,6 +12,7 @@ _NAMES = {
     "errors": "HuffpackError TruncatedError",
     "codec.buffers": "compress decompress decompress_into",
     "codec.arrays": "compress_array decompress_array",
+    "codec.tensors": "open_tensors",
     "codec.streams": "Compressor Decompressor FLUSH_BLOCK FLUSH_FRAME",
     "codec.files": "HuffpackFile open",
     "codes": "BitReader BitWriter Code CodeStats",
