@@ -21,7 +21,7 @@ enum {
     PAGE = 1 << 16, /* a multiple of every system's */
     LONGEST = 600000,
     ARENA = (LONGEST / PAGE + 2) * PAGE,
-    MAX_OPERANDS = 4,
+    MAX_OPERANDS = 9,
     FENCE = 64,
     FENCE_BYTE = 0xA5,
 };
@@ -231,13 +231,112 @@ static void check_spread(void) {
     for (size_t i = 0; i < n; i++) EXPECT(dst[i] == (bit(bitmap, i) ? *right++ : symbol));
 }
 
+/* Elements are up to 8 bytes wide, so fewer of them fit. */
+static size_t element_count(void) { return n % (LONGEST / 16); }
+static uint64_t low_bits(uint64_t x, unsigned bits) { return bits < 64 ? x & (((uint64_t)1 << bits) - 1) : x; }
+
+static uint64_t element(const uint8_t *list, size_t i, unsigned width) {
+    uint64_t x = 0;
+    memcpy(&x, list + i * width, width);
+    return x;
+}
+
+static hp_window any_window(uint8_t **planes) {
+    unsigned width = 2u << below(3);
+    hp_window window = {element(noise, below(1000), width), width, below(8 * width - 7), below(2)};
+    for (unsigned k = 0; k < hp_plane_count(&window); k++) planes[k] = operand(element_count());
+    return window;
+}
+
+/* The element that lies `offset` above the window's base. */
+static uint64_t element_at(const hp_window *window, uint64_t offset) {
+    unsigned bits = 8 * window->width;
+    uint64_t x = low_bits(window->base + offset, bits);
+    return window->rotated ? x >> 1 | (x & 1) << (bits - 1) : x;
+}
+
+static void check_cut(void) {
+    static uint64_t offsets[LONGEST / 16];
+    size_t count = element_count();
+    uint8_t *planes[7] = {0};
+    const hp_window window = any_window(planes);
+    uint8_t *src = operand(count * window.width), *symbols = operand(count);
+    unsigned largest = 0, bits = below(4) ? window.shift + below(9) : 8 * window.width;
+    for (size_t i = 0; i < count; i++) {
+        offsets[i] = low_bits(element(src, i, window.width), bits);
+        uint64_t x = element_at(&window, offsets[i]);
+        memcpy(src + i * window.width, &x, window.width);
+    }
+    unsigned result = kernel->cut(src, count, &window, planes, symbols);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t high = offsets[i] >> window.shift, low = low_bits(offsets[i], window.shift);
+        EXPECT(symbols[i] == (high < HP_ESCAPE ? high : HP_ESCAPE));
+        for (unsigned k = 0; k < hp_plane_count(&window); k++) EXPECT(planes[k][i] == (low >> 8 * k & 0xFF));
+        if (symbols[i] > largest) largest = symbols[i];
+    }
+    EXPECT(result == largest);
+}
+
+static void check_join(void) {
+    size_t count = element_count();
+    uint8_t *planes[7] = {0};
+    const hp_window window = any_window(planes);
+    uint8_t *symbols = operand(count), *dst = operand(count * window.width);
+    kernel->join(symbols, count, &window, (const uint8_t *const *)planes, dst);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t offset = (uint64_t)symbols[i] << window.shift;
+        for (unsigned k = 0; k < hp_plane_count(&window); k++) offset += (uint64_t)planes[k][i] << 8 * k;
+        EXPECT(element(dst, i, window.width) == element_at(&window, offset));
+    }
+}
+
+static void check_swap(void) {
+    unsigned width = 2u << below(3);
+    size_t size = element_count() * width;
+    uint8_t *src = operand(size), *dst = below(2) ? src : operand(size);
+    memcpy(original, src, size);
+    kernel->swap(src, element_count(), width, dst);
+    for (size_t i = 0; i < size; i++) EXPECT(dst[i] == original[i ^ (width - 1)]);
+}
+
+/* Mostly within a vector or two, where kernels have special cases. */
+static size_t any_distance(size_t count) { return 1 + below(1u << below(11)) % (count - 1); }
+
+static void expect_differences(const uint8_t *differences, const uint8_t *sums, unsigned width, size_t distance) {
+    for (size_t i = 0; i < element_count(); i++) {
+        uint64_t before = i < distance ? 0 : element(sums, i - distance, width);
+        EXPECT(element(differences, i, width) == low_bits(element(sums, i, width) - before, 8 * width));
+    }
+}
+
+static void check_subtract(void) {
+    size_t count = element_count();
+    if (count < 2) return;
+    unsigned width = 1u << below(4);
+    size_t distance = any_distance(count);
+    uint8_t *src = operand(count * width), *dst = operand(count * width);
+    kernel->subtract(src, count, width, distance, dst);
+    expect_differences(dst, src, width, distance);
+}
+
+static void check_accumulate(void) {
+    size_t count = element_count();
+    if (count < 2) return;
+    unsigned width = 1u << below(4);
+    size_t distance = any_distance(count);
+    uint8_t *list = operand(count * width);
+    memcpy(original, list, count * width);
+    kernel->accumulate(list, count, width, distance);
+    expect_differences(original, list, width, distance);
+}
+
+#define CHECK(primitive) {#primitive, check_##primitive}
 static const struct {
     const char *name;
     void (*check)(void);
 } checks[] = {
-    {"crc32c", check_crc32c}, {"histogram", check_histogram}, {"map", check_map},     {"split", check_split},
-    {"sift", check_sift},     {"pack", check_pack},           {"count", check_count}, {"unpack", check_unpack},
-    {"merge", check_merge},   {"spread", check_spread},
+    CHECK(crc32c), CHECK(histogram), CHECK(map), CHECK(split), CHECK(sift), CHECK(pack), CHECK(count), CHECK(unpack),
+    CHECK(merge), CHECK(spread), CHECK(cut), CHECK(join), CHECK(swap), CHECK(subtract), CHECK(accumulate),
 };
 enum { CHECKS = sizeof checks / sizeof *checks };
 
