@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
+from huffpack.codec.parallel import JOB_SIZE, thread_count
+from huffpack.codec.reading import decode_into, default_limit
+from huffpack.codec.writing import FrameWriter, job_size
 from huffpack.core.decoding import Run, Scanner, scan_all
-from huffpack.core.encoding import FRAME_HEAD, Encoder, Index, bound, outline
+from huffpack.core.encoding import Encoder, bound
 from huffpack.core.memory import Output, copy_into, overlap
 from huffpack.errors import HuffpackError
 
@@ -14,8 +16,6 @@ if TYPE_CHECKING:
     from types import EllipsisType
 
     from _typeshed import ReadableBuffer, WriteableBuffer
-
-ALWAYS_ALLOWED = 4 << 30
 
 ONE_CALL = 32 << 20
 """The most that one thread does in one call to the core, so that Ctrl-C is answered."""
@@ -43,69 +43,37 @@ def compress_with(
 ) -> bytes:
     """One frame of a flat buffer. `note` is a whole, encoded note block to put first."""
     threads = thread_count(threads, len(source))
-    if threads == 1 and len(source) <= ONE_CALL and note is None:
+    if note is None and (len(source) <= ONE_CALL if threads == 1 else len(source) <= encoder.block_size):
         return encoder.frame(source)
     note = note or b""
-    frame = _Frame(len(note) + bound(len(source)))
-    frame.append_blocks(note)
+    output = Output(len(note) + bound(len(source)))
+    return output.finish(_write_frame(encoder, note, memoryview(source), output, threads))
+
+
+def _write_frame(encoder: Encoder, note: bytes, source: memoryview, output: Output, threads: int) -> int:
+    """Returns the frame's length. Every view of the output ends with this call."""
+    frame, end = FrameWriter(), 0
+
+    def accept(written: bytes | memoryview) -> None:
+        nonlocal end
+        end += len(written)
+
+    def append(data: bytes | memoryview) -> None:
+        copy_into(output, end, data)
+        accept(data)
+
+    frame.put(note, append)
     if threads == 1:
-        frame.encode(encoder, memoryview(source))
-    else:
-        frame.encode_on_threads(encoder, memoryview(source), threads)
-    return frame.finish()
-
-
-def _whole_blocks(encoder: Encoder, size: int) -> int:
-    return max(1, size // encoder.block_size) * encoder.block_size
-
-
-class _Frame:
-    """A frame that grows inside the bytes object that it will be."""
-
-    def __init__(self, capacity: int) -> None:
-        self.output = Output(capacity)
-        self.index = Index()
-        self.end = 0
-        self.append(FRAME_HEAD)
-
-    def append(self, data: bytes | memoryview) -> None:
-        copy_into(self.output, self.end, data)
-        self.end += len(data)
-
-    def append_blocks(self, blocks: bytes | memoryview) -> None:
-        self.index.add(outline(blocks))
-        self.append(blocks)
-
-    def encode(self, encoder: Encoder, source: memoryview) -> None:
-        step = _whole_blocks(encoder, ONE_CALL)
+        step = job_size(encoder, ONE_CALL)
         for position in range(0, len(source), step):
-            target = memoryview(self.output)[self.end :]
-            length = encoder.blocks_into(source[position : position + step], position, target)
-            self.index.add(outline(target[:length]))
-            self.end += length
-
-    def encode_on_threads(self, encoder: Encoder, source: memoryview, threads: int) -> None:
-        """A job's place is known only once those before it are done, so it is encoded aside and then copied."""
-        step = _whole_blocks(encoder, JOB_SIZE)
-        free: list[memoryview] = []
-
-        def work(position: int) -> tuple[memoryview, int]:
-            try:
-                buffer = free.pop()
-            except IndexError:
-                buffer = memoryview(Output(bound(step)))
-            return buffer, encoder.blocks_into(source[position : position + step], position, buffer)
-
-        def deliver(result: tuple[memoryview, int]) -> None:
-            buffer, length = result
-            self.append_blocks(buffer[:length])
-            free.append(buffer)
-
-        run_in_order(range(0, len(source), step), work, deliver, threads)
-
-    def finish(self) -> bytes:
-        self.append(self.index.finish())
-        return self.output.finish(self.end)
+            target = memoryview(output)[end:]
+            frame.put(target[: encoder.blocks_into(source[position : position + step], position, target)], accept)
+    else:
+        # A job's place is known only once those before it are done, so it is encoded aside and then copied.
+        step = job_size(encoder)
+        frame.add(((encoder, source[start : start + step]) for start in range(0, len(source), step)), append, threads)
+    frame.finish(encoder, source[:0], append)
+    return end
 
 
 def decompress(
@@ -119,7 +87,7 @@ def decompress(
     source = data if type(data) is bytes else as_bytes(data)
     whole = scan_all(source)
     if max_output_size is ...:
-        max_output_size = max(ALWAYS_ALLOWED, 1000 * len(source)) if whole.size > ALWAYS_ALLOWED else None
+        max_output_size = default_limit(len(source)) if whole.size > ONE_CALL else None
     if max_output_size is not None and whole.size > max_output_size:
         raise HuffpackError(
             f"the data expands to {whole.size:,} bytes, above the limit of {max_output_size:,}; "
@@ -129,7 +97,7 @@ def decompress(
     if threads == 1 and whole.size <= ONE_CALL:
         return whole.decode()
     output = Output(whole.size)
-    _decode_in_parts(memoryview(source), memoryview(output), threads)
+    decode_into(_runs(memoryview(source)), memoryview(output), threads)
     return output.finish(whole.size)
 
 
@@ -151,15 +119,12 @@ def decompress_into(data: ReadableBuffer, out: WriteableBuffer, *, threads: int 
     if threads == 1 and whole.size <= ONE_CALL:
         whole.decode_into(target)
     else:
-        _decode_in_parts(memoryview(source), as_bytes(target), threads)
+        decode_into(_runs(memoryview(source)), as_bytes(target), threads)
     return whole.size
 
 
-def _decode_in_parts(source: memoryview, target: memoryview, threads: int) -> None:
-    def jobs() -> Iterator[tuple[Run, memoryview]]:
-        scanner, done = Scanner(), 0
-        while (run := scanner.scan(source[scanner.offset :], 4 * JOB_SIZE)).length:
-            yield run, target[done : done + run.size]
-            done += run.size
-
-    run_in_order(jobs(), lambda job: job[0].decode_into(job[1]), lambda _: None, threads)
+def _runs(source: memoryview) -> Iterator[Run]:
+    """Jobs of whole huge pages, so that two threads seldom wait for the same one to be cleared."""
+    scanner = Scanner()
+    while (run := scanner.scan(source[scanner.offset :], 4 * JOB_SIZE)).length:
+        yield run

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     Job: TypeAlias = tuple[Encoder, memoryview]
 
 
-def job_size(encoder: Encoder) -> int:
+def job_size(encoder: Encoder, about: int = JOB_SIZE) -> int:
     """A whole number of blocks."""
-    return max(JOB_SIZE // encoder.block_size, 1) * encoder.block_size
+    return max(about // encoder.block_size, 1) * encoder.block_size
 
 
 class FrameWriter:
