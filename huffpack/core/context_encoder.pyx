@@ -1,18 +1,220 @@
-"""Encodes blocks at order 1 and 2. For now every block falls back to a plain stream."""
+"""Encodes blocks at order 1 and 2 (docs/format-contexts.md).
+
+No estimate can tell what a stream will make of a list, so each part is really coded at every order up to the one asked
+for, and the shortest result stays. Order 0 is coded in the very pieces that it would use as blocks, and order 1 does
+the same whether or not order 2 follows. That is why a higher order is never larger.
+"""
+
+from libc.string cimport memcpy, memset
 
 from huffpack.core.chunk_encoder cimport encode_stream
-from huffpack.core.chunks cimport STREAM_SCRATCH
+from huffpack.core.chunks cimport stream_bound
+from huffpack.core.context_classes cimport Profile
+from huffpack.core.context_counts cimport (
+    Part,
+    Scratch,
+    classify_bytes,
+    classify_pairs,
+    tile_count,
+    tile_size,
+    tile_start,
+    weave_and_count,
+)
+from huffpack.core.contexts cimport (
+    AT_ONCE,
+    BYTE_SET,
+    CONTEXT_COUNT,
+    LEAST_ORDER_2,
+    MAX_CLASSES,
+    ORDER_BITS,
+    USUAL_LANES,
+    list_members,
+    next_place,
+)
+from huffpack.core.kernels cimport MARGIN
+from huffpack.core.payload cimport describe, round_up
+
+
+cdef enum:
+    BLOCK_SIZE = 1 << 21  # enough to repay 256 tables
+    PIECE = 1 << 18  # the size of a block at order 0
+    LONGEST_NUMBER = 4
+    LONGEST_MODEL = 2 * CONTEXT_COUNT
+    LEAST_PART = 256
+    LEAST_GAINFUL = 32  # bytes at order 0; a model with its lists is hardly ever shorter
+    UNLIKE = 36  # a change, in 32nds of a bit a byte, that starts a new part
 
 
 cdef size_t context_block_size(int order) noexcept nogil:
-    return 1 << 22
+    return BLOCK_SIZE
+
+
+cdef inline size_t buffer_size(size_t n) noexcept nogil:
+    """Room for n bytes with their gaps, or for their streams and a model."""
+    return round_up(n + n // 64 + LONGEST_MODEL + MARGIN, 64)
 
 
 cdef size_t context_encoder_scratch(size_t n, int order) noexcept nogil:
-    return STREAM_SCRATCH
+    return round_up(sizeof(Scratch), 64) + 3 * buffer_size(n)
 
 
-cdef bint encode_contexts(Sink* sink, const uint8_t* src, size_t n, int order, uint8_t* scratch) noexcept nogil:
+cdef void put_number(Sink* sink, size_t number) noexcept nogil:
+    cdef size_t n = 0
+    while number > 127:
+        sink.at[n] = <uint8_t>(number | 128)
+        number >>= 7
+        n += 1
+    sink.at[n] = <uint8_t>number
+    describe(sink, n + 1)
+
+
+cdef void put_exceptions(Sink* sink, Scratch* scratch) noexcept nogil:
+    """Writes the contexts whose class is not that of their last byte."""
+    cdef uint8_t* marks = <uint8_t*>scratch.places
+    cdef uint8_t* classes = marks + CONTEXT_COUNT // 8
+    cdef uint8_t rows[256]
+    cdef uint8_t columns[256]
+    cdef const Profile* profile
+    cdef size_t i, j, last, before, place = 0, n = 0
+    cdef bint differs
+    memset(sink.at, 0, 2 * BYTE_SET)
+    for i in range(scratch.classifier.profile_count):
+        profile = scratch.classifier.profiles + i
+        last, before = profile.context >> 8, profile.context & 255
+        differs = profile.chosen != scratch.last_class[last]
+        sink.at[last >> 3] |= differs << (last & 7)
+        sink.at[BYTE_SET + (before >> 3)] |= differs << (before & 7)
+    cdef size_t height = list_members(sink.at, rows), width = list_members(sink.at + BYTE_SET, columns)
+    sink.at += 2 * BYTE_SET
+    memset(marks, 0, (height * width + 7) // 8)
+    for i in range(height):
+        for j in range(width):
+            classes[n] = scratch.class_of[rows[i] << 8 | columns[j]]
+            differs = classes[n] != scratch.last_class[rows[i]]
+            marks[place >> 3] |= differs << (place & 7)
+            n += differs
+            place += 1
+    encode_stream(sink, marks, (place + 7) // 8, scratch.streams)
+    encode_stream(sink, classes, n, scratch.streams)
+
+
+cdef void put_model(Sink* sink, const Part* part, int order, const size_t* list_sizes) noexcept nogil:
+    cdef Sink model = sink[0]
+    cdef size_t i, classes = part.scratch.classifier.classes
+    model.at[0], model.at[1] = <uint8_t>(classes - 1), <uint8_t>(part.lanes - 1)
+    model.at += 2
+    put_number(&model, part.tile_size // part.lanes)
+    encode_stream(&model, part.scratch.last_class, 256, part.scratch.streams)
+    if order == 2:
+        put_exceptions(&model, part.scratch)
+    for i in range(classes - 1):
+        put_number(&model, list_sizes[i])
+    describe(sink, model.at - sink.at)
+
+
+cdef inline void scatter(const uint8_t* at, size_t n, size_t lanes, int order, const uint8_t* class_of,
+                         uint8_t** cursors) noexcept nogil:
+    """Deals a woven tile out to the lists."""
+    cdef const uint8_t* end = at + n
+    cdef uint8_t* places[AT_ONCE]
+    cdef size_t i
+    for _ in range(n // AT_ONCE if lanes == USUAL_LANES else 0):
+        for i in range(AT_ONCE):
+            places[i] = next_place(at + i, USUAL_LANES, order, class_of, cursors)
+        for i in range(AT_ONCE):
+            places[i][0] = at[i]
+        at += AT_ONCE
+    while at < end:
+        next_place(at, lanes, order, class_of, cursors)[0] = at[0]
+        at += 1
+
+
+cdef bint put_lists(Sink* sink, const Part* part, int order, const uint8_t* limit) noexcept nogil:
+    """Writes a model and its lists. False unless they end before `limit`."""
+    cdef Scratch* scratch = part.scratch
+    cdef size_t list_sizes[MAX_CLASSES]
+    cdef uint8_t* ends[MAX_CLASSES]
+    cdef size_t i
+    if order == 1:
+        classify_bytes(part, list_sizes)
+    else:
+        classify_pairs(part, list_sizes)
+    cdef size_t classes = scratch.classifier.classes
+    if classes == 1:
+        return False
+    put_model(sink, part, order, list_sizes)
+    ends[0] = part.lists
+    for i in range(1, classes):
+        ends[i] = ends[i - 1] + list_sizes[i - 1]
+    for i in range(tile_count(part)):
+        if order == 1:
+            scatter(tile_start(part, i), tile_size(part, i), part.lanes, 1, scratch.last_class, ends)
+        else:
+            scatter(tile_start(part, i), tile_size(part, i), part.lanes, 2, scratch.class_of, ends)
+    for i in range(classes):
+        encode_stream(sink, ends[i] - list_sizes[i], list_sizes[i], scratch.streams)
+        if sink.at >= limit:
+            return False
+    return True
+
+
+cdef bint improve(Sink* sink, Sink start, Part* part, const uint8_t* src, bint is_last, int highest) noexcept nogil:
+    """Replaces what lies between `start` and `sink` by one part, if any order up to `highest` makes that shorter."""
+    cdef bint improved = False
+    cdef Sink trial
+    cdef int order
+    if part.size < LEAST_PART or <size_t>(sink.at - start.at) < LEAST_GAINFUL:
+        return False
+    weave_and_count(part, src)
+    for order in range(1, 1 + (highest if part.size >= LEAST_ORDER_2 else 1)):
+        trial = Sink(part.trial, start.description)
+        put_number(&trial, (0 if is_last else part.size) << ORDER_BITS | order)
+        if put_lists(&trial, part, order, part.trial + (sink.at - start.at)):
+            memcpy(start.at, part.trial, trial.at - part.trial)
+            sink[0] = Sink(start.at + (trial.at - part.trial), trial.description)
+            improved = True
+    return improved
+
+
+cdef inline bint is_alike(size_t stored, size_t size, size_t earlier_stored, size_t earlier_size) noexcept nogil:
+    """Whether a piece belongs with those before it, by their bits a byte at order 0."""
+    cdef int gap = <int>(stored * 256 // size) - <int>(earlier_stored * 256 // earlier_size)
+    return size < PIECE // 4 or max(gap, -gap) < UNLIKE
+
+
+cdef bint put_parts(Sink* sink, Part* part, const uint8_t* src, size_t n, int order) noexcept nogil:
+    """False if the parts might not fit the bound, which takes data that hardly shrinks."""
+    cdef const uint8_t* limit = sink.at + stream_bound(n)
+    cdef Sink start, before
+    cdef size_t size
+    while n:
+        start, part.size = sink[0], 0
+        while part.size < n:
+            before, size = sink[0], min(n - part.size, <size_t>PIECE)
+            if LONGEST_NUMBER + stream_bound(size) > <size_t>(limit - sink.at):
+                return False
+            put_number(sink, (0 if part.size + size == n else size) << ORDER_BITS)
+            encode_stream(sink, src + part.size, size, part.scratch.streams)
+            if part.size and not is_alike(sink.at - before.at, size, before.at - start.at, part.size):
+                sink[0] = before
+                break
+            part.size += size
+        improve(sink, start, part, src, part.size == n, order)
+        src += part.size
+        n -= part.size
+    return True
+
+
+cdef bint encode_contexts(Sink* sink, const uint8_t* src, size_t n, int order, uint8_t* memory) noexcept nogil:
     """Writes at most stream_bound(n) bytes. False if they are a plain stream, because context does not pay."""
-    encode_stream(sink, src, n, scratch)
-    return False
+    cdef Sink start = sink[0]
+    cdef Part part
+    part.scratch = <Scratch*>memory
+    part.woven = memory + round_up(sizeof(Scratch), 64)
+    part.lists = part.woven + buffer_size(n)
+    part.trial = part.lists + buffer_size(n)
+    if n > PIECE and put_parts(sink, &part, src, n, order):
+        return True
+    sink[0], part.size = start, n
+    encode_stream(sink, src, n, part.scratch.streams)
+    return improve(sink, start, &part, src, True, order)
