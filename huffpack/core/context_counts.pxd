@@ -27,7 +27,7 @@ cdef enum:
     LANE_SIZE = 2048  # long enough to hide its start, short enough that the lists follow a changing file
     LEAST_LANE = 512
     GAP = 2 * USUAL_LANES  # the zeros before each woven tile
-    SMALL_PART = 1 << 18  # below this, finding the alphabet takes less time than it saves
+    SMALL_PART = 1 << 15  # below this, a pass over the bytes is quicker than one over all pairs
     SAMPLES_PER_PAIR = 256
     LEAST_COMMON = 10  # occurrences of a context that may repay a place in the map
     WORTH_HISTOGRAM = 1024
@@ -65,17 +65,13 @@ cdef inline size_t tile_size(const Part* part, size_t index) noexcept nogil:
     return min(part.tile_size, part.size - index * part.tile_size)
 
 
-cdef inline void find_alphabet(Classifier* classifier, const uint8_t* src, size_t n) noexcept nogil:
+cdef inline void set_alphabet(Classifier* classifier, const uint32_t* occurs) noexcept nogil:
     """Lists the bytes that may be symbols or contexts. Only their rows of any table are cleared or read."""
-    cdef uint32_t counts[256]
-    cdef size_t symbol
-    memset(counts, n >= SMALL_PART, sizeof(counts))
-    if n < SMALL_PART:
-        kernel.histogram(src, n, counts)
-    classifier.alphabet_size = 0
+    cdef size_t symbol, n = 0
     for symbol in range(256):
-        classifier.alphabet[classifier.alphabet_size] = <uint8_t>symbol
-        classifier.alphabet_size += counts[symbol] != 0 or symbol == 0
+        classifier.alphabet[n] = <uint8_t>symbol
+        n += (occurs[symbol] != 0) | (symbol == 0)
+    classifier.alphabet_size = n
 
 
 cdef inline size_t sample_size(const Part* part, size_t index, int share) noexcept nogil:
@@ -96,14 +92,27 @@ cdef inline void count_pairs(const Part* part, int share) noexcept nogil:
 
 
 cdef inline void weave_and_count(Part* part, const uint8_t* src) noexcept nogil:
-    cdef size_t index
+    """Nothing else reads `src`, so the counts fit the lists even if another thread changes it."""
+    cdef Scratch* scratch = part.scratch
+    cdef uint32_t occurs[256]
+    cdef size_t index, symbol
+    cdef bint is_small = part.size < SMALL_PART
     part.lanes = min(<size_t>1 << floor_log2(part.size // LEAST_LANE | 1), <size_t>USUAL_LANES)
     part.tile_size = part.lanes * LANE_SIZE
-    find_alphabet(&part.scratch.classifier, src, part.size)
     for index in range(tile_count(part)):
         memset(tile_start(part, index) - GAP, 0, GAP)
         weave(src + index * part.tile_size, tile_size(part, index), part.lanes, False, tile_start(part, index))
+    memset(occurs, not is_small, sizeof(occurs))
+    if is_small:
+        kernel.histogram(part.woven, part.size + GAP * tile_count(part), occurs)
+    set_alphabet(&scratch.classifier, occurs)
     count_pairs(part, WHOLE)
+    if not is_small:
+        memset(occurs, 0, sizeof(occurs))
+        for index in range(256):
+            for symbol in range(256):
+                occurs[symbol] |= scratch.pairs[256 * index + symbol]
+        set_alphabet(&scratch.classifier, occurs)
 
 
 cdef inline void classify_bytes(const Part* part, size_t* list_sizes) noexcept nogil:

@@ -158,9 +158,23 @@ cdef bint put_lists(Sink* sink, const Part* part, int order, const uint8_t* limi
     return True
 
 
+cdef inline void adopt(Sink* sink, uint8_t* place, const uint8_t* start, Sink trial) noexcept nogil:
+    """Continues from `place` with what a trial wrote from `start` on."""
+    if place != start:
+        memcpy(place, start, trial.at - start)
+    sink[0] = Sink(place + (trial.at - start), trial.description)
+
+
 cdef bint improve(Sink* sink, Sink start, Part* part, const uint8_t* src, bint is_last, int highest) noexcept nogil:
     """Replaces what lies between `start` and `sink` by one part, if any order up to `highest` makes that shorter."""
-    cdef bint improved = False
+    cdef inline void adopt(Sink* sink, uint8_t* place, const uint8_t* start, Sink trial) noexcept nogil:
+    """Continues from `place` with what a trial wrote from `start` on."""
+    if place != start:
+        memcpy(place, start, trial.at - start)
+    sink[0] = Sink(place + (trial.at - start), trial.description)
+
+
+cdef bint improved = False
     cdef Sink trial
     cdef int order
     if part.size < LEAST_PART or <size_t>(sink.at - start.at) < LEAST_GAINFUL:
@@ -170,8 +184,7 @@ cdef bint improve(Sink* sink, Sink start, Part* part, const uint8_t* src, bint i
         trial = Sink(part.trial, start.description)
         put_number(&trial, (0 if is_last else part.size) << ORDER_BITS | order)
         if put_lists(&trial, part, order, part.trial + (sink.at - start.at)):
-            memcpy(start.at, part.trial, trial.at - part.trial)
-            sink[0] = Sink(start.at + (trial.at - part.trial), trial.description)
+            adopt(sink, start.at, part.trial, trial)
             improved = True
     return improved
 
@@ -182,8 +195,22 @@ cdef inline bint is_alike(size_t stored, size_t size, size_t earlier_stored, siz
     return size < PIECE // 4 or max(gap, -gap) < UNLIKE
 
 
+cdef bint put_piece(Sink* sink, const uint8_t* limit, Part* part, const uint8_t* src, size_t n,
+                    bint is_last) noexcept nogil:
+    """Writes a part of order 0. False if it passes `limit`; where it might, it is tried elsewhere first."""
+    cdef size_t room = limit - sink.at
+    cdef uint8_t* start = sink.at if LONGEST_NUMBER + stream_bound(n) <= room else part.trial
+    cdef Sink trial = Sink(start, sink.description)
+    put_number(&trial, (0 if is_last else n) << ORDER_BITS)
+    encode_stream(&trial, src, n, part.scratch.streams)
+    if <size_t>(trial.at - start) > room:
+        return False
+    adopt(sink, sink.at, start, trial)
+    return True
+
+
 cdef bint put_parts(Sink* sink, Part* part, const uint8_t* src, size_t n, int order) noexcept nogil:
-    """False if the parts might not fit the bound, which takes data that hardly shrinks."""
+    """False if the parts do not fit the bound, which takes data that does not shrink at order 0."""
     cdef const uint8_t* limit = sink.at + stream_bound(n)
     cdef Sink start, before
     cdef size_t size
@@ -191,10 +218,8 @@ cdef bint put_parts(Sink* sink, Part* part, const uint8_t* src, size_t n, int or
         start, part.size = sink[0], 0
         while part.size < n:
             before, size = sink[0], min(n - part.size, <size_t>PIECE)
-            if LONGEST_NUMBER + stream_bound(size) > <size_t>(limit - sink.at):
+            if not put_piece(sink, limit, part, src + part.size, size, part.size + size == n):
                 return False
-            put_number(sink, (0 if part.size + size == n else size) << ORDER_BITS)
-            encode_stream(sink, src + part.size, size, part.scratch.streams)
             if part.size and not is_alike(sink.at - before.at, size, before.at - start.at, part.size):
                 sink[0] = before
                 break
