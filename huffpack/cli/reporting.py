@@ -22,7 +22,7 @@ from huffpack.report.reading import Reader
 
 STDIN = STANDARD
 
-# Loading numpy, which these commands do after this module, is most of their time on all but huge files. No report uses
+# Loading numpy, which comes after this module if at all, takes most of their time on all but huge files. No report uses
 # BLAS, whose idle threads would spin on the cores that count. And the collector would search numpy's objects many times
 # over, during the import and at exit, to free nothing.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

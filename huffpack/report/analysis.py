@@ -1,18 +1,22 @@
 """Reads data once, counting its symbols while the encoder shows what the data really shrink to."""
 
+from __future__ import annotations
+
 import codecs
 import operator
 import threading
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from huffpack.codec.buffers import as_bytes
 from huffpack.codec.writing import compress_stream
 from huffpack.core.counting import byte_counts
 from huffpack.core.encoding import Encoder
-from huffpack.info import Counts, NgramCounter
 from huffpack.report.reading import ReadInto, Source, decoding, file_pieces, open_binary, reader_of, source_name
 from huffpack.report.results import Report, build_report
 from huffpack.report.symbols import UNITS
+
+if TYPE_CHECKING:
+    from huffpack.info import Counts, NgramCounter
 
 MAX_ORDER = 64
 
@@ -90,7 +94,7 @@ def _analyze(
         ngrams = in_order.finish() if in_order else None
 
     return build_report(
-        ngrams.counts() if ngrams else Counts.from_histogram(tallying.histogram),
+        ngrams.counts() if ngrams else tallying.histogram,
         original_size=original_size,
         compressed_size=compressed_size,
         name=name,
@@ -124,6 +128,8 @@ class _SymbolCounter:
     """Counts the n-grams of the bytes, characters or words of data that arrive as bytes, in order."""
 
     def __init__(self, symbols: str, order: int, codec: str) -> None:
+        from huffpack.info import NgramCounter  # late, because plain bytes need no numpy
+
         if symbols not in UNITS:
             raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")
         self._ngrams = NgramCounter(order)

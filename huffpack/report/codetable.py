@@ -5,12 +5,12 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from huffpack.codes import Code, CodeStats
+from huffpack.codes import Code
 from huffpack.report.document import Block, Heading, Paragraph, Table, counted, to_html
 from huffpack.report.rivals import whole_weights
+from huffpack.report.stats import efficiency_line
 from huffpack.report.symbols import labels, shorten, weight_text
 
-PAGE_ROWS = 1000
 _NOTEBOOK_ROWS = 300
 _LABEL_LENGTH = 40
 
@@ -80,10 +80,6 @@ def row_dict(row: SymbolRow, weight_name: str = "weight") -> dict[str, Any]:
 def json_number(weight: Any) -> int | float:
     above, below = weight.as_integer_ratio()
     return int(above // below) if below == 1 or above // below >= 2**53 else float(above / below)
-
-
-def efficiency_line(stats: CodeStats, unit: str = "symbol") -> str:
-    return f"efficiency H/L {100 * stats.efficiency:.2f} %, redundancy {stats.redundancy:.3f} bits/{unit}"
 
 
 def code_html(code: Code) -> str:

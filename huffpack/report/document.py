@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from huffpack.report.figures import Picture
 
+PAGE_ROWS = 1000  # the most rows of a table on a page
+
 _INDENT = "  "
 _GAP = "   "
 

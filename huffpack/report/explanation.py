@@ -9,17 +9,16 @@ from typing import Any
 from huffpack.codes import Code, CodeStats
 from huffpack.report import charts, rivals, treechart, trees
 from huffpack.report.codetable import (
-    PAGE_ROWS,
     SymbolRow,
-    efficiency_line,
     json_number,
     row_dict,
     row_labels,
     symbol_rows,
     symbol_table,
 )
-from huffpack.report.document import Block, Drawing, Heading, Paragraph, Shown, Table, counted, to_text
+from huffpack.report.document import PAGE_ROWS, Block, Drawing, Heading, Paragraph, Shown, Table, counted, to_text
 from huffpack.report.figures import Picture
+from huffpack.report.stats import efficiency_line
 from huffpack.report.symbols import labels, shorten, weight_text
 
 TERMINAL_ROWS = 40

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from huffpack.report import charts
 from huffpack.report.document import Block, Heading, Shown, Table, counted, to_text
 from huffpack.report.figures import Picture
 from huffpack.report.results import Report
@@ -39,6 +38,8 @@ class Overview(Shown):
         return blocks
 
     def pictures(self) -> list[Picture]:
+        from huffpack.report import charts
+
         filled = [(name, report) for name, report in zip(self._names, self.reports, strict=True) if report.count]
         if not filled:
             return []
@@ -49,7 +50,7 @@ class Overview(Shown):
         rows = [{"": name, **_cells(report)} for name, report in zip(self._names, self.reports, strict=True)]
         header = list(dict.fromkeys(key for row in rows for key in row))
         notes = []
-        if any(not estimate.supported for report in self.reports for estimate in report.orders):
+        if not all(supported for report in self.reports for _, supported in _entropies(report)):
             notes.append("* too little data: the source's entropy is higher")
         comparisons = [report.comparison for report in self.reports if report.comparison]
         if names := dict.fromkeys(other.name for other in comparisons if other.name):
@@ -60,6 +61,11 @@ class Overview(Shown):
         return Table(header, cells, "l" + "r" * (len(header) - 1), ["", *notes] if notes else [])
 
 
+def _entropies(report: Report) -> list[tuple[float, bool]]:
+    """H0 to Hk, each with whether the data support it."""
+    return [(report.entropy, not report.is_small_sample), *((e.entropy, e.supported) for e in report.contexts)]
+
+
 def _cells(report: Report) -> dict[str, str]:
     cells = {
         report.symbols: f"{report.count:,}",
@@ -68,8 +74,8 @@ def _cells(report: Report) -> dict[str, str]:
         "L": f"{report.average_length:.3f}",
     }
     # Marks go in front, so that the digits of a column stay in line.
-    for estimate in report.orders:
-        cells[f"H{estimate.order or ''}"] = f"{'' if estimate.supported else '*'}{estimate.entropy:.3f}"
+    for order, (entropy, supported) in enumerate(_entropies(report)):
+        cells[f"H{order or ''}"] = f"{'' if supported else '*'}{entropy:.3f}"
     cells["H/L"] = f"{100 * report.efficiency:.2f} %"
     if other := report.comparison:
         unseen = bool(other.unseen_symbols)

@@ -1,40 +1,28 @@
-"""What an analysis found, and how it reads."""
+"""What an analysis found, and how it reads.
+
+A plain report on bytes needs no numpy, so each method that does imports its modules itself.
+"""
+
+from __future__ import annotations
 
 import dataclasses
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.codes import Code, CodeStats
-from huffpack.info import Counts, Estimate, cross_entropy, estimate_entropy, kl_divergence
-from huffpack.report import charts, treechart
-from huffpack.report.codetable import (
-    PAGE_ROWS,
-    SymbolRow,
-    efficiency_line,
-    row_dict,
-    row_labels,
-    symbol_rows,
-    symbol_table,
-)
-from huffpack.report.document import Block, Heading, Shown, Table, counted, to_html, to_text
-from huffpack.report.figures import Picture
+from huffpack.report.document import PAGE_ROWS, Block, Heading, Shown, Table, counted, to_html, to_text
+from huffpack.report.stats import CountStats, count_stats, efficiency_line
 from huffpack.report.symbols import UNITS
-from huffpack.report.trees import Leaf
+
+if TYPE_CHECKING:
+    from huffpack.codes import Code
+    from huffpack.info import Counts, Estimate
+    from huffpack.report.codetable import SymbolRow
+    from huffpack.report.figures import Picture
 
 _NOTEBOOK_ROWS = 10
-_EMPTY = CodeStats(
-    alphabet_size=0,
-    entropy=0.0,
-    max_entropy=0.0,
-    average_length=0.0,
-    efficiency=1.0,
-    redundancy=0.0,
-    perplexity=1.0,
-    kraft_sum=0.0,
-    length_variance=0.0,
-)
+_AMPLE_MEAN_COUNT = 20  # from here on, H0 is supported whatever the counts
 
 
 class Comparison(NamedTuple):
@@ -55,7 +43,7 @@ class Comparison(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Report(CodeStats, Shown):
+class Report(CountStats, Shown):
     """The entropy of some data, the figures of its exact Huffman code, and the size that compression really gives.
 
     `count` is in symbols and the two sizes are in bytes. `orders` holds H0 to Hk, each with its bias-corrected value
@@ -67,13 +55,33 @@ class Report(CodeStats, Shown):
     compressed_size: int
     name: str | None = None
     symbols: str = "bytes"
-    orders: tuple[Estimate, ...] = dataclasses.field(repr=False)
-    counts: Counts = dataclasses.field(repr=False, hash=False)
+    contexts: tuple[Estimate, ...] = dataclasses.field(default=(), repr=False)  # H1 to Hk
     comparison: Comparison | None = dataclasses.field(default=None, repr=False)
+    _tally: Counts | tuple[int, ...] = dataclasses.field(repr=False, hash=False)  # of bytes, their 256 counts
+
+    @functools.cached_property
+    def counts(self) -> Counts:
+        from huffpack.info import Counts
+
+        return Counts.from_histogram(self._tally) if isinstance(self._tally, tuple) else self._tally
+
+    @functools.cached_property
+    def orders(self) -> tuple[Estimate, ...]:
+        from huffpack.info import Estimate, estimate_entropy
+
+        first = estimate_entropy(self.counts) if self.count else Estimate(0, 0.0, 0.0, False, 0, 0, 0)
+        return first._replace(corrected=min(first.corrected, 8.0)) if self.symbols == "bytes" else first, *self.contexts
+
+    @property
+    def is_small_sample(self) -> bool:
+        """Whether there are too few symbols to tell the entropy of their source."""
+        return self.count < _AMPLE_MEAN_COUNT * self.alphabet_size and not self.orders[0].supported
 
     @functools.cached_property
     def code(self) -> Code:
         """The Huffman code of the counts. Empty data have none, and raise ValueError."""
+        from huffpack.codes import Code
+
         return Code.from_weights(self.counts)
 
     @property
@@ -82,10 +90,15 @@ class Report(CodeStats, Shown):
 
     def rows(self, top: int | None = None) -> list[SymbolRow]:
         """The `top` commonest symbols, or all of them, with their codewords."""
+        from huffpack.report.codetable import symbol_rows
+
         return symbol_rows(self.code, top) if self.count else []
 
-    def against(self, other: "Report | Mapping[Any, int]") -> "Report":
+    def against(self, other: Report | Mapping[Any, int]) -> Report:
         """This report, with a `comparison`: what the statistics of another report, or other counts, would cost here."""
+        from huffpack.codes import Code
+        from huffpack.info import Counts, cross_entropy, kl_divergence
+
         if isinstance(other, Report) and other.symbols != self.symbols:
             raise ValueError(f"a report on {self.symbols} cannot be compared with one on {other.symbols}")
         name, model = (other.name, other.counts) if isinstance(other, Report) else (None, Counts(other))
@@ -109,12 +122,15 @@ class Report(CodeStats, Shown):
 
     def to_dict(self, top: int | None = 0) -> dict[str, Any]:
         """What `huffpack analyze --json` prints, with a table of the `top` commonest symbols; None for all."""
-        keys = ["name", "symbols", "count", "original_size", "compressed_size"]
-        result = {key: getattr(self, key) for key in keys + [field.name for field in dataclasses.fields(CodeStats)]}
-        result["orders"] = [estimate._asdict() for estimate in self.orders]
+        keys = ["name", "symbols", "count", "original_size", "compressed_size", "is_small_sample"]
+        result = {key: getattr(self, key) for key in keys + [field.name for field in dataclasses.fields(CountStats)]}
+        if self.contexts:
+            result["orders"] = [estimate._asdict() for estimate in self.orders]
         if self.comparison:
             result["comparison"] = self.comparison._asdict()
         if top != 0:
+            from huffpack.report.codetable import row_dict
+
             result["table"] = [row_dict(row, "count") for row in self.rows(top)]
         return result
 
@@ -133,7 +149,7 @@ class Report(CodeStats, Shown):
         if self.symbols != "bytes":
             extent += f", in {counted(self.original_size, 'byte')}"
         blocks: list[Block] = [Heading(f"{self.name}: {extent}" if self.name else extent), self._summary()]
-        if self.count and len(self.orders) > 1:
+        if self.count and self.contexts:
             blocks += [Heading("Entropy in context"), self._order_table()]
         if self.count and self.comparison:
             blocks += [Heading(f"Against {self.comparison.name or 'the other source'}"), self._cost(self.comparison)]
@@ -142,9 +158,15 @@ class Report(CodeStats, Shown):
         return blocks
 
     def symbol_table(self, top: int | None) -> Table:
+        from huffpack.report.codetable import symbol_table
+
         return symbol_table(self.rows(top), self.alphabet_size, as_bytes=self.symbols == "bytes", weight_name="count")
 
     def pictures(self) -> list[Picture]:
+        from huffpack.report import charts, treechart
+        from huffpack.report.codetable import row_labels
+        from huffpack.report.trees import Leaf
+
         if not self.count:
             return []
         rows, as_bytes = self.rows(), self.symbols == "bytes"
@@ -152,7 +174,7 @@ class Report(CodeStats, Shown):
         return [
             charts.bounds(self, self.unit, {"huffpack file": 8 * self.compressed_size / self.count}),
             charts.lengths(rows, as_bytes=as_bytes),
-            *([charts.orders({"": self.orders}, self.unit)] if len(self.orders) > 1 else []),
+            *([charts.orders({"": self.orders}, self.unit)] if self.contexts else []),
             treechart.tree([Leaf(row.codeword, label, row.probability) for label, row in named]),
         ]
 
@@ -174,7 +196,7 @@ class Report(CodeStats, Shown):
             ["huffpack file", f"{achieved:.3f}", f"{self.compressed_size:,}"],
         ]
         notes = ["", efficiency_line(self, self.unit)]
-        if not self.orders[0].supported:
+        if self.is_small_sample:
             notes.append(
                 f"Too little data to know its source's entropy: corrected, H is {self.orders[0].corrected:.3f}."
             )
@@ -217,7 +239,7 @@ class Report(CodeStats, Shown):
 
 
 def build_report(
-    counts: Counts,
+    counts: Counts | Sequence[int],
     *,
     original_size: int,
     compressed_size: int,
@@ -227,19 +249,19 @@ def build_report(
 ) -> Report:
     """The report on data with these counts and sizes, which may be sums over many parts.
 
-    `orders` are the estimates of H0 to Hk, if there are any; H0 follows from the counts.
+    The counts of bytes may be a list of 256. `orders` are the estimates of H0 to Hk, if there are any.
     """
-    stats = Code.from_weights(counts).stats() if counts else _EMPTY
-    if not orders:
-        estimate = estimate_entropy(counts) if counts else Estimate(0, 0.0, 0.0, False, 0, 0, 0)
-        orders = [estimate._replace(corrected=min(estimate.corrected, 8.0)) if symbols == "bytes" else estimate]
+    tally = tuple(counts) if isinstance(counts, Sequence) else counts
+    if symbols == "bytes" and not isinstance(tally, tuple):
+        tally = tuple(tally.get(value, 0) for value in range(256))
+    frequencies = list(filter(None, tally)) if isinstance(tally, tuple) else tally.frequencies.tolist()
     return Report(
-        **dataclasses.asdict(stats),
-        count=counts.total(),
+        **vars(count_stats(frequencies)),
+        count=sum(frequencies),
         original_size=original_size,
         compressed_size=compressed_size,
         name=name,
         symbols=symbols,
-        orders=tuple(orders),
-        counts=counts,
+        contexts=tuple(orders[1:]),
+        _tally=tally,
     )

@@ -22,7 +22,7 @@ def test_figures_are_those_of_the_exact_code_and_the_real_archive(data, tmp_path
     tally = counts(data)
     assert report.entropy == pytest.approx(scipy.stats.entropy(list(tally.values()), base=2))
     for field in dataclasses.fields(CodeStats):
-        assert getattr(report, field.name) == getattr(Code.from_data(data).stats(), field.name)
+        assert getattr(report, field.name) == pytest.approx(getattr(Code.from_data(data).stats(), field.name))
     assert (report.count, report.original_size, report.compressed_size) == (len(data), len(data), len(compress(data)))
     (path := tmp_path / "data").write_bytes(data)
     assert analyze_file(path) == dataclasses.replace(report, name=str(path))
@@ -118,6 +118,12 @@ def test_orders_that_the_data_cannot_support_are_marked():
     marked = [line.split()[0] for line in str(report).splitlines() if line.endswith("too little data")]
     assert marked == ["H1", "H2"]
     assert "corrected" in str(analyze(noise(200)))
+
+
+@pytest.mark.parametrize("size", [300, 1000, 4000, 5120])
+def test_the_short_cut_to_a_small_sample_agrees_with_the_estimate(size):
+    report = analyze(bytes(range(256)).ljust(size, b"x"))
+    assert report.is_small_sample != report.orders[0].supported
 
 
 def test_against():

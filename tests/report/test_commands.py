@@ -121,6 +121,12 @@ def test_one_clear_line(run, line, status, message):
     assert os.listdir() == before
 
 
+def test_plain_analysis_loads_no_numpy():
+    program = "import sys, huffpack.cli as c; assert c.main(['analyze']) == 0 and 'numpy' not in sys.modules"
+    root = Path(huffpack.__file__).parents[1]
+    subprocess.run([sys.executable, "-c", program], input=prose(9000), cwd=root, capture_output=True, check=True)
+
+
 def test_an_ascii_terminal_and_no_matplotlib_unless_asked():
     program = (
         "import sys, huffpack.cli as c; c.main(['code', '\\xe9=2', 'b=1']); assert 'matplotlib' not in sys.modules"

@@ -1,0 +1,3 @@
+from collections.abc import Iterable
+
+def huffman_lengths(counts: Iterable[int]) -> list[int]: ...
