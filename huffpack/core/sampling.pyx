@@ -14,7 +14,7 @@ from huffpack.core.kernels cimport kernel
 cdef enum:
     WORDS = SAMPLE // 8
     ROOT_UNIT = 16  # square roots are in sixteenths
-    TABLE_WORTH = 40  # what another table would cost, on the scale of the test, besides half a unit a symbol
+    TABLE_WORTH = 100  # what another table would cost, on the scale of the test, besides half a unit a symbol
 
 cdef uint16_t SCATTER[WORDS]
 cdef uint16_t ROOT[SAMPLE + 1]
