@@ -167,14 +167,7 @@ cdef inline void adopt(Sink* sink, uint8_t* place, const uint8_t* start, Sink tr
 
 cdef bint improve(Sink* sink, Sink start, Part* part, const uint8_t* src, bint is_last, int highest) noexcept nogil:
     """Replaces what lies between `start` and `sink` by one part, if any order up to `highest` makes that shorter."""
-    cdef inline void adopt(Sink* sink, uint8_t* place, const uint8_t* start, Sink trial) noexcept nogil:
-    """Continues from `place` with what a trial wrote from `start` on."""
-    if place != start:
-        memcpy(place, start, trial.at - start)
-    sink[0] = Sink(place + (trial.at - start), trial.description)
-
-
-cdef bint improved = False
+    cdef bint improved = False
     cdef Sink trial
     cdef int order
     if part.size < LEAST_PART or <size_t>(sink.at - start.at) < LEAST_GAINFUL:
