@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="several make one table; - or none reads standard input")
     add("-s", "--symbols", choices=UNITS, default="bytes", help="what to count (default: bytes)")
-    add("--order", type=reporting.natural, default=0, metavar="N", help="also show the context entropies H1 to HN")
+    add("--order", type=reporting.natural, default=0, metavar="N", help="also show H1 to HN, and sizes at orders 1, 2")
     add("--table", dest="top", action="store_const", const=None, default=0, help="list each symbol with its codeword")
     add("--top", type=reporting.positive, default=0, metavar="N", help="list the N commonest symbols")
     add("--against", metavar="OTHER", help="what OTHER's statistics would cost here: cross-entropy and KL")

@@ -8,7 +8,7 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from huffpack.codec.buffers import as_bytes
-from huffpack.codec.writing import compress_stream
+from huffpack.codec.writing import BlockCutter, compress_stream
 from huffpack.core.counting import byte_counts
 from huffpack.core.encoding import Encoder
 from huffpack.report.reading import ReadInto, Source, decoding, file_pieces, open_binary, reader_of, source_name
@@ -21,13 +21,15 @@ if TYPE_CHECKING:
 MAX_ORDER = 64
 
 _PIECE = 1 << 20
+_CONTEXT_ORDERS = (1, 2)  # that the codec has
 
 
 def analyze(data: Any, *, symbols: str | None = None, order: int = 0, encoding: str | None = None) -> Report:
     """The entropy, Huffman code and compressed size of a buffer or a text. A str is a text, never a path.
 
     `symbols` is "bytes", "chars" or "words"; by default, the characters of a text and the bytes of a buffer. A text's
-    bytes are its UTF-8. With `order`, the report also has the context entropies H1 to that order.
+    bytes are its UTF-8. With `order`, the report also has the context entropies H1 to that order, and the
+    sizes that compression gives at those orders, up to 2.
     """
     if isinstance(data, str):
         data, symbols, encoding = data.encode(), symbols or "chars", "utf-8"
@@ -73,6 +75,7 @@ def _analyze(
     if not 0 <= operator.index(order) <= MAX_ORDER:
         raise ValueError(f"order must be from 0 to {MAX_ORDER}, not {order}")
     original_size = compressed_size = 0
+    meters = [_SizeMeter(context_order) for context_order in _CONTEXT_ORDERS[:order]]
 
     def read(buffer: memoryview) -> int:
         nonlocal original_size
@@ -80,6 +83,8 @@ def _analyze(
         original_size += count
         if in_order and count:
             in_order.update(buffer[:count])
+            for meter in meters:
+                meter.update(buffer[:count])
         return count
 
     def measure(output: bytes | memoryview) -> None:
@@ -100,7 +105,26 @@ def _analyze(
         name=name,
         symbols=symbols,
         orders=ngrams.estimates() if ngrams else (),
+        context_sizes=[meter.finish() for meter in meters],
     )
+
+
+class _SizeMeter:
+    """Compresses data at one order as they arrive, and keeps only the length."""
+
+    def __init__(self, order: int) -> None:
+        self._cutter = BlockCutter(order, threads=1)
+        self._size = 0
+
+    def _count(self, output: bytes | memoryview) -> None:
+        self._size += len(output)
+
+    def update(self, piece: memoryview) -> None:
+        self._cutter.write(piece, self._count)
+
+    def finish(self) -> int:
+        self._cutter.end_frame(self._count)
+        return self._size
 
 
 class _TallyingEncoder(Encoder):

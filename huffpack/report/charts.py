@@ -77,8 +77,8 @@ def lengths(rows: Sequence[SymbolRow], *, as_bytes: bool) -> Picture:
     return Picture("Each codeword against its ideal length", _PANEL, draw, "lengths")
 
 
-def orders(series: Mapping[str, Sequence[Estimate]], unit: str) -> Picture:
-    """Hk by order, for one source or several. Orders that the data cannot support are hollow."""
+def orders(series: Mapping[str, Sequence[Estimate]], unit: str, achieved: Sequence[float] = ()) -> Picture:
+    """Hk by order, for one source or several, and the rates `achieved`. Orders without enough data are hollow."""
 
     def draw(axes: "Axes") -> None:
         legend = {}
@@ -91,6 +91,8 @@ def orders(series: Mapping[str, Sequence[Estimate]], unit: str) -> Picture:
                 legend[line] = "bias-corrected"
             if weak := [(estimate.order, estimate.entropy) for estimate in estimates if not estimate.supported]:
                 axes.plot(*zip(*weak, strict=True), "o", color=colour, markerfacecolor="white", clip_on=False)
+        if achieved:
+            legend[axes.plot(achieved, "s", color=GREEN, clip_on=False)[0]] = "huffpack file"
         if any(not estimate.supported for estimates in series.values() for estimate in estimates):
             legend[axes.plot([], [], "o", color=GREY, markerfacecolor="white")[0]] = "too little data"
         axes.set(xlabel="order k: symbols of context", ylabel=f"Hk, bits/{unit}", ylim=(0, None))

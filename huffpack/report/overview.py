@@ -82,4 +82,5 @@ def _cells(report: Report) -> dict[str, str]:
         cells["cross-H"] = f"~{other.smoothed_cross_entropy:.3f}" if unseen else f"{other.cross_entropy:.3f}"
         cells["KL"] = f"~{other.smoothed_kl_divergence:.3f}" if unseen else f"{other.kl_divergence:.3f}"
     cells["huffpack bytes"] = f"{report.compressed_size:,}"
+    cells |= {f"at order {order}": f"{size:,}" for order, size in enumerate(report.context_sizes, 1)}
     return cells

@@ -47,7 +47,8 @@ class Report(CountStats, Shown):
     """The entropy of some data, the figures of its exact Huffman code, and the size that compression really gives.
 
     `count` is in symbols and the two sizes are in bytes. `orders` holds H0 to Hk, each with its bias-corrected value
-    and whether the data support it. For empty data, the entropies and lengths are 0.
+    and whether the data support it. `compressed_sizes` holds the size at each of those orders that the codec has.
+    For empty data, the entropies and lengths are 0.
     """
 
     count: int
@@ -56,6 +57,7 @@ class Report(CountStats, Shown):
     name: str | None = None
     symbols: str = "bytes"
     contexts: tuple[Estimate, ...] = dataclasses.field(default=(), repr=False)  # H1 to Hk
+    context_sizes: tuple[int, ...] = dataclasses.field(default=(), repr=False)  # at orders 1 and 2
     comparison: Comparison | None = dataclasses.field(default=None, repr=False)
     _tally: Counts | tuple[int, ...] = dataclasses.field(repr=False, hash=False)  # of bytes, their 256 counts
 
@@ -71,6 +73,10 @@ class Report(CountStats, Shown):
 
         first = estimate_entropy(self.counts) if self.count else Estimate(0, 0.0, 0.0, False, 0, 0, 0)
         return first._replace(corrected=min(first.corrected, 8.0)) if self.symbols == "bytes" else first, *self.contexts
+
+    @property
+    def compressed_sizes(self) -> tuple[int, ...]:
+        return self.compressed_size, *self.context_sizes
 
     @property
     def is_small_sample(self) -> bool:
@@ -126,6 +132,7 @@ class Report(CountStats, Shown):
         result = {key: getattr(self, key) for key in keys + [field.name for field in dataclasses.fields(CountStats)]}
         if self.contexts:
             result["orders"] = [estimate._asdict() for estimate in self.orders]
+            result["compressed_sizes"] = list(self.compressed_sizes)
         if self.comparison:
             result["comparison"] = self.comparison._asdict()
         if top != 0:
@@ -171,10 +178,11 @@ class Report(CountStats, Shown):
             return []
         rows, as_bytes = self.rows(), self.symbols == "bytes"
         named = zip(row_labels(rows, as_bytes=as_bytes), rows, strict=True)
+        achieved = [8 * size / self.count for size in self.compressed_sizes]
         return [
-            charts.bounds(self, self.unit, {"huffpack file": 8 * self.compressed_size / self.count}),
+            charts.bounds(self, self.unit, {"huffpack file": achieved[0]}),
             charts.lengths(rows, as_bytes=as_bytes),
-            *([charts.orders({"": self.orders}, self.unit)] if self.contexts else []),
+            *([charts.orders({"": self.orders}, self.unit, achieved)] if self.contexts else []),
             treechart.tree([Leaf(row.codeword, label, row.probability) for label, row in named]),
         ]
 
@@ -207,19 +215,24 @@ class Report(CountStats, Shown):
         return Table(header, rows, "lrr", notes)
 
     def _order_table(self) -> Table:
+        achieved = [[f"{8 * size / self.count:.3f}", f"{size:,}"] for size in self.compressed_sizes]
         rows = [
             [
                 *self._cells(f"H{estimate.order}", estimate.entropy),
+                *(achieved[estimate.order] if estimate.order < len(achieved) else ["", ""]),
                 f"{estimate.corrected:.3f}",
                 f"{estimate.distinct:,}",
                 "" if estimate.supported else "too little data",
             ]
             for estimate in self.orders
         ]
-        notes = []
+        notes = ["", "The huffpack columns show what --order k really gives, tables included."]
+        if self.symbols != "bytes":
+            notes.append(f"Its contexts are bytes, not {self.symbols}.")
         if not all(estimate.supported for estimate in self.orders):
-            notes = ["", "With too little data, most contexts are rare, and Hk comes out too low."]
-        return Table(["", f"bits/{self.unit}", "bytes", "corrected", "n-grams", ""], rows, "lrrrrl", notes)
+            notes.append("With too little data, most contexts are rare, and Hk comes out too low.")
+        header = ["", f"bits/{self.unit}", "bytes", "huffpack", "bytes", "corrected Hk", "n-grams", ""]
+        return Table(header, rows, "lrrrrrrl", notes)
 
     def _cost(self, other: Comparison) -> Table:
         rows = [
@@ -246,10 +259,12 @@ def build_report(
     name: str | None = None,
     symbols: str = "bytes",
     orders: Sequence[Estimate] = (),
+    context_sizes: Sequence[int] = (),
 ) -> Report:
     """The report on data with these counts and sizes, which may be sums over many parts.
 
-    The counts of bytes may be a list of 256. `orders` are the estimates of H0 to Hk, if there are any.
+    The counts of bytes may be a list of 256. `orders` are the estimates of H0 to Hk, if there are any, and
+    `context_sizes` the compressed sizes from order 1 on.
     """
     tally = tuple(counts) if isinstance(counts, Sequence) else counts
     if symbols == "bytes" and not isinstance(tally, tuple):
@@ -263,5 +278,6 @@ def build_report(
         name=name,
         symbols=symbols,
         contexts=tuple(orders[1:]),
+        context_sizes=tuple(context_sizes),
         _tally=tally,
     )
