@@ -1,5 +1,4 @@
-/* The AVX2 kernel. A byte shuffle reaches only 16 bytes, so each half of a vector works on its own 16 bits of a bitmap,
- * with a control put together from two table rows, one for each byte of those bits.
+/* The AVX2 kernel. A byte shuffle reaches only 16 bytes, so each half of a vector works on its own 16 bits of a bitmap.
  *
  * It avoids PEXT and PDEP, which take hundreds of cycles on Zen 1 and 2.
  */
@@ -8,39 +7,7 @@
 #ifdef HP_X86
 #define KERNEL HP_TARGET("avx2,bmi,bmi2,popcnt,pclmul")
 #include "x86.h"
-
-/* Merging: the sum of two rows is k for the k-th right value and ~k for the k-th left one. A shuffle gives zero for a
- * negative index, so one control, plain and inverted, serves both lists. */
-static HP_ALIGNED uint8_t merge_first[256][16], merge_second[256][16];
-/* Splitting: the control puts the right values at the front, and the left ones, reversed, at the back. The second
- * byte's values belong in the 8 places that the first byte's leave free, so its row is read at an offset. */
-static HP_ALIGNED uint8_t split_first[256][16], split_second[257][16];
-/* By width: for unpacking, where the even and odd indices lie and what moves them to a high byte. */
-static HP_ALIGNED uint8_t index_bytes[8][2][16], from_lanes[8][16];
-static HP_ALIGNED uint16_t index_shifts[8][2][8];
-
-KERNEL static void prepare(void) {
-    prepare_crc32c();
-    for (unsigned bits = 0; bits < 256; bits++) {
-        unsigned rights = 0;
-        for (unsigned i = 0; i < 8; i++) {
-            unsigned is_right = bits >> i & 1, lefts = i - rights;
-            merge_first[bits][i] = (uint8_t)(is_right ? rights : ~lefts);
-            merge_first[bits][8 + i] = (uint8_t)ones(bits);
-            merge_second[bits][8 + i] = (uint8_t)(is_right ? rights : ~(8 + lefts));
-            split_first[bits][is_right ? rights : 15 - lefts] = (uint8_t)i;
-            split_second[bits][8 + (is_right ? rights : 7 - lefts)] = (uint8_t)(8 + i);
-            rights += is_right;
-        }
-    }
-    for (unsigned width = 1; width < 8; width++)
-        for (unsigned i = 0; i < 16; i++) {
-            index_bytes[width][i % 2][i / 2 * 2] = (uint8_t)(i * width / 8);
-            index_bytes[width][i % 2][i / 2 * 2 + 1] = (uint8_t)(i * width / 8 + 1);
-            index_shifts[width][i % 2][i / 2] = (uint16_t)(0x100 >> i * width % 8);
-            from_lanes[width][i] = (uint8_t)(i / width * 8 + i % width);
-        }
-}
+#include "shuffles.h"
 
 KERNEL HP_INLINE __m256i load(const uint8_t *p) { return _mm256_loadu_si256((const __m256i *)p); }
 KERNEL HP_INLINE void store(uint8_t *p, __m256i v) { _mm256_storeu_si256((__m256i *)p, v); }

@@ -36,6 +36,21 @@ HP_TARGET("xsave") static int add_vector_kernels(const hp_kernels **usable) {
     usable[n++] = &hp_avx2;
     return n;
 }
+#elif defined(HP_ARM)
+/* NEON is always there. The CRC instructions were optional in ARMv8.0; Apple and Windows require them. */
+#ifdef __linux__
+#include <sys/auxv.h>
+#define HAS_CRC (getauxval(AT_HWCAP) >> 7 & 1)
+#elif defined(__ARM_FEATURE_CRC32) || defined(__APPLE__) || defined(_WIN32)
+#define HAS_CRC 1
+#else
+#define HAS_CRC 0
+#endif
+
+static int add_vector_kernels(const hp_kernels **usable) {
+    usable[0] = &hp_neon;
+    return HAS_CRC ? 1 : 0;
+}
 #else
 static int add_vector_kernels(const hp_kernels **usable) {
     (void)usable;
