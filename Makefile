@@ -7,8 +7,9 @@ export PATH := $(PATH):$(abspath $(BIN))
 FILE ?= $(shell $(PYTHON) -c "import _pydecimal; print(_pydecimal.__file__)")
 NATIVE := setup.py pyproject.toml $(wildcard src_c/* huffpack/*/*.pyx huffpack/*/*.pxd huffpack/*/*.h)
 WARNINGS := -std=c11 -O2 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Werror
+CHECK_KERNELS := -Isrc_c tests/native/check_kernels.c $(wildcard src_c/*.c)
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench check-cpus clean
 
 demo: $(VENV)/.built
 	mkdir -p build/demo
@@ -20,7 +21,7 @@ demo: $(VENV)/.built
 test: $(VENV)/.with-test
 	$(BIN)/python -m pytest $(ARGS)
 
-lint: $(VENV)/.with-test $(VENV)/.with-lint
+lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint huffpack
@@ -29,6 +30,15 @@ lint: $(VENV)/.with-test $(VENV)/.with-lint
 
 bench: $(VENV)/.with-bench
 	$(BIN)/python -m pytest benchmarks $(ARGS)
+
+# Needs gcc-aarch64-linux-gnu and qemu-user. The program prints the kernels that it could run, and checked.
+check-cpus:
+	mkdir -p build
+	aarch64-linux-gnu-gcc $(WARNINGS) -static $(CHECK_KERNELS) -o build/check-arm
+	test "$$(qemu-aarch64 build/check-arm | xargs)" = "neon scalar"
+	$(CC) $(WARNINGS) -static $(CHECK_KERNELS) -o build/check-x86
+	test "$$(qemu-x86_64 -cpu Nehalem build/check-x86 | xargs)" = "scalar"
+	test "$$(qemu-x86_64 -cpu Haswell build/check-x86 2>/dev/null | xargs)" = "avx2 scalar"
 
 clean:
 	rm -rf build dist $(VENV) *.egg-info huffpack/*/*.so
@@ -41,7 +51,8 @@ $(VENV)/.built: $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m compileall -q huffpack
 	touch $@
 
+# Every extra that has a target includes `test`.
 $(VENV)/.with-%: $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	$(BIN)/python -m compileall -q huffpack
-	touch $(VENV)/.built $@
+	touch $(VENV)/.built $(VENV)/.with-test $@

@@ -26,7 +26,9 @@ def as_bytes(data: ReadableBuffer) -> memoryview:
     view = memoryview(data)
     if "O" in "".join(view.format.split(":")[::2]):  # field names stand between colons
         raise TypeError("an array of Python objects holds addresses, not data")
-    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+    if not view.nbytes:  # cast() refuses a shape with a zero in it
+        return memoryview(bytearray())
+    return view.cast("B") if view.c_contiguous else memoryview(view.tobytes())
 
 
 def compress(data: ReadableBuffer, *, order: int = 0, threads: int | None = None) -> bytes:
@@ -97,7 +99,7 @@ def decompress(
     if threads == 1 and whole.size <= ONE_CALL:
         return whole.decode()
     output = Output(whole.size)
-    decode_into(_runs(memoryview(source)), memoryview(output), threads)
+    _decode_in_parts(memoryview(source), memoryview(output), threads)
     return output.finish(whole.size)
 
 
@@ -110,21 +112,26 @@ def decompress_into(data: ReadableBuffer, out: WriteableBuffer, *, threads: int 
     target = memoryview(out)
     if target.readonly or not target.c_contiguous:
         raise TypeError("out must be a writable, C-contiguous buffer")
+    target = as_bytes(target)
     if overlap(source, target):
         raise ValueError("out overlaps the compressed data")
     whole = scan_all(source)
-    if whole.size > target.nbytes:
-        raise HuffpackError(f"the data expands to {whole.size:,} bytes, but out holds only {target.nbytes:,}")
+    if whole.size > len(target):
+        raise HuffpackError(f"the data expands to {whole.size:,} bytes, but out holds only {len(target):,}")
     threads = thread_count(threads, whole.size)
     if threads == 1 and whole.size <= ONE_CALL:
         whole.decode_into(target)
     else:
-        decode_into(_runs(memoryview(source)), as_bytes(target), threads)
+        _decode_in_parts(memoryview(source), target[: whole.size], threads)
     return whole.size
 
 
-def _runs(source: memoryview) -> Iterator[Run]:
-    """Jobs of whole huge pages, so that two threads seldom wait for the same one to be cleared."""
-    scanner = Scanner()
-    while (run := scanner.scan(source[scanner.offset :], 4 * JOB_SIZE)).length:
-        yield run
+def _decode_in_parts(source: memoryview, target: memoryview, threads: int) -> None:
+    def runs() -> Iterator[Run]:
+        # Each spans whole huge pages, so that two threads seldom wait for the same one to be cleared.
+        scanner = Scanner()
+        while (run := scanner.scan(source[scanner.offset :], 4 * JOB_SIZE)).length:
+            yield run
+
+    if decode_into(runs(), target, threads) != len(target):
+        raise HuffpackError("the compressed data changed while it was being decoded")

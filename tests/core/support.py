@@ -7,7 +7,7 @@ import pytest
 
 from huffpack.core import kernels
 
-KERNELS = list(dict.fromkeys([*kernels.usable(), "avx512", "avx2", "scalar"]))
+KERNELS = list(dict.fromkeys([*kernels.usable(), "avx512", "avx2", "neon", "scalar"]))
 PROT_NONE = 0
 
 

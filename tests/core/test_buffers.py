@@ -143,6 +143,13 @@ def test_decompress_into_refuses_what_it_cannot_write(out):
     assert not any(out)
 
 
+def test_decompress_into_refuses_an_array_of_objects():
+    out = np.array([None] * 4)
+    with pytest.raises(TypeError, match="objects"):
+        decompress_into(compress(b"\1" * 32), out)
+    assert out.tolist() == [None] * 4
+
+
 def test_decompress_into_refuses_to_overwrite_its_input():
     archive = compress(TEXT)
     padding = bytes(len(TEXT))
