@@ -1,6 +1,7 @@
 /* The loops of elements.h for one width. It defines ELEMENT, an unsigned type, and SIZED(name) before each inclusion.
  *
- * Arithmetic is cast back to ELEMENT at every step, and shifts are masked, so that vectors keep their narrow lanes.
+ * Arithmetic is cast back to ELEMENT at every step, so that vectors keep their narrow lanes. Compilers still widen 16-bit
+ * lanes to shift them by a variable, so those are multiplied, by a power of two from a table that they cannot see through.
  */
 #define BITS (8 * sizeof(ELEMENT))
 
@@ -59,7 +60,8 @@ KERNEL static void SIZED(swap)(const uint8_t *src, size_t n, uint8_t *dst) {
 /* `count` is a constant in each use, so that the loop over the planes unrolls. */
 KERNEL HP_INLINE unsigned SIZED(cut_planes)(const uint8_t *src, size_t n, const hp_window *window, uint8_t *const *planes,
                                             uint8_t *symbols, unsigned count) {
-    const unsigned shift = window->shift & (BITS - 1);
+    const unsigned shift = window->shift;
+    const uint16_t factor = POWERS_OF_TWO[(16 - shift) % 16];
     const ELEMENT base = (ELEMENT)window->base, turn = (ELEMENT)(0 - (uint64_t)window->rotated), lowest = turn & 1;
     const uint8_t top_mask = (uint8_t)(0xFF >> (0 - shift) % 8);
     uint8_t *plane[8], largest = 0;
@@ -68,7 +70,7 @@ KERNEL HP_INLINE unsigned SIZED(cut_planes)(const uint8_t *src, size_t n, const 
     for (size_t i = 0; i < n; i++) {
         ELEMENT x = SIZED(get)(src, i);
         ELEMENT offset = (ELEMENT)(x + (x & turn) + (x >> (BITS - 1) & lowest) - base);
-        ELEMENT high = count ? (ELEMENT)(offset >> shift) : offset;
+        ELEMENT high = (ELEMENT)(!count ? offset : BITS == 16 ? (uint32_t)offset * factor >> 16 : offset >> shift);
         uint8_t symbol = (uint8_t)(high < HP_ESCAPE ? high : HP_ESCAPE);
         symbols[i] = symbol;
         largest = symbol > largest ? symbol : largest;
@@ -79,15 +81,18 @@ KERNEL HP_INLINE unsigned SIZED(cut_planes)(const uint8_t *src, size_t n, const 
 
 KERNEL HP_INLINE void SIZED(join_planes)(const uint8_t *symbols, size_t n, const hp_window *window,
                                          const uint8_t *const *planes, uint8_t *dst, unsigned count) {
-    const unsigned shift = window->shift & (BITS - 1), turn = window->rotated & 1;
-    const ELEMENT base = (ELEMENT)window->base, highest = (ELEMENT)((ELEMENT)turn << (BITS - 1));
+    const unsigned shift = window->shift;
+    const uint16_t factor = POWERS_OF_TWO[shift % 16];
+    const ELEMENT base = (ELEMENT)window->base, turn = (ELEMENT)(0 - (uint64_t)window->rotated);
     const uint8_t *plane[8];
     for (unsigned k = 0; k < count; k++) plane[k] = planes[k];
     INDEPENDENT
     for (size_t i = 0; i < n; i++) {
-        ELEMENT x = (ELEMENT)(base + (ELEMENT)((ELEMENT)symbols[i] << (count ? shift : 0)));
+        ELEMENT x = symbols[i];
+        x = (ELEMENT)(base + (!count ? x : BITS == 16 ? x * factor : x << shift));
         for (unsigned k = 0; k < count; k++) x = (ELEMENT)(x + (ELEMENT)((ELEMENT)plane[k][i] << 8 * k));
-        SIZED(set)(dst, i, (ELEMENT)((ELEMENT)(x >> turn) | ((ELEMENT)(x << (BITS - 1)) & highest)));
+        ELEMENT turned = (ELEMENT)(x >> 1 | x << (BITS - 1));
+        SIZED(set)(dst, i, (ELEMENT)(x ^ ((x ^ turned) & turn)));
     }
 }
 

@@ -18,6 +18,8 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+static const uint16_t POWERS_OF_TWO[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+
 #define ELEMENT uint8_t
 #define SIZED(name) name##_1
 #include "element_loops.h"

@@ -27,6 +27,7 @@ from huffpack.core.elements cimport (
     Classes,
     all_ones,
     carve,
+    fetch_ahead,
     form_classes,
     get,
     move_strided,
@@ -138,7 +139,11 @@ cdef bint decode_window(List this) noexcept nogil:
     cdef size_t size, left, done = 0
     while done < this.n:
         size = min(this.n - done, <size_t>TILE)
+        fetch_ahead(this.dst + done * this.width, 8 * this.width)
+        for k in range(count - (packed_bits > 0)):
+            fetch_ahead(planes[k], 8)
         if packed_bits:
+            fetch_ahead(packed, packed_bits)
             left = ((this.n - done) * packed_bits + 7) // 8
             # unpack() reads past the end, so it gets a copy of the last bytes.
             run = packed if left >= TILE // 8 * packed_bits + MARGIN else <const uint8_t*>memcpy(rest, packed, left)

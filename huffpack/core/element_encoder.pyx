@@ -25,6 +25,7 @@ from huffpack.core.elements cimport (
     WORDS,
     ListMethod,
     carve,
+    fetch_ahead,
     get,
     move_strided,
     offset_in,
@@ -163,9 +164,12 @@ cdef bint put_window(List this, const Window* window, unsigned streamed) noexcep
     cdef size_t size, done = 0, escaped = 0
     while done < this.n:
         size, src = min(this.n - done, <size_t>TILE), this.src + done * width
-        for k in range(count):
+        fetch_ahead(src, 8 * width)
+        for k in range(count - (packed_bits > 0)):
             parts[k] = planes[k] + done
+            fetch_ahead(parts[k], 8)
         if packed_bits:
+            fetch_ahead(planes[count - 1] + done // 8 * packed_bits, packed_bits)
             parts[count - 1] = unpacked
         if kernel.cut(src, size, window, parts, symbols + done) == ESCAPE and window.shift < 8 * width - 8:
             escaped += collect_escapes(window, src, symbols + done, size, escapes + escaped * width)
@@ -305,8 +309,9 @@ cdef bint put_list(List this) noexcept nogil:
 
 
 cdef size_t elements_block_size(const Layout* layout) noexcept nogil:
-    """Whole pixels or records. Wide integers get more room, because a vocabulary is paid for once in each block."""
-    cdef size_t size = USUAL_BLOCK * (2 if layout.width > 2 and not layout.mantissa else 1)
+    """Whole pixels or records. What may be token ids gets more room, as each block pays for its vocabulary."""
+    cdef bint may_be_words = not layout.mantissa and layout.width > (2 if layout.row else 1)
+    cdef size_t size = USUAL_BLOCK << may_be_words
     while size < LARGEST_BLOCK and size < LEAST_ROWS * layout.row * layout.width:
         size *= 2
     return size - size % (layout.width * layout.channels)
@@ -316,7 +321,10 @@ cdef bint encode_elements(Sink* sink, const uint8_t* src, size_t size, const Lay
                           uint8_t* scratch) noexcept nogil:
     """Writes at most stream_bound(size) bytes, using elements_scratch(size). False, with the sink unchanged, if not."""
     cdef Sink before = sink[0]
-    cdef List this = List(sink, sink.at + stream_bound(size), src, size // layout.width, layout[0], 0, TRY_ALL, scratch)
+    cdef List this
+    this.sink, this.limit, this.src, this.n = sink, sink.at + stream_bound(size), src, size // layout.width
+    this.layout = layout[0]
+    this.level, this.tries, this.scratch = 0, TRY_ALL, scratch
     cdef uint8_t* swapped
     if size % layout.width or this.n < FEW:
         return False

@@ -43,22 +43,47 @@ cdef inline int32_t gap_cost(uint64_t a, uint64_t b, unsigned width) noexcept no
     return 2 * octave + (odd << (63 - octave) >> 62 & 1)
 
 
-cdef void gather(uint64_t* values, const uint8_t* src, const uint32_t* places, size_t count,
-                 unsigned width) noexcept nogil:
-    cdef size_t i
-    for i in range(count):
-        values[i] = get(src, places[i], width)
+cdef struct Places:
+    const uint8_t* first
+    unsigned width
+    size_t count
+    uint32_t after_first[SAMPLES]
+
+# Up to two rounds of differences, and how widely they leave the sample spread.
+cdef struct Predictor:
+    size_t first  # a distance, or 0
+    size_t second
+    int32_t total
+    int32_t costs[SAMPLES]
 
 
-cdef int32_t spread(uint64_t* values, size_t count, unsigned width, int32_t* costs) noexcept nogil:
-    """The gap_cost() of each value and its partner, and their sum. `values` has room for twice the count."""
-    cdef size_t i, partner = count * PARTNER // SAMPLES
+cdef void measure(Predictor* predictor, const Places* places, size_t first, size_t second) noexcept nogil:
+    """Each cost is that of the gap between a residual and its partner."""
+    cdef uint64_t residuals[2 * SAMPLES]
+    cdef unsigned width = places.width
+    cdef const uint8_t* src = places.first
+    cdef const uint32_t* at = places.after_first
+    cdef size_t i, count = places.count, partner = count * PARTNER // SAMPLES
     cdef int32_t total = 0
-    memcpy(values + count, values, 8 * partner)
     for i in range(count):
-        costs[i] = gap_cost(values[i], values[i + partner], width)
-        total += costs[i]
-    return total
+        residuals[i] = get(src, at[i], width)
+    for i in range(count if first else 0):
+        residuals[i] -= get(src - first * width, at[i], width)
+    for i in range(count if second else 0):
+        residuals[i] -= get(src - second * width, at[i], width) - get(src - (first + second) * width, at[i], width)
+    memcpy(residuals + count, residuals, 8 * partner)
+    for i in range(count):
+        predictor.costs[i] = gap_cost(residuals[i], residuals[i + partner], width)
+        total += predictor.costs[i]
+    predictor.first, predictor.second, predictor.total = first, second, total
+
+
+cdef void consider(Predictor* best, const Places* places, size_t first, size_t second) noexcept nogil:
+    """A second round takes time, so it must gain a little."""
+    cdef Predictor other
+    measure(&other, places, first, second)
+    if other.total + (min(<int32_t>places.count, best.total) // 8 if second and not best.second else 0) < best.total:
+        best[0] = other
 
 
 cdef bint is_cheaper(const int32_t* costs, const int32_t* rival, size_t count, int64_t variances) noexcept nogil:
@@ -91,51 +116,38 @@ cdef bint columns_differ(const uint8_t* src, size_t n, const Layout* layout) noe
 cdef int choose_differences(const uint8_t* src, size_t n, const Layout* layout, size_t* distances) noexcept nogil:
     """Writes the distances of up to two rounds of differences, and returns how many."""
     cdef size_t steps[3]
-    cdef size_t i, k, reach, kinds = 1
+    cdef size_t i, kinds = 1
     steps[0] = 1
     if 1 < layout.channels <= n // 8:
         steps[kinds] = layout.channels
         kinds += 1
-    if layout.channels < layout.row <= n // 3:
+    cdef size_t pixel = steps[kinds - 1]
+    if pixel < layout.row <= n // 3:
         steps[kinds] = layout.row
         kinds += 1
-    reach = steps[kinds - 1] + max(steps[max(kinds, 2) - 2], min(layout.channels, steps[kinds - 1]))
+    cdef size_t longest = steps[kinds - 1], reach = longest + pixel
+    cdef Places places
+    places.first, places.width, places.count = src + reach * layout.width, layout.width, min(n - reach, <size_t>SAMPLES)
+    for i in range(places.count):
+        places.after_first[i] = place(i, n - reach, places.count)
 
-    cdef unsigned width = layout.width
-    cdef size_t count = min(n - reach, <size_t>SAMPLES)
-    cdef uint32_t places[SAMPLES]
-    cdef uint64_t values[2 * SAMPLES]
-    cdef uint64_t residuals[3][2 * SAMPLES]
-    cdef uint64_t earlier[SAMPLES]
-    cdef int32_t costs[5][SAMPLES]  # for each step, for the values as they are, and for a second round
-    cdef int32_t totals[3]
-    for i in range(count):
-        places[i] = place(i, n - reach, count)
-    src += reach * width
-    gather(values, src, places, count, width)
-    cdef int32_t total, least, plain = spread(values, count, width, costs[3])
-    cdef size_t best = 0
-    for k in range(kinds):
-        gather(residuals[k], src - steps[k] * width, places, count, width)
-        for i in range(count):
-            residuals[k][i] = values[i] - residuals[k][i]
-        totals[k] = spread(residuals[k], count, width, costs[k])
-        if totals[k] < totals[best]:
-            best = k
-    if plain - totals[best] < min(<int32_t>count // 2, plain // 4) or not is_cheaper(costs[best], costs[3], count, 10):
+    cdef Predictor plain, best
+    measure(&plain, &places, 0, 0)
+    best = plain
+    for i in range(kinds):
+        consider(&best, &places, steps[i], 0)
+    cdef size_t single = best.first
+    if longest > pixel:
+        consider(&best, &places, pixel, longest)
+    if plain.total - best.total < min(<int32_t>places.count // 2, plain.total // 4):
         return 0
-
-    distances[0], distances[1], least = steps[best], 0, totals[best] - min(<int32_t>count // 8, totals[best] // 8)
-    for k in range(kinds):
-        if steps[best] + steps[k] <= reach:
-            gather(values, src - steps[k] * width, places, count, width)
-            gather(earlier, src - (steps[k] + steps[best]) * width, places, count, width)
-            for i in range(count):
-                values[i] = residuals[best][i] - (values[i] - earlier[i])
-            total = spread(values, count, width, costs[4])
-            if total < least:
-                distances[1], least = steps[k], total
-    return 2 if distances[1] else 1
+    if not is_cheaper(best.costs, plain.costs, places.count, 10):
+        return 0
+    for i in range(kinds if single else 0):
+        if max(single, steps[i]) <= pixel:
+            consider(&best, &places, single, steps[i])
+    distances[0], distances[1] = best.first, best.second
+    return 2 if best.second else 1
 
 
 cdef struct Repeats:

@@ -7,7 +7,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from huffpack.core cimport kernels
-from huffpack.core.bits cimport floor_log2, load16, load32, load64, store16, store32, store64
+from huffpack.core.bits cimport floor_log2, load16, load32, load64, prefetch, store16, store32, store64
 from huffpack.core.chunks cimport STREAM_SCRATCH
 from huffpack.core.kernels cimport Window
 from huffpack.core.payload cimport round_up
@@ -31,7 +31,8 @@ cdef enum:
     MAX_LOOKUP = 1 << 16  # entries
     TIERS = 32
     MAX_CLASS_BITS = 14  # so that four indices fit one load
-    TILE = 2048  # elements that go through all the steps of a window together, in the first-level cache
+    TILE = 1024  # elements that go through all the steps of a window together, in the first-level cache
+    AHEAD = 2 * TILE  # elements between the one in hand and the one that is being fetched
 
 
 # What is known of an array before its values are seen. It guides the encoder; a block carries all that decoding needs.
@@ -62,6 +63,13 @@ cdef inline uint8_t* carve(uint8_t** scratch, size_t size) noexcept nogil:
     cdef uint8_t* taken = scratch[0]
     scratch[0] += round_up(size, 128) + kernels.MARGIN + 64
     return taken
+
+
+# Asks for a tile that is still AHEAD, of `bits` for each element. The CPU's own prefetcher stops at every page.
+cdef inline void fetch_ahead(const uint8_t* tile, size_t bits) noexcept nogil:
+    cdef size_t line
+    for line in range(TILE // 8 * bits // 64):
+        prefetch(tile + AHEAD // 8 * bits + 64 * line)
 
 
 cdef inline uint64_t get(const uint8_t* values, size_t i, unsigned width) noexcept nogil:

@@ -1,0 +1,3 @@
+from tests.core.support import kernel
+
+__all__ = ["kernel"]

@@ -1,0 +1,117 @@
+"""Blocks of array elements, section by section from docs/format-arrays.md."""
+
+from tests.reference.reader import require, unpack
+from tests.reference.streams import read_stream
+
+
+def decode(reader, size):
+    require(size <= 1 << 22, "a block of elements holds at most 2^22 bytes")
+    first = reader.integer(1, described=True)
+    width, big_endian = 1 << (first & 3), first & 4
+    require(first < 8, "bits 3 to 7 are 0")
+    require(not (big_endian and width == 1), "single bytes have no byte order")
+    require(size % width == 0, "a block holds whole elements")
+    return to_bytes(read_list(reader, size // width, width, ()), width, "big" if big_endian else "little")
+
+
+def to_bytes(elements, width, order="little"):
+    return b"".join(element.to_bytes(width, order) for element in elements)
+
+
+def read_list(reader, n, width, within):
+    """`within` has the methods of the lists around this one."""
+    if n == 0:
+        return []
+    require(len(within) < 10, "lists lie at most 10 deep")
+    number = reader.integer(1, described=True)
+    require(number < len(METHODS), "there is no such method")
+    method = METHODS[number]
+    require(width > 1 or method in (plain_bytes, differences, columns), "the method is not for single bytes")
+    require(method is not lookup or lookup not in within, "no lookup lies within another")
+    return method(reader, n, width, (*within, method))
+
+
+def plain_bytes(reader, n, width, within):
+    content = read_stream(reader, n * width)
+    return [int.from_bytes(content[i * width : (i + 1) * width], "little") for i in range(n)]
+
+
+def window(reader, n, width, within):
+    rotated, shift = divmod(reader.integer(1, described=True), 128)
+    streams = reader.integer(1, described=True)
+    base = reader.integer(width, described=True)
+    count = (shift + 7) // 8
+    require(shift <= 8 * width - 8, "the shift leaves room for the symbol")
+    require(streams < 1 << count, "only planes that exist are streams")
+    planes = {k: reader.fields(n, min(8, shift - 8 * k)) for k in range(count) if not streams >> k & 1}
+    planes |= {k: read_stream(reader, n) for k in range(count) if streams >> k & 1}
+    symbols = read_stream(reader, n)
+    e = reader.integer(3, described=True)
+    require(e in (0, symbols.count(255)), "there is an escape for every symbol 255, or for none")
+    escapes = iter(read_list(reader, e, width, within))
+    elements = []
+    for i, symbol in enumerate(symbols):
+        high = next(escapes) if symbol == 255 and e else symbol << shift
+        element = (base + high + sum(plane[i] << 8 * k for k, plane in planes.items())) % (1 << 8 * width)
+        elements.append(element >> 1 | (element & 1) << 8 * width - 1 if rotated else element)
+    return elements
+
+
+def differences(reader, n, width, within):
+    distance = reader.integer(3, described=True)
+    require(0 < distance < n, "the distance lies within the list")
+    elements = read_list(reader, n, width, within)
+    for i in range(distance, n):
+        elements[i] = (elements[i] + elements[i - distance]) % (1 << 8 * width)
+    return elements
+
+
+def columns(reader, n, width, within):
+    k = reader.integer(1, described=True)
+    require(k >= 2 and n % k == 0, "two or more columns divide the list")
+    lists = [read_list(reader, n // k, width, within) for _ in range(k)]
+    return [lists[i % k][i // k] for i in range(n)]
+
+
+def exceptions(reader, n, width, within):
+    common = reader.integer(width, described=True)
+    bits = unpack(read_stream(reader, (n + 7) // 8), n, 1)
+    others = iter(read_list(reader, sum(bits), width, within))
+    return [next(others) if bit else common for bit in bits]
+
+
+def lookup(reader, n, width, within):
+    m = reader.integer(3, described=True)
+    require(1 <= m <= min(n, 1 << 16), "the table is no longer than the list, or than 2^16")
+    table = read_list(reader, m, width, within)
+    reader.description += to_bytes(table, width)
+    indices = read_list(reader, n, 1 if m <= 256 else 2, within)
+    require(max(indices) < m, "each index lies within the table")
+    return [table[index] for index in indices]
+
+
+def words(reader, n, width, within):
+    m = reader.integer(3, described=True)
+    require(1 <= m <= n, "there are no more words than elements")
+    listed = read_list(reader, m, width, within)
+    reader.description += to_bytes(listed, width)
+    tiers = read_stream(reader, m)
+    reader.description += tiers
+    require(max(tiers) < 32, "a tier is below 32")
+    classes = []
+    for tier in range(32):
+        left = [word for word, its_tier in zip(listed, tiers, strict=True) if its_tier == tier]
+        while left:
+            b = min(len(left).bit_length() - 1, 14)
+            classes.append((b, left[: 1 << b]))
+            del left[: 1 << b]
+    require(len(classes) <= 256, "there are at most 256 classes")
+    symbols = read_stream(reader, n)
+    require(max(symbols) < len(classes), "each symbol is a class")
+    length = reader.integer(4, described=True)
+    require(length == sum(classes[symbol][0] for symbol in symbols), "the run is used up exactly")
+    bits = iter(reader.fields(length, 1))
+    return [members[sum(next(bits) << k for k in range(b))] for b, members in (classes[s] for s in symbols)]
+
+
+METHODS = [plain_bytes, window, differences, columns, exceptions, lookup, words]
