@@ -25,10 +25,7 @@ class ArrayNote(NamedTuple):
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
     fortran: bool
-
-    @property
-    def nbytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
+    nbytes: int
 
 
 def type_name(dtype: np.dtype[Any]) -> str:
@@ -104,13 +101,13 @@ def _shape(lengths: object) -> tuple[int, ...]:
     return tuple(lengths)
 
 
-def format_note(note: ArrayNote) -> bytes:
+def format_note(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool) -> bytes:
     """The payload of the note. TypeError for a type that it cannot describe."""
-    if note.dtype.hasobject:
+    if dtype.hasobject:
         raise TypeError(
-            f"an array of dtype {note.dtype} holds addresses of objects, not data; convert it to a fixed-size dtype"
+            f"an array of dtype {dtype} holds addresses of objects, not data; convert it to a fixed-size dtype"
         )
-    parts = [_describe(note.dtype), note.shape, *(["F"] if note.fortran else [])]
+    parts = [_describe(dtype), shape, *(["F"] if fortran else [])]
     payload = TAG + json.dumps(parts, separators=(",", ":")).encode("ascii")
     if len(payload) > MAX_LENGTH:
         raise TypeError(f"cannot store a dtype whose description takes more than {MAX_LENGTH:,} bytes")
@@ -122,8 +119,9 @@ def _parse_note(payload: bytes) -> ArrayNote:
     if len(payload) > MAX_LENGTH:
         raise ValueError("it is too long")
     match json.loads(payload[len(TAG) :].decode("ascii")):
-        case [str() | dict() as element, shape, *order] if order in ([], ["F"]):
-            return ArrayNote(_build(element), _shape(shape), bool(order))
+        case [str() | dict() as element, lengths, *order] if order in ([], ["F"]):
+            dtype, shape = _build(element), _shape(lengths)
+            return ArrayNote(dtype, shape, bool(order), math.prod(shape) * dtype.itemsize)
     raise ValueError("it is malformed")
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from huffpack.codec.array_notes import ArrayNote, format_note, parse_note, type_name
-from huffpack.codec.buffers import as_bytes, compress_with, decompress_into
+from huffpack.codec.buffers import ONE_CALL, as_bytes, compress_with, decompress_into, default_limit
 from huffpack.codec.elements import element_encoder
-from huffpack.codec.parallel import JOB_SIZE, thread_count
+from huffpack.codec.parallel import thread_count
 from huffpack.core.decoding import HEAD_SIZE, scan_all
 from huffpack.core.notes import read_note, write_note
 from huffpack.errors import HuffpackError
@@ -45,7 +45,7 @@ def compress_array(array: ArrayLike, *, threads: int | None = None) -> bytes:
         array = array.T
     elif not flags.c_contiguous:
         array = np.ascontiguousarray(_opaque(array))
-    if thread_count(threads, array.nbytes) == 1 and array.nbytes <= 4 * JOB_SIZE:
+    if thread_count(threads, array.nbytes) == 1 and array.nbytes <= ONE_CALL:
         return encoder.frame(array, note)
     return compress_with(encoder, _flat(array), threads, note)
 
@@ -62,13 +62,14 @@ def decompress_array(
     `max_output_size` guards a new array as it does in decompress(). After an error, `out` holds anything.
     """
     source = data if type(data) is bytes else as_bytes(data)
-    size = scan_all(source).size
+    whole = scan_all(source)
+    size = whole.size
     note = parse_note(read_note(source, HEAD_SIZE))
     if note.nbytes != size:
         raise HuffpackError(f"the array's header calls for {note.nbytes:,} bytes, but the data holds {size:,}")
     if out is None:
         if max_output_size is ...:
-            max_output_size = max(4 << 30, 1000 * len(source))
+            max_output_size = default_limit(len(source)) if size > ONE_CALL else None
         if max_output_size is not None and size > max_output_size:
             raise HuffpackError(
                 f"the array takes {size:,} bytes, above the limit of {max_output_size:,}; "
@@ -78,7 +79,11 @@ def decompress_array(
     else:
         _check_out(out, note)
         target = out if (out.flags.f_contiguous if note.fortran else out.flags.c_contiguous) else _allocate(note)
-    decompress_into(source, _flat(target.T if note.fortran else target), threads=threads)
+    in_order: Any = target.T if note.fortran else target
+    if thread_count(threads, size) == 1 and size <= ONE_CALL and target is not out:
+        whole.decode_into(in_order)
+    else:
+        decompress_into(source, _flat(in_order), threads=threads)
     if out is not None and target is not out:
         _opaque(out)[...] = _opaque(target)
     return target if out is None else out
@@ -108,7 +113,7 @@ def _leaves(dtype: np.dtype[Any], offset: int) -> Iterator[tuple[np.dtype[Any], 
 
 @lru_cache(maxsize=64)
 def _prepare(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool) -> tuple[Encoder, bytes]:
-    note = write_note(format_note(ArrayNote(dtype, shape, fortran)))
+    note = write_note(format_note(dtype, shape, fortran))
     return array_encoder(dtype, shape[::-1] if fortran else shape), note
 
 

@@ -2,7 +2,7 @@
 
 from libc.string cimport memcmp, memcpy
 
-from huffpack.core.bits cimport floor_log2, load32, store32, store64
+from huffpack.core.bits cimport floor_log2, load32, prefetch, store32, store64
 from huffpack.core.chunk_decoder cimport decode_stream
 from huffpack.core.chunk_encoder cimport encode_stream
 from huffpack.core.chunks cimport STREAM_SCRATCH, stream_bound
@@ -20,6 +20,7 @@ cdef enum:
     TYPE_MASK = 0x1F
     FIELD_SHIFT = 5
     FINAL = 0x80
+    CRC_SLICE = 8192
 
 
 cdef inline size_t field_size(uint8_t kind) noexcept nogil:
@@ -38,11 +39,26 @@ cdef inline size_t total_length(uint8_t kind, size_t stored) noexcept nogil:
     return 1 + 2 * field + stored + CHECK_SIZE + (field + 1 if kind & FINAL else 0)
 
 
+cdef uint32_t crc_of_elements(const uint8_t* original, size_t size) noexcept nogil:
+    """Elements are coded as fast as memory moves them, so the next block's start is fetched while the bus is idle."""
+    cdef uint32_t crc = 0
+    cdef size_t line, done = 0
+    while size - done > CRC_SLICE:
+        for line in range(CRC_SLICE // 128):
+            prefetch(original + size + done // 2 + 64 * line)
+        crc = kernel.crc32c(crc, original + done, CRC_SLICE)
+        done += CRC_SLICE
+    return kernel.crc32c(crc, original + done, size - done)
+
+
 cdef uint32_t check_of(const Block* block, const uint8_t* original, uint32_t description) noexcept nogil:
     cdef uint8_t position[8]
     store64(position, block.position)
     description = kernel.crc32c(description, block.start, block.header_size)
-    return kernel.crc32c(description, position, 8) ^ kernel.crc32c(0, original, block.size)
+    description = kernel.crc32c(description, position, 8)
+    if block.type == ELEMENTS:
+        return description ^ crc_of_elements(original, block.size)
+    return description ^ kernel.crc32c(0, original, block.size)
 
 
 cdef size_t block_size(const Method* method) noexcept nogil:

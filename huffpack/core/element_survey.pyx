@@ -62,7 +62,7 @@ cdef void measure(Predictor* predictor, const Places* places, size_t first, size
     cdef uint64_t residuals[2 * SAMPLES]
     cdef unsigned width = places.width
     cdef const uint8_t* src = places.first
-    cdef const uint32_t* at = places.after_first
+    cdef const uint32_t* at = &places.after_first[0]
     cdef size_t i, count = places.count, partner = count * PARTNER // SAMPLES
     cdef int32_t total = 0
     for i in range(count):

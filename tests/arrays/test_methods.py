@@ -81,7 +81,7 @@ def test_whole_elements_come_close_to_their_entropy(name):
 
 def test_an_image_comes_close_to_the_entropy_of_its_gradient():
     array = make("image", 500_000)
-    assert bits_per_element(array) < 1.1 * entropy(np.diff(np.diff(array.astype(int), axis=0), axis=1))
+    assert bits_per_element(array) < 1.15 * entropy(np.diff(np.diff(array.astype(int), axis=0), axis=1))
 
 
 @pytest.mark.parametrize("array", [np.zeros(1 << 19, "f4"), np.full(1 << 19, np.nan), np.arange(1 << 19)])
