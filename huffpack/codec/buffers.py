@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 ONE_CALL = 32 << 20
 """The most that one thread does in one call to the core, so that Ctrl-C is answered."""
 
+MOST_ASIDE = 4 << 20
+"""The longest job whose result waits in a buffer of its own."""
+
 
 def as_bytes(data: ReadableBuffer) -> memoryview:
     """A flat view of the bytes that `tobytes()` would give. Only a buffer that is not contiguous is copied."""
@@ -52,6 +55,11 @@ def compress_with(
     return output.finish(_write_frame(encoder, note, memoryview(source), output, threads))
 
 
+def _share(left: int, threads: int, most: int) -> int:
+    """The size of the next job. Long jobs stream best from memory, and short ones let the threads end together."""
+    return min(max(left // (2 * threads), JOB_SIZE // 2), most)
+
+
 def _write_frame(encoder: Encoder, note: bytes, source: memoryview, output: Output, threads: int) -> int:
     """Returns the frame's length. Every view of the output ends with this call."""
     frame, end = FrameWriter(), 0
@@ -64,6 +72,13 @@ def _write_frame(encoder: Encoder, note: bytes, source: memoryview, output: Outp
         copy_into(output, end, data)
         accept(data)
 
+    def jobs() -> Iterator[tuple[Encoder, memoryview]]:
+        rest = source
+        while rest:
+            step = job_size(encoder, _share(len(rest), threads, MOST_ASIDE))
+            yield encoder, rest[:step]
+            rest = rest[step:]
+
     frame.put(note, append)
     if threads == 1:
         step = job_size(encoder, ONE_CALL)
@@ -72,8 +87,7 @@ def _write_frame(encoder: Encoder, note: bytes, source: memoryview, output: Outp
             frame.put(target[: encoder.blocks_into(source[position : position + step], position, target)], accept)
     else:
         # A job's place is known only once those before it are done, so it is encoded aside and then copied.
-        step = job_size(encoder)
-        frame.add(((encoder, source[start : start + step]) for start in range(0, len(source), step)), append, threads)
+        frame.add(jobs(), append, threads)
     frame.finish(encoder, source[:0], append)
     return end
 
@@ -128,9 +142,9 @@ def decompress_into(data: ReadableBuffer, out: WriteableBuffer, *, threads: int 
 
 def _decode_in_parts(source: memoryview, target: memoryview, threads: int) -> None:
     def runs() -> Iterator[Run]:
-        # Each spans whole huge pages, so that two threads seldom wait for the same one to be cleared.
-        scanner = Scanner()
-        while (run := scanner.scan(source[scanner.offset :], 4 * JOB_SIZE)).length:
+        scanner, left = Scanner(), len(target)
+        while (run := scanner.scan(source[scanner.offset :], _share(left, threads, ONE_CALL))).length:
+            left -= run.size
             yield run
 
     if decode_into(runs(), target, threads) != len(target):

@@ -6,8 +6,10 @@ Each takes a job, does it and goes on to the next, which keeps a job's data in o
 
 from __future__ import annotations
 
+import _thread
 import operator
 import os
+from contextlib import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,11 +55,12 @@ def run_in_order(
             deliver(work(job))
         return
 
-    import threading
+    from queue import SimpleQueue
 
     source = iter(jobs)
-    reading, state = threading.Lock(), threading.Lock()
-    room = threading.Semaphore(2 * threads)
+    reading, state = _thread.allocate_lock(), _thread.allocate_lock()
+    tickets: SimpleQueue[bool] = SimpleQueue()  # one for each job that may start
+    ended: SimpleQueue[None] = SimpleQueue()
     finished: dict[int, Result] = {}
     errors: dict[int, BaseException] = {}
     taken = delivered = 0
@@ -71,7 +74,7 @@ def run_in_order(
                 return
         while True:
             deliver(result)
-            room.release()
+            tickets.put(True)
             with state:
                 delivered += 1
                 if delivered not in finished:
@@ -82,7 +85,7 @@ def run_in_order(
         nonlocal taken
         number = -1
         try:
-            while room.acquire() and not errors:
+            while tickets.get() and not errors:
                 with reading:
                     number = taken
                     taken += 1
@@ -93,18 +96,19 @@ def run_in_order(
         except BaseException as error:
             errors[number if isinstance(error, Exception) else -1] = error
         finally:
-            room.release(threads)
+            tickets.put(False)  # for the next thread that waits
+            ended.put(None)
 
-    helpers = []
-    for _ in range(threads - 1):
-        helper = threading.Thread(target=serve, daemon=True)
-        try:
-            helper.start()
-        except RuntimeError:  # a limit on threads, or Python is shutting down: fewer give the same result
-            break
-        helpers.append(helper)
+    for _ in range(2 * threads):
+        tickets.put(True)
+    started = 1
+    # threading.Thread would wait until each thread runs, which takes as long as a job.
+    with suppress(RuntimeError):  # a limit on threads, or Python is shutting down: fewer give the same result
+        while started < threads:
+            _thread.start_new_thread(serve, ())
+            started += 1
     serve()
-    for helper in helpers:
-        helper.join()
+    for _ in range(started):
+        ended.get()
     if errors:
         raise errors[min(errors)]

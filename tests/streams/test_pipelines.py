@@ -93,10 +93,10 @@ def test_more_than_4_gib_and_many_calls_in_flat_memory():
 
 
 def test_a_limit_on_threads_changes_nothing(large, large_archive, monkeypatch):
-    def refuse(_):
+    def refuse(*_):
         raise RuntimeError("can't start new thread")
 
-    monkeypatch.setattr("threading.Thread.start", refuse)
+    monkeypatch.setattr("_thread.start_new_thread", refuse)
     assert run(compress_stream, large, Encoder(), threads=4) == large_archive
 
 
