@@ -25,6 +25,7 @@ cdef enum:
 
     # In bits. A class is priced below its true cost, since those who join it later will gain too.
     CLASS_PRICE = 80  # and a bit for each earlier class, which saves the last places for the worthiest
+    FULL_PRICE = 220  # at order 1, where few contexts are left to join
     SYMBOL_PRICE = 4
     EXCEPTION_PRICE = 12
     UNSEEN_PRICE = 2  # over that of a symbol seen once
@@ -48,6 +49,7 @@ cdef struct Classifier:
     size_t profile_count
     size_t entry_count
     size_t classes
+    int class_price
     int share  # of the data that the profiles count, out of WHOLE
     size_t alphabet_size
     uint8_t alphabet[256]  # every symbol that occurs; the tables below are valid for no others
@@ -209,7 +211,8 @@ cdef inline size_t nearest_class(Classifier* self, const Profile* profile) noexc
 
 cdef inline bint joins_a_class(Classifier* self, Profile* profile) noexcept nogil:
     """Chooses among the classes so far. False if the profile would rather have its own."""
-    cdef int64_t cost, price = (CLASS_PRICE + self.classes + SYMBOL_PRICE * profile.kinds) * BIT * self.share // WHOLE
+    cdef int64_t cost, price = (self.class_price + self.classes + SYMBOL_PRICE * profile.kinds) * BIT
+    price = price * self.share // WHOLE
     cdef bint may_found = self.classes < MAX_CLASSES and <int64_t>profile.total * MOST_BITS * BIT > price
     cdef int earlier = profile.chosen
     profile.chosen = <int16_t>nearest_class(self, profile)
@@ -250,14 +253,16 @@ cdef inline void recount(Classifier* self, size_t n) noexcept nogil:
         join(self, profile, renamed[profile.chosen])
 
 
-cdef inline void classify(Classifier* self, uint32_t* keys) noexcept nogil:
+cdef inline void classify(Classifier* self, int order, uint32_t* keys) noexcept nogil:
     """Chooses a class for each of one or more profiles. `keys` is scratch, one for each."""
     cdef size_t i, largest = min(self.profile_count, <size_t>FIRST_ROUND)
     for i in range(self.profile_count):
         keys[i] = <uint32_t>(bucket_of(self.profiles[i].total) << 16 | i)
     sort_by_size(keys, self.profile_count, self.by_size)
     self.classes = 0
-    choose(self, largest)
-    recount(self, largest)
+    self.class_price = FULL_PRICE if order == 1 else CLASS_PRICE
+    if order == 2:  # at order 1 a second round gains nothing
+        choose(self, largest)
+        recount(self, largest)
     choose(self, self.profile_count)
     recount(self, self.profile_count)

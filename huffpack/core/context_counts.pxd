@@ -19,7 +19,7 @@ from huffpack.core.context_classes cimport (
     classify,
     sort_by_size,
 )
-from huffpack.core.contexts cimport CONTEXT_COUNT, MAX_CLASSES, USUAL_LANES, context_at, weave
+from huffpack.core.contexts cimport AT_ONCE, CONTEXT_COUNT, MAX_CLASSES, USUAL_LANES, context_at, weave
 from huffpack.core.kernels cimport kernel
 
 
@@ -28,6 +28,7 @@ cdef enum:
     LEAST_LANE = 512
     GAP = 2 * USUAL_LANES  # the zeros before each woven tile
     SMALL_PART = 1 << 15  # below this, a pass over the bytes is quicker than one over all pairs
+    PAIRS_PER_BYTE = 16  # the most cells of the table of pairs that a byte may have cleared and read
     SAMPLES_PER_PAIR = 256
     LEAST_COMMON = 10  # occurrences of a context that may repay a place in the map
     WORTH_HISTOGRAM = 1024
@@ -82,17 +83,25 @@ cdef inline size_t sample_size(const Part* part, size_t index, int share) noexce
 cdef inline void count_pairs(const Part* part, int share) noexcept nogil:
     cdef uint32_t* pairs = part.scratch.pairs
     cdef const uint8_t* tile
-    cdef size_t i, index, lanes = part.lanes
+    cdef size_t i, j, n, index, lanes = part.lanes
     for i in range(part.scratch.classifier.alphabet_size):
         memset(pairs + 256 * part.scratch.classifier.alphabet[i], 0, 256 * sizeof(uint32_t))
     for index in range(tile_count(part)):
         tile = tile_start(part, index)
-        for i in range(sample_size(part, index, share)):
-            pairs[context_at(tile + i, lanes, 1) << 8 | tile[i]] += 1
+        n = sample_size(part, index, share)
+        for _ in range(n // AT_ONCE):
+            for j in range(AT_ONCE):
+                pairs[context_at(tile + j, lanes, 1) << 8 | tile[j]] += 1
+            tile += AT_ONCE
+        for j in range(n % AT_ONCE):
+            pairs[context_at(tile + j, lanes, 1) << 8 | tile[j]] += 1
 
 
-cdef inline void weave_and_count(Part* part, const uint8_t* src) noexcept nogil:
-    """Nothing else reads `src`, so the counts fit the lists even if another thread changes it."""
+cdef inline bint weave_and_count(Part* part, const uint8_t* src) noexcept nogil:
+    """False if the part is far too short for its alphabet.
+
+    Nothing else reads `src`, so the counts fit the lists even if another thread changes it.
+    """
     cdef Scratch* scratch = part.scratch
     cdef uint32_t occurs[256]
     cdef size_t index, symbol
@@ -106,6 +115,8 @@ cdef inline void weave_and_count(Part* part, const uint8_t* src) noexcept nogil:
     if is_small:
         kernel.histogram(part.woven, part.size + GAP * tile_count(part), occurs)
     set_alphabet(&scratch.classifier, occurs)
+    if scratch.classifier.alphabet_size * scratch.classifier.alphabet_size > PAIRS_PER_BYTE * part.size:
+        return False
     count_pairs(part, WHOLE)
     if not is_small:
         memset(occurs, 0, sizeof(occurs))
@@ -113,6 +124,7 @@ cdef inline void weave_and_count(Part* part, const uint8_t* src) noexcept nogil:
             for symbol in range(256):
                 occurs[symbol] |= scratch.pairs[256 * index + symbol]
         set_alphabet(&scratch.classifier, occurs)
+    return True
 
 
 cdef inline void classify_bytes(const Part* part, size_t* list_sizes) noexcept nogil:
@@ -124,7 +136,7 @@ cdef inline void classify_bytes(const Part* part, size_t* list_sizes) noexcept n
     for i in range(classifier.alphabet_size):
         add_counts(classifier, classifier.alphabet[i], scratch.pairs + 256 * classifier.alphabet[i])
     classifier.share = WHOLE
-    classify(classifier, scratch.places)
+    classify(classifier, 1, scratch.places)
     memset(scratch.last_class, 0, 256)
     for i in range(classifier.profile_count):
         scratch.last_class[classifier.profiles[i].context] = classifier.profiles[i].chosen
@@ -216,6 +228,11 @@ cdef inline size_t profile_pairs(const Part* part) noexcept nogil:
     return common
 
 
+cdef inline bint pairs_recur(const Part* part) noexcept nogil:
+    """Whether, after classify_bytes(), the contexts of order 2 occur often enough to learn from."""
+    return 2 * part.scratch.classifier.entry_count < part.size
+
+
 cdef inline void classify_pairs(const Part* part, size_t* list_sizes) noexcept nogil:
     """Fills the map for order 2, after classify_bytes(). Where few pairs occur, a sample is enough to learn from."""
     cdef Scratch* scratch = part.scratch
@@ -228,7 +245,7 @@ cdef inline void classify_pairs(const Part* part, size_t* list_sizes) noexcept n
         count_pairs(part, classifier.share)
     count_contexts(part, classifier.share, scratch.sampled)
     cdef size_t common = profile_pairs(part)
-    classify(classifier, scratch.places)
+    classify(classifier, 2, scratch.places)
     # The profile of a row's rare contexts comes last, so its class is the one that stays.
     memset(scratch.last_class, 0, 256)
     for i in range(classifier.profile_count):

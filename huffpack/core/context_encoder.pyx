@@ -15,6 +15,7 @@ from huffpack.core.context_counts cimport (
     Scratch,
     classify_bytes,
     classify_pairs,
+    pairs_recur,
     tile_count,
     tile_size,
     tile_start,
@@ -41,7 +42,7 @@ cdef enum:
     LONGEST_NUMBER = 4
     LONGEST_MODEL = 2 * CONTEXT_COUNT
     LEAST_PART = 256
-    LEAST_GAINFUL = 32  # bytes at order 0; a model with its lists is hardly ever shorter
+    LEAST_GAINFUL = 32  # bytes at order 0, and one for each 32 KiB: a model and its lists are hardly ever shorter
     UNLIKE = 36  # a change, in 32nds of a bit a byte, that starts a new part
 
 
@@ -170,10 +171,13 @@ cdef bint improve(Sink* sink, Sink start, Part* part, const uint8_t* src, bint i
     cdef bint improved = False
     cdef Sink trial
     cdef int order
-    if part.size < LEAST_PART or <size_t>(sink.at - start.at) < LEAST_GAINFUL:
+    if part.size < LEAST_PART or <size_t>(sink.at - start.at) < LEAST_GAINFUL + part.size // 32768:
         return False
-    weave_and_count(part, src)
-    for order in range(1, 1 + (highest if part.size >= LEAST_ORDER_2 else 1)):
+    if not weave_and_count(part, src):
+        return False
+    for order in range(1, 1 + highest):
+        if order == 2 and (part.size < LEAST_ORDER_2 or not pairs_recur(part)):
+            break
         trial = Sink(part.trial, start.description)
         put_number(&trial, (0 if is_last else part.size) << ORDER_BITS | order)
         if put_lists(&trial, part, order, part.trial + (sink.at - start.at)):
