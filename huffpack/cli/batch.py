@@ -151,13 +151,11 @@ class Batch:
                 file.flush()
 
         if self.compressing:
-            from huffpack.codec.writing import compress_stream
-            from huffpack.core.encoding import Encoder
+            from huffpack.codec.writing import compress_content
 
             if stream and not self.args.force and file.isatty():
                 raise ValueError("compressed data is not written to a terminal; redirect it, or use -f (or see --help)")
-            encoder = Encoder(self.args.order)
-            compress_stream(source.read_into, sink, encoder, threads=self.args.threads, size=source.size)
+            compress_content(source.read_into, sink, order=self.args.order, threads=self.args.threads, size=source.size)
         else:
             from huffpack.codec.reading import decompress_stream
 

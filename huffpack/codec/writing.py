@@ -6,6 +6,7 @@ The bytes are those of `compress`, because blocks are cut only at multiples of t
 from __future__ import annotations
 
 from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
+from huffpack.codec.sniffing import sniff
 from huffpack.codec.transport import BufferPool, ThreadBuffer, fill
 from huffpack.core.encoding import FRAME_HEAD, Encoder, Index, bound, outline
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import TypeAlias
 
+    from huffpack.codec.layouts import Layout
     from huffpack.codec.transport import Sink, Source
 
     Job: TypeAlias = tuple[Encoder, memoryview]
@@ -110,12 +112,41 @@ class BlockCutter:
         return memoryview(held)
 
 
+class PieceCutter(BlockCutter):
+    """Writes the one frame that compress_stream would with these `pieces`, if no block is ended early."""
+
+    def __init__(self, order: int, threads: int | None, pieces: Iterable[tuple[Encoder, int]]) -> None:
+        super().__init__(order, threads)
+        self._plain, self._jobs = self._encoder, _cut_into_jobs(pieces)
+        self._job = next(self._jobs, None)
+
+    def write(self, data: memoryview, sink: Sink) -> None:
+        while self._job:
+            self._encoder, length = self._job
+            room = length - len(self.held)
+            self.held += data[:room]
+            if len(data) < room:
+                return
+            self.end_block(sink)
+            data, self._job = data[room:], next(self._jobs, None)
+        self._encoder = self._plain
+        super().write(data, sink)
+
+
+def _cut_into_jobs(pieces: Iterable[tuple[Encoder, int]]) -> Iterator[tuple[Encoder, int]]:
+    for encoder, length in pieces:
+        step = job_size(encoder)
+        for start in range(0, length, step):
+            yield encoder, min(step, length - start)
+
+
 def compress_stream(
     source: Source,
     sink: Sink,
     encoder: Encoder,
     *,
     pieces: Iterable[tuple[Encoder, int]] = (),
+    note: bytes = b"",
     threads: int | None = None,
     size: int | None = None,
 ) -> None:
@@ -123,14 +154,13 @@ def compress_stream(
 
     `pieces` gives the first parts of the data encoders of their own, as (encoder, length); `encoder` takes the rest.
     `size` only guides the number of threads: the source may end before or after it, and inside any piece.
+    `note` is a whole, encoded note block to put first.
     """
     frame, inputs = FrameWriter(), ThreadBuffer()
     last = encoder, memoryview(b"")
 
     def plan() -> Iterator[tuple[Encoder, int]]:
-        for own, length in pieces:
-            step = job_size(own)
-            yield from ((own, min(step, length - start)) for start in range(0, length, step))
+        yield from _cut_into_jobs(pieces)
         while True:
             yield encoder, job_size(encoder)
 
@@ -143,5 +173,21 @@ def compress_stream(
                 return
             yield own, buffer
 
+    if note:
+        frame.put(note, sink)
     frame.add(full_jobs(), sink, thread_count(threads, size))
     frame.finish(*last, sink)
+
+
+def encoders_of(layout: Layout | None, order: int = 0) -> Iterator[tuple[Encoder, int]]:
+    """The `pieces` for compress_stream that code each tensor of a layout by its type."""
+    return ((piece.encoder(order), piece.length) for piece in (layout.pieces() if layout else ()))
+
+
+def compress_content(
+    source: Source, sink: Sink, *, order: int = 0, threads: int | None = None, size: int | None = None
+) -> None:
+    """Compress all of `source` as the command does: a .safetensors or .npy file by its types, and all else as bytes."""
+    encoder = Encoder(order)
+    layout, source = sniff(source)
+    compress_stream(source, sink, encoder, pieces=encoders_of(layout, order), threads=threads, size=size)

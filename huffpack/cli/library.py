@@ -1,0 +1,72 @@
+"""What the command does to one file, as Python functions. They live here for its safe replacement of files."""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+import stat
+from contextlib import ExitStack
+from functools import partial
+
+from huffpack.cli.output import OutputFile
+from huffpack.codec.reading import decompress_stream
+from huffpack.codec.transport import sink_of, source_of
+from huffpack.codec.writing import compress_content
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import IO, TypeAlias
+
+    from _typeshed import StrOrBytesPath
+
+    from huffpack.codec.transport import Sink
+
+    File: TypeAlias = StrOrBytesPath | IO[bytes]
+
+
+def compress_file(
+    source: File, target: File, *, order: int = 0, threads: int | None = None, overwrite: bool = False
+) -> None:
+    """Compress a file to the very bytes that the command writes: .safetensors and .npy content is coded by its types.
+
+    Each end is a path or a binary file object, which stays open. A target path appears whole or not at all, takes the
+    mode and times of a source path, and is never the source itself.
+    """
+    _convert(partial(compress_content, order=order, threads=threads), source, target, overwrite)
+
+
+def decompress_file(source: File, target: File, *, threads: int | None = None, overwrite: bool = False) -> None:
+    """Restore any archive, with the arguments and the care of compress_file()."""
+    _convert(partial(decompress_stream, threads=threads), source, target, overwrite)
+
+
+def _convert(code: Callable[..., object], source: File, target: File, overwrite: bool) -> None:
+    for end, method in (source, "read"), (target, "write"):
+        if isinstance(end, io.TextIOBase) or not (isinstance(end, str | bytes | os.PathLike) or hasattr(end, method)):
+            raise TypeError(f"expected a path or a binary file object, not {type(end).__name__}")
+    with ExitStack() as stack:
+        reader = stack.enter_context(io.FileIO(source)) if isinstance(source, str | bytes | os.PathLike) else source
+        status = _regular_file(reader)
+        inputs = [status] if status else []
+        if isinstance(target, str | bytes | os.PathLike):
+            path = os.fsdecode(target)
+            try:
+                output = OutputFile(path, force=overwrite, inputs=inputs, like=None if reader is source else status)
+            except FileExistsError:
+                raise FileExistsError(errno.EEXIST, "already exists; pass overwrite=True to replace it", path) from None
+            sink: Sink = stack.enter_context(output).file.write
+        else:
+            if status and (written := _regular_file(target)) and os.path.samestat(status, written):
+                raise OSError(errno.EINVAL, "the source and the target are one file")
+            sink = sink_of(target)
+        code(source_of(reader), sink, size=status.st_size if status else None)
+
+
+def _regular_file(file: IO[bytes]) -> os.stat_result | None:
+    try:
+        status = os.fstat(file.fileno())
+    except (AttributeError, OSError):
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,234 @@
+"""Reads single tensors from a compressed .safetensors file."""
+
+from __future__ import annotations
+
+import io
+import os
+import threading
+import weakref
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import IO, TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huffpack.codec.array_notes import named_type
+from huffpack.codec.framemap import Archive, FrameMap
+from huffpack.codec.layouts import SAFETENSORS_TYPES, Layout, Tensor, parse_layout
+from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
+from huffpack.codec.reading import RunReader, default_limit
+from huffpack.codec.sniffing import MAX_SAFETENSORS_HEADER, NPY_MAGIC, PREFIX_SIZE, find_header
+from huffpack.codec.transport import can_seek, fill
+from huffpack.errors import HuffpackError, TruncatedError
+from huffpack.extras import require
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import EllipsisType
+
+    from _typeshed import StrOrBytesPath
+
+    from huffpack.codec.transport import Source
+    from huffpack.core.decoding import Run
+
+
+def open_tensors(
+    path: StrOrBytesPath | IO[bytes], *, max_output_size: int | EllipsisType | None = ..., threads: int | None = None
+) -> TensorFile:
+    """A compressed .safetensors file as a read-only mapping from names to arrays, each decoded when it is asked for.
+
+    `path` may also be a seekable binary file, which stays open. A damaged or false header raises HuffpackError here,
+    and a damaged tensor does when it is read. `max_output_size` guards each tensor as it does in decompress().
+    """
+    return TensorFile(path, max_output_size=max_output_size, threads=threads)
+
+
+class TensorFile(Mapping[str, NDArray[Any]]):
+    """What open_tensors() returns. Threads may share it. Names come in the order of the file.
+
+    Each look-up decodes a new, writable array. Types of under 8 bits come as their packed bytes, in one dimension.
+    """
+
+    metadata: Mapping[str, str]
+    """The `__metadata__` of the header."""
+
+    def __init__(
+        self,
+        path: StrOrBytesPath | IO[bytes],
+        *,
+        max_output_size: int | EllipsisType | None = ...,
+        threads: int | None = None,
+    ) -> None:
+        thread_count(threads, 0)
+        file: IO[bytes]
+        if isinstance(path, str | bytes | os.PathLike):
+            file = io.FileIO(path)
+        elif hasattr(path, "read") and not isinstance(path, io.TextIOBase):
+            file = path
+        else:
+            raise TypeError(f"expected a path or a binary file object, not {type(path).__name__}")
+        self._release = weakref.finalize(self, (lambda: None) if file is path else file.close)
+        try:
+            if not can_seek(file):
+                raise io.UnsupportedOperation("open_tensors needs a file that can seek")
+            archive = _SharedArchive(file)
+            self._content = _Content(FrameMap(archive), archive, threads)
+            layout = self._read_layout()
+        except BaseException:
+            self.close()
+            raise
+        self._limit = default_limit(archive.length) if max_output_size is ... else max_output_size
+        self._tensors = {tensor.name: tensor for tensor in layout.tensors}
+        self.metadata = MappingProxyType(layout.metadata)
+
+    def _read_layout(self) -> Layout:
+        size = self._content.size
+        prefix = self._content.first(min(PREFIX_SIZE, size))
+        if prefix.startswith(NPY_MAGIC):
+            raise HuffpackError("the data is a .npy file, not safetensors; use numpy.load(huffpack.open(path))")
+        if not (found := find_header(prefix)):
+            raise HuffpackError(f"the data has no safetensors header of up to {MAX_SAFETENSORS_HEADER >> 20} MiB")
+        start, end = found
+        if end > size:
+            raise HuffpackError(f"the safetensors header calls for {end:,} bytes, but the file holds {size:,}")
+        layout = parse_layout(self._content.first(end), start, end)
+        layout.check(size)
+        return layout
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        tensor = self._tensors[name]
+        if self.closed:
+            raise ValueError("the file of tensors is closed")
+        size = tensor.end - tensor.start
+        if self._limit is not None and size > self._limit:
+            raise HuffpackError(
+                f"the tensor {name!r} takes {size:,} bytes, above the limit of {self._limit:,}; "
+                "pass max_output_size=None to lift it"
+            )
+        dtype = _numpy_type(tensor)
+        try:
+            array = np.empty(tensor.shape if tensor.bits >= 8 else size, dtype)
+        except ValueError as error:  # no elements, but an axis longer than numpy allows
+            raise HuffpackError(f"the shape of the tensor {name!r} is invalid: {error}") from None
+        if size:
+            self._content.read_into(tensor.start, np.frombuffer(array, np.uint8).data)
+        return array
+
+    def info(self, name: str) -> Tensor:
+        """The tensor's `dtype`, as safetensors names it, and its `shape`, without decoding it."""
+        return self._tensors[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._tensors
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tensors)
+
+    def __len__(self) -> int:
+        return len(self._tensors)
+
+    # A Mapping would compare by decoding everything, and then fail on the arrays.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<{'closed ' * self.closed}TensorFile of {len(self):,} tensors, {self._content.size:,} bytes>"
+
+    @property
+    def closed(self) -> bool:
+        return not self._release.alive
+
+    def close(self) -> None:
+        """Arrays that were read stay valid."""
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _numpy_type(tensor: Tensor) -> np.dtype[Any]:
+    name = SAFETENSORS_TYPES[tensor.dtype][1]
+    if name[0] not in "<|":
+        require("ml_dtypes", "ml_dtypes")
+    return named_type(name)
+
+
+class _SharedArchive(Archive):
+    """An archive that several readers go through at once, each from its own offset."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(file, file.tell())
+        self._lock = threading.Lock()
+        # Forked processes, such as a data loader's, share a file's position, and no lock guards it against them.
+        self._positional = type(file) is io.FileIO and hasattr(os, "preadv")
+
+    def source_at(self, offset: int) -> Source:
+        def read_into(buffer: memoryview) -> int:
+            nonlocal offset
+            if self._positional:
+                count = os.preadv(self._file.fileno(), [buffer], self._base + offset)
+            else:
+                with self._lock:
+                    self._file.seek(self._base + offset)
+                    count = self._source(buffer)
+            offset += count
+            return count
+
+        return read_into
+
+    def read(self, offset: int, length: int) -> memoryview:
+        buffer = memoryview(bytearray(length))
+        return buffer[: fill(self.source_at(offset), buffer, length)]
+
+
+class _Content:
+    """The original bytes of an archive, by range, for any number of threads."""
+
+    def __init__(self, frames: FrameMap, archive: _SharedArchive, threads: int | None) -> None:
+        self._frames, self._archive, self._threads = frames, archive, threads
+        self.size = frames.size
+        # The last run that was only partly wanted, with its start: small tensors share a block. Replaced as a whole.
+        self._kept = 0, memoryview(b"")
+
+    def first(self, size: int) -> bytearray:
+        head = bytearray(size)
+        self.read_into(0, memoryview(head))
+        return head
+
+    def read_into(self, start: int, target: memoryview) -> None:
+        kept_start, kept = self._kept
+        if kept_start <= start:
+            known = kept[start - kept_start :][: len(target)]
+            target[: len(known)] = known
+            start, target = start + len(known), target[len(known) :]
+        if not target:
+            return
+
+        def decode(job: tuple[int, Run]) -> None:
+            position, run = job
+            place = position - start
+            if place >= 0 and place + run.size <= len(target):
+                run.decode_into(target[place : place + run.size])
+            else:
+                decoded = memoryview(run.decode())
+                self._kept = position, decoded
+                part = decoded[max(-place, 0) : len(target) - place]
+                target[max(place, 0) :][: len(part)] = part
+
+        jobs = self._runs(start, start + len(target))
+        run_in_order(jobs, decode, lambda _: None, thread_count(self._threads, len(target)))
+
+    def _runs(self, start: int, end: int) -> Iterator[tuple[int, Run]]:
+        """The runs that hold these bytes, each with its position. Blocks before them are passed over undecoded."""
+        position, scanner = self._frames.locate(start)
+        reader = RunReader(self._archive.source_at(scanner.offset), scanner)
+        while position < end:
+            if (run := reader.take(min((start if position < start else end) - position, JOB_SIZE))) is None:
+                raise TruncatedError("the compressed data is cut short")
+            if position + run.size > start:
+                yield position, run
+            position += run.size
