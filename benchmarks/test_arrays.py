@@ -39,8 +39,11 @@ def weights(request, kind):
     return (np.random.default_rng(0).standard_normal(16 << 20, np.float32) / 50).astype(FLOATS[kind])
 
 
-def float_peers(array):
-    """{name: (encode, decode, size)}. Each peer keeps its contexts, and no copy of its output is timed."""
+def float_peers(array, fresh_copies):
+    """{name: (encode, decode, size)}. Each peer keeps its contexts, and no copy of its output is timed.
+
+    ZipNN can encode `fresh_copies` times, and is left out if that is None.
+    """
     peers = {}
     is_brain = array.itemsize == 2
     if zl := installed("openzl.ext"):
@@ -59,13 +62,12 @@ def float_peers(array):
 
             packed = encode()
             peers[f"OpenZL {coder}"] = (encode, lambda d=decoder, packed=packed: d.decompress(packed), len(packed))
-    if zipnn := installed("zipnn"):
+    if fresh_copies is not None and (zipnn := installed("zipnn")):
         codec = zipnn.ZipNN(bytearray_dtype="bfloat16" if is_brain else "float32", threads=1)
-        # ZipNN rewrites its input, so each call would see other data, unless it is put back between the timings.
-        original = array.view(np.uint8)
-        copy = bytearray(original)
-        packed = bytes(codec.compress(copy))
-        peers["ZipNN"] = (lambda: codec.compress(copy), lambda: codec.decompress(packed), len(packed))
+        packed = bytes(codec.compress(bytearray(array.view(np.uint8))))
+        # ZipNN rewrites its input, so each timed call gets a copy of its own, made beforehand.
+        unused = iter([bytearray(array.view(np.uint8)) for _ in range(fresh_copies)])
+        peers["ZipNN"] = (lambda: codec.compress(next(unused)), lambda: codec.decompress(packed), len(packed))
     return peers
 
 
@@ -94,8 +96,9 @@ def test_weights(request, race, record, kind, part, direction):
     array = weights(request, kind)
     if part != "whole":
         array = array[array.size // 2 :][: SLICE // array.itemsize].copy()
-    peers = float_peers(array)
-    size = contest(race, "weights", (kind, part, direction), array, peers, rounds=3 if part == "whole" else 15)
+    rounds = 2 if part == "whole" else 12
+    peers = float_peers(array, rounds + 1 if direction == "encode" else 0)
+    size = contest(race, "weights", (kind, part, direction), array, peers, rounds)
     if direction == "encode":
         detail = ", ".join(f"{name} {100 * peer[2] / array.nbytes:.3f}" for name, peer in peers.items())
         record(f"{kind} weights, % of the original", part, 100 * size / array.nbytes, detail)
@@ -167,4 +170,4 @@ def test_word_ids(race, record, corpus, numbering, direction):
 def test_small_chunks(request, race, size, direction):
     array = weights(request, "F32")
     array = array[array.size // 2 :][: size // 4].copy()
-    contest(race, "small float32 chunks", (f"{size >> 10} KiB", direction), array, float_peers(array))
+    contest(race, "small float32 chunks", (f"{size >> 10} KiB", direction), array, float_peers(array, None))

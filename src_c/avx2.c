@@ -40,12 +40,18 @@ KERNEL HP_INLINE __m256i look_up(const __m256i *rows, int n, __m256i index) {
 }
 
 KERNEL static unsigned map(const uint8_t *src, size_t n, const uint8_t *table, uint8_t *dst) {
-    /* ASCII needs half the rows. After a byte that is not, the test rests a while, or mixed data would mispredict it. */
+    /* ASCII needs half the rows, and the symbols of floats a quarter. After a byte that needs them all, the test rests
+     * a while, or mixed data would mispredict it. */
     enum { TEST_PAUSE = 512 };
     __m256i low[8], high[8], largest = _mm256_setzero_si256();
     chain_rows(low, 8, table);
     chain_rows(high, 8, table + 128);
     for (size_t i = 0; i < n;) {
+        for (; i < n && _mm256_testz_si256(load(src + i), bytes_of(0xC0)); i += 32) {
+            __m256i v = look_up(low, 4, load(src + i));
+            largest = _mm256_max_epu8(largest, v);
+            store(dst + i, v);
+        }
         for (; i < n && !_mm256_movemask_epi8(load(src + i)); i += 32) {
             __m256i v = look_up(low, 8, load(src + i));
             largest = _mm256_max_epu8(largest, v);
@@ -136,11 +142,24 @@ KERNEL HP_INLINE void unpack_rows(const uint8_t *src, size_t n, unsigned width, 
         __m256i v = load_halves(src, src + 2 * width);
         __m256i even = _mm256_srli_epi16(_mm256_mullo_epi16(_mm256_shuffle_epi8(v, even_bytes), even_shifts), 8);
         __m256i odd = _mm256_and_si256(_mm256_mullo_epi16(_mm256_shuffle_epi8(v, odd_bytes), odd_shifts), high_bytes);
-        store(dst + i, look_up(rows, row_count, _mm256_and_si256(_mm256_or_si256(even, odd), mask)));
+        __m256i indices = _mm256_and_si256(_mm256_or_si256(even, odd), mask);
+        store(dst + i, row_count ? look_up(rows, row_count, indices) : indices);
     }
 }
 
+/* Whether each of the first 2^width >= 32 symbols is its own index, as for the planes of array elements. */
+KERNEL HP_INLINE int is_identity(const uint8_t *symbols, unsigned width) {
+    __m256i index = _mm256_setr_epi64x(0x0706050403020100, 0x0F0E0D0C0B0A0908, 0x1716151413121110, 0x1F1E1D1C1B1A1918);
+    for (unsigned i = 0; i < 1u << width; i += 32, index = _mm256_add_epi8(index, bytes_of(32)))
+        if (~_mm256_movemask_epi8(_mm256_cmpeq_epi8(load(symbols + i), index))) return 0;
+    return 1;
+}
+
 KERNEL static void unpack(const uint8_t *src, size_t n, unsigned width, const uint8_t *symbols, uint8_t *dst) {
+    if (width >= 5 && width < 8 && is_identity(symbols, width)) {
+        unpack_rows(src, n, width, symbols, dst, 0);
+        return;
+    }
     switch (width) {
     case 8: map(src, n, symbols, dst); break;
     case 7: unpack_rows(src, n, 7, symbols, dst, 8); break;
@@ -188,6 +207,15 @@ KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
     return width == 4 ? _mm_add_epi32(a, b) : _mm_add_epi64(a, b);
 }
 #include "running_sums.h"
+
+typedef __m256i wide;
+#define V(name) _mm256_##name
+#define V_OR _mm256_or_si256
+KERNEL HP_INLINE wide across_lanes(wide v) {
+    return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+}
+#include "x86_planes.h"
+
 #include "elements.h"
 
 const hp_kernels hp_avx2 = {

@@ -153,6 +153,15 @@ KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
     return width == 4 ? _mm512_add_epi32(a, b) : _mm512_add_epi64(a, b);
 }
 #include "running_sums.h"
+
+typedef __m512i wide;
+#define V(name) _mm512_##name
+#define V_OR _mm512_or_si512
+KERNEL HP_INLINE wide across_lanes(wide v) {
+    return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
+}
+#include "x86_planes.h"
+
 #include "elements.h"
 
 const hp_kernels hp_avx512 = {

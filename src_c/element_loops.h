@@ -1,7 +1,7 @@
 /* The loops of elements.h for one width. It defines ELEMENT, an unsigned type, and SIZED(name) before each inclusion.
  *
- * Arithmetic is cast back to ELEMENT at every step, so that vectors keep their narrow lanes. Compilers still widen 16-bit
- * lanes to shift them by a variable, so those are multiplied, by a power of two from a table that they cannot see through.
+ * Arithmetic is cast back to ELEMENT at every step, so that vectors keep their narrow lanes. Compilers still widen
+ * 16-bit lanes to shift them by a variable, so those are multiplied, by a power of two that comes from a table.
  */
 #define BITS (8 * sizeof(ELEMENT))
 
@@ -16,7 +16,8 @@ KERNEL HP_INLINE void SIZED(set)(uint8_t *list, size_t i, ELEMENT x) { memcpy(li
 KERNEL static void SIZED(subtract)(const uint8_t *src, size_t n, size_t distance, uint8_t *dst) {
     memcpy(dst, src, distance * sizeof(ELEMENT));
     INDEPENDENT
-    for (size_t i = distance; i < n; i++) SIZED(set)(dst, i, (ELEMENT)(SIZED(get)(src, i) - SIZED(get)(src, i - distance)));
+    for (size_t i = distance; i < n; i++)
+        SIZED(set)(dst, i, (ELEMENT)(SIZED(get)(src, i) - SIZED(get)(src, i - distance)));
 }
 
 /* Goes on from element i, in steps of `step` <= distance, which are independent within. Returns where it stopped. */
@@ -34,12 +35,14 @@ KERNEL HP_INLINE size_t SIZED(add_steps)(uint8_t *list, size_t i, size_t n, size
 KERNEL static void SIZED(accumulate)(uint8_t *list, size_t i, size_t n, size_t distance) {
     enum { LONG_ROW = 256 / sizeof(ELEMENT), SHORT_ROW = 16 / sizeof(ELEMENT) };
     if (distance == 1) {
-        for (ELEMENT sum = SIZED(get)(list, i - 1); i < n; i++) SIZED(set)(list, i, sum = (ELEMENT)(sum + SIZED(get)(list, i)));
+        for (ELEMENT sum = SIZED(get)(list, i - 1); i < n; i++)
+            SIZED(set)(list, i, sum = (ELEMENT)(sum + SIZED(get)(list, i)));
     } else if (distance >= LONG_ROW) {
         for (; i < n; i += distance) {
             size_t end = n - i < distance ? n : i + distance;
             INDEPENDENT
-            for (size_t k = i; k < end; k++) SIZED(set)(list, k, (ELEMENT)(SIZED(get)(list, k) + SIZED(get)(list, k - distance)));
+            for (size_t k = i; k < end; k++)
+                SIZED(set)(list, k, (ELEMENT)(SIZED(get)(list, k) + SIZED(get)(list, k - distance)));
         }
     } else {
         if (distance >= SHORT_ROW) i = SIZED(add_steps)(list, i, n, distance, SHORT_ROW);
@@ -58,8 +61,8 @@ KERNEL static void SIZED(swap)(const uint8_t *src, size_t n, uint8_t *dst) {
 }
 
 /* `count` is a constant in each use, so that the loop over the planes unrolls. */
-KERNEL HP_INLINE unsigned SIZED(cut_planes)(const uint8_t *src, size_t n, const hp_window *window, uint8_t *const *planes,
-                                            uint8_t *symbols, unsigned count) {
+KERNEL HP_INLINE unsigned SIZED(cut_planes)(const uint8_t *src, size_t n, const hp_window *window,
+                                            uint8_t *const *planes, uint8_t *symbols, unsigned count) {
     const unsigned shift = window->shift;
     const uint16_t factor = POWERS_OF_TWO[(16 - shift) % 16];
     const ELEMENT base = (ELEMENT)window->base, turn = (ELEMENT)(0 - (uint64_t)window->rotated), lowest = turn & 1;
@@ -70,11 +73,13 @@ KERNEL HP_INLINE unsigned SIZED(cut_planes)(const uint8_t *src, size_t n, const 
     for (size_t i = 0; i < n; i++) {
         ELEMENT x = SIZED(get)(src, i);
         ELEMENT offset = (ELEMENT)(x + (x & turn) + (x >> (BITS - 1) & lowest) - base);
-        ELEMENT high = (ELEMENT)(!count ? offset : BITS == 16 ? (uint32_t)offset * factor >> 16 : offset >> shift);
+        ELEMENT high = offset;
+        if (count) high = BITS == 16 ? (ELEMENT)((uint32_t)offset * factor >> 16) : (ELEMENT)(offset >> shift);
         uint8_t symbol = (uint8_t)(high < HP_ESCAPE ? high : HP_ESCAPE);
         symbols[i] = symbol;
         largest = symbol > largest ? symbol : largest;
-        for (unsigned k = 0; k < count; k++) plane[k][i] = (uint8_t)(offset >> 8 * k) & (k + 1 < count ? 0xFF : top_mask);
+        for (unsigned k = 0; k < count; k++)
+            plane[k][i] = (uint8_t)(offset >> 8 * k) & (k + 1 < count ? 0xFF : top_mask);
     }
     return largest;
 }
@@ -101,7 +106,8 @@ KERNEL HP_INLINE void SIZED(join_planes)(const uint8_t *symbols, size_t n, const
 KERNEL static unsigned SIZED(cut)(const uint8_t *src, size_t n, const hp_window *window, uint8_t *const *planes,
                                   uint8_t *symbols) {
 #define TRY(count) \
-    if (count < sizeof(ELEMENT) && count == hp_plane_count(window)) return SIZED(cut_planes)(src, n, window, planes, symbols, count);
+    if (count < sizeof(ELEMENT) && count == hp_plane_count(window)) \
+        return SIZED(cut_planes)(src, n, window, planes, symbols, count);
     FOR_EACH_COUNT(TRY)
 #undef TRY
     return 0;
@@ -110,7 +116,8 @@ KERNEL static unsigned SIZED(cut)(const uint8_t *src, size_t n, const hp_window 
 KERNEL static void SIZED(join)(const uint8_t *symbols, size_t n, const hp_window *window, const uint8_t *const *planes,
                                uint8_t *dst) {
 #define TRY(count) \
-    if (count < sizeof(ELEMENT) && count == hp_plane_count(window)) SIZED(join_planes)(symbols, n, window, planes, dst, count);
+    if (count < sizeof(ELEMENT) && count == hp_plane_count(window)) \
+        SIZED(join_planes)(symbols, n, window, planes, dst, count);
     FOR_EACH_COUNT(TRY)
 #undef TRY
 }

@@ -1,7 +1,8 @@
 /* The kernels for array elements, in plain C. Each kernel compiles its own copy, which the compiler vectorises.
  *
  * The including file defines KERNEL, its target attribute, and puts HP_ELEMENT_KERNELS at the end of its table. If it
- * has a byte shuffle, it first includes running_sums.h, for the one loop that no compiler can vectorise.
+ * has a byte shuffle, it first includes running_sums.h, for the one loop that no compiler can vectorise; and likewise
+ * x86_planes.h.
  */
 #ifndef HP_ELEMENTS_H
 #define HP_ELEMENTS_H
@@ -40,7 +41,16 @@ static unsigned cut(const uint8_t *src, size_t n, const hp_window *window, uint8
     return WIDE(window->width, cut)(src, n, window, planes, symbols);
 }
 
-static void join(const uint8_t *symbols, size_t n, const hp_window *window, const uint8_t *const *planes, uint8_t *dst) {
+static void join(const uint8_t *symbols, size_t n, const hp_window *window, const uint8_t *const *planes,
+                 uint8_t *dst) {
+#ifdef HP_X86_PLANES_H
+    if (window->width == 4 && hp_plane_count(window) == 3) {
+        size_t done = join_three_planes(symbols, n, window, planes, dst);
+        const uint8_t *rest[8] = {planes[0] + done, planes[1] + done, planes[2] + done};
+        if (done < n) join_4(symbols + done, n - done, window, rest, dst + 4 * done);
+        return;
+    }
+#endif
     WIDE(window->width, join)(symbols, n, window, planes, dst);
 }
 

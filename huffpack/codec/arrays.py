@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from huffpack.codec.array_notes import ArrayNote, format_note, parse_note, type_name
-from huffpack.codec.buffers import ONE_CALL, as_bytes, compress_with, decompress_into, default_limit
+from huffpack.codec.buffers import ONE_CALL, as_bytes, compress_with, decompress_into
 from huffpack.codec.elements import element_encoder
 from huffpack.codec.parallel import thread_count
+from huffpack.codec.reading import default_limit
 from huffpack.core.decoding import HEAD_SIZE, scan_all
 from huffpack.core.notes import read_note, write_note
 from huffpack.errors import HuffpackError

@@ -18,7 +18,8 @@ cdef enum:
     PARTNER = 97  # a sample is compared with the one this much later in the list, which is far away in any image
     ESCAPE_COST = 8  # bits: what an escape costs beyond the value itself, its time included
     EDGE = 16  # symbols kept free beyond the extremes of the sample
-    FLOAT_BITS = 2  # of the mantissa, that are coded with the exponent
+    FLOAT_BITS = 1  # of the mantissa, that go with the exponent; a second gains 0.01 bits and slows the streams
+    FLOAT_MIDDLE = 48  # the symbol of a typical float: kernels with narrow shuffles look up low symbols faster
 
 
 cdef inline size_t place(size_t i, size_t span, size_t count) noexcept nogil:
@@ -252,11 +253,12 @@ cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, u
         waste += inside - (inside > 0)  # the centre is one of the values, and says nothing
     # Floats that span octaves: more of the mantissa would be all but flat, and only take time.
     shift = min(mantissa + window.rotated - FLOAT_BITS, widest)
-    if mantissa and window.shift + 4 >= shift and least < count:
-        window.shift, least = max(shift, window.shift), 0
+    cdef int64_t start = -128
+    if mantissa and window.shift + 5 >= shift and least < count:
+        window.shift, least, start = max(shift, window.shift), 0, -FLOAT_MIDDLE
 
     cdef int64_t from_low = (low >> window.shift) - EDGE, from_high = (high >> window.shift) + EDGE - ESCAPE
-    cdef int64_t start = min(max(-128, min(from_low, from_high)), max(from_low, from_high))
+    start = min(max(start, min(from_low, from_high)), max(from_low, from_high))
     if window.shift < widest:
         window.base = ((centre >> window.shift) + <uint64_t>start) << window.shift & all_ones(width)
     return least

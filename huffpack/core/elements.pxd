@@ -55,6 +55,7 @@ cdef struct Classes:
 
 # No level holds more than 3 * size while it recurses. The last term is for tables, and for the deepest level's work.
 cdef inline size_t elements_scratch(size_t size) noexcept nogil:
+    size = min(size, <size_t>MAX_ELEMENTS_BLOCK)
     return STREAM_SCRATCH + MAX_LEVELS * (3 * size + 8192) + 3 * size + (4 << 20)
 
 
