@@ -10,6 +10,8 @@ from huffpack.codes.symbols import ESCAPE, describe
 from huffpack.errors import HuffpackError
 from huffpack.info.symbols import BATCH, Array, objects
 
+LONGEST_STRING = 64  # numpy pads every string to the longest, so one long symbol would multiply the whole result
+
 
 def symbol_table(symbols: Sequence[Any]) -> Array:
     """The symbols in numpy's type for them if that changes none, or else as objects."""
@@ -23,8 +25,10 @@ def symbol_table(symbols: Sequence[Any]) -> Array:
                 return np.array(symbols, dtype)
     elif kinds in ({bool}, {float}, {complex}, {np.datetime64}, {np.timedelta64}):
         return np.array(symbols)
-    elif kinds in ({str}, {bytes}) and (table := np.array(symbols)).tolist() == list(symbols):  # it drops final NULs
-        return table
+    elif kinds in ({str}, {bytes}) and max(map(len, symbols)) <= LONGEST_STRING:
+        table = np.array(symbols)
+        if table.tolist() == list(symbols):  # it drops final NULs
+            return table
     return objects(symbols)
 
 

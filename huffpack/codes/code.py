@@ -171,7 +171,7 @@ class Code(Coder):
         """As `decode`, but returns a 1-D array.
 
         By default, integers are int64, other symbols of one simple type get numpy's type for it, and the rest are
-        objects. A decoded symbol that `dtype` cannot hold is a HuffpackError.
+        objects, as are strings if one is longer than 64. A decoded symbol that `dtype` cannot hold is a HuffpackError.
         """
         table = self._cached("table", lambda: symbol_table(self.symbols))
         return take_symbols(table, *self._decode_numbers(bits, count), dtype)

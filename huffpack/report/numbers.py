@@ -4,6 +4,7 @@ Whether a comma or a point marks decimals is decided for a whole column at once.
 different proportions, as for 1,234 beside 567, nothing is guessed.
 """
 
+import decimal
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -130,14 +131,20 @@ def _misfit_error(entries: Sequence[Entry], misfits: Sequence[Entry], mark: Deci
 
 
 def _proportional(first: Sequence[Fraction], second: Sequence[Fraction]) -> bool:
-    first_total, second_total = sum(first), sum(second)
-    return all(a * second_total == b * first_total for a, b in zip(first, second, strict=True))
+    first_unit, second_unit = max(first), max(second)
+    return all(a * second_unit == b * first_unit for a, b in zip(first, second, strict=True))
+
+
+def rounded_sum(weights: Sequence[Fraction]) -> Fraction:
+    """The sum to 50 digits. An exact one takes quadratic time where the denominators differ, as in 1/2, 1/3, 1/4 ..."""
+    with decimal.localcontext(decimal.Context(prec=50)):
+        return Fraction(sum(decimal.Decimal(weight.numerator) / weight.denominator for weight in weights))
 
 
 def _check_percentages(entries: Sequence[Entry], weights: Sequence[Fraction]) -> None:
     """50% beside 0.5 is meant; 50% beside 50 is a forgotten sign."""
     bare = [(weight, entry) for entry, weight in zip(entries, weights, strict=True) if "%" not in _tidy(entry.text)]
-    if 0 < len(bare) < len(entries) and sum(weights) > 1 + _PERCENT_SLACK:
+    if 0 < len(bare) < len(entries) and rounded_sum(weights) > 1 + _PERCENT_SLACK:
         weight, entry = max(bare)
         if weight:
             raise entry.error("has no % sign though others have one, and together they make more than 100 %")

@@ -152,8 +152,9 @@ def read_sheet(rows: list[Row], column: str | None = None, *, has_header: bool =
     if header and not has_header and not _names_weights(header):
         notes.append(f"{header.place} is a header: {header.quoted()}")
     entries: list[Entry] = []
+    header_cells = header.filled() if header else None
     for row in below:
-        if header and row.filled() == header.filled():
+        if row.filled() == header_cells:
             continue
         if _is_remark(row, symbol_length, on_top=not header and not entries):
             notes.append(f"{row.place} is a remark: {row.quoted()}")

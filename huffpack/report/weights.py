@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from huffpack.report.numbers import DecimalMark, Entry, is_number, read_column
+from huffpack.report.numbers import DecimalMark, Entry, is_number, read_column, rounded_sum
 from huffpack.report.reading import Source, open_text, source_name
 from huffpack.report.sheets import Row, Sheet, read_sheet, split_rows
 from huffpack.report.symbols import shorten
@@ -15,6 +15,7 @@ MAX_CHARACTERS = 1 << 24
 
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|[σ∑]", re.IGNORECASE)
 _TOTAL_SLACK = Fraction(1, 100)
+_KEYS_PER_MEMBER = 50  # records become a full table, which must not be far larger than they are
 _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)  # around a table that was copied from Markdown
 _STARTS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[-\d"\[\]{])')
 # "a=1,b=2" or "a=1 b=2" in one argument: a separator between a digit and the next "symbol=".
@@ -104,7 +105,7 @@ def _collect(
         raise ValueError("there are no weights")
     values = read_column(entries, decimal, prefer_point=prefer_point)
     if may_have_total and len(entries) > 2 and _TOTAL.fullmatch(entries[-1].symbol.strip(": ")):
-        rest = sum(values[:-1])
+        rest = rounded_sum(values[:-1])
         if abs(values[-1] - rest) <= _TOTAL_SLACK * rest:
             notes = [*notes, f"{entries[-1].place.removesuffix(': ')} is the total"]
             entries, values = entries[:-1], values[:-1]
@@ -164,6 +165,8 @@ def _read_json(text: str, column: str | None) -> Sheet:
         raise ValueError('the JSON must be an object such as {"a": 0.5, "b": 0.5}, or a list')
     if value and all(isinstance(item, _Members) for item in value):
         keys = list(dict.fromkeys(key for record in value for key, _ in record))
+        if len(keys) * len(value) > _KEYS_PER_MEMBER * sum(map(len, value)):
+            raise ValueError(f"the records have {len(keys):,} different keys; they need the same ones, as columns")
         return _read_records(
             keys, [[record.get(key, "") for key in keys] for record in map(dict, value)], column, notes
         )

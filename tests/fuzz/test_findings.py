@@ -1,0 +1,59 @@
+"""Inputs that once went wrong."""
+
+import io
+import json
+import random
+from fractions import Fraction
+
+import pytest
+
+from huffpack import Code
+from huffpack.report import load_weights
+from huffpack.report.numbers import rounded_sum
+from huffpack.report.sheets import Row
+
+
+def load(text):
+    return load_weights(io.BytesIO(text.encode()))
+
+
+def test_records_that_share_no_keys_are_refused_before_they_become_a_table():
+    with pytest.raises(ValueError, match="3,000 different keys"):
+        load(json.dumps([{f"k{i}": 1} for i in range(3000)]))
+    assert len(load(json.dumps([{"symbol": f"s{i}", "weight": 1, f"remark {i % 20}": "x"} for i in range(99)]))) == 99
+
+
+def test_a_wide_header_is_not_read_again_for_every_row(monkeypatch):
+    cells, filled = [], Row.filled
+    monkeypatch.setattr(Row, "filled", lambda row: cells.append(len(row.cells)) or filled(row))
+    text = "symbol,weight" + ",x" * 1000 + "\n" + "".join(f"s{i},1\n" for i in range(1000))
+    assert len(load(text)) == 1000
+    assert sum(cells) < 10 * len(text)
+
+
+@pytest.mark.parametrize("last_row", ["total;1", "b;1%", "b;0,000"])
+def test_unlike_fractions_are_never_brought_to_one_denominator(monkeypatch, last_row):
+    rng, add = random.Random(0), Fraction.__add__
+
+    def short_sum(a, b):
+        assert a.denominator.bit_length() < 1000
+        return add(a, b)
+
+    monkeypatch.setattr(Fraction, "__add__", short_sum)
+    assert len(load("".join(f"s{i};1/{rng.getrandbits(300)}\n" for i in range(50)) + last_row)) == 51
+
+
+def test_a_rounded_sum_is_exact_for_decimals_of_any_scale():
+    for scale in Fraction(1, 10**600), 1, 10**600:
+        assert rounded_sum([Fraction(7, 10) * scale, Fraction(35, 100) * scale]) == Fraction(105, 100) * scale
+
+
+@pytest.mark.parametrize("known", [True, False])
+@pytest.mark.parametrize("letter", ["x", b"x"])
+def test_one_long_symbol_does_not_widen_every_item_of_an_array(letter, known):
+    message = [letter * 10_000] + [letter] * 1000
+    code = Code.from_data(message if known else message[1:], escape=True)
+    array = code.decode_array(code.encode(message))
+    assert array.tolist() == message
+    assert array.nbytes < 10_000
+    assert code.decode_array(code.encode(message), dtype=type(letter)).tolist() == message
