@@ -1,0 +1,162 @@
+"""Restores an archive, a range to each task, and checks all that the plain reader checks.
+
+Small frames go to a task whole. A large one is cut between the spans of its index. Its tasks can then check each block
+but not the frame, so they return the outline of their blocks, and the client holds those to the index.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from huffpack.codec.framemap import Archive, Span
+from huffpack.codec.parallel import JOB_SIZE
+from huffpack.codec.reading import MAX_STEP, RunReader
+from huffpack.codec.transport import at_least, fill
+from huffpack.core.decoding import HEAD_SIZE, Run, Scanner
+from huffpack.core.encoding import Index, outline
+from huffpack.dask.storage import Location, Options, SourceFile, locate
+from huffpack.dask.targets import Piece, writing
+from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all
+from huffpack.errors import HuffpackError
+
+if TYPE_CHECKING:
+    from huffpack.codec.transport import Sink
+
+LOOK_BEHIND = 1 << 18
+"""Frames are found last to first, by a few bytes each. Reading this far back serves many small ones at a time."""
+
+
+def decompress_file(
+    source: Location,
+    target: Location,
+    *,
+    overwrite: bool = False,
+    part_size: int | str = PART_SIZE,
+    source_options: Options = None,
+    target_options: Options = None,
+    scheduler: Any = None,
+) -> None:
+    """Restore an archive of one or more frames, about `part_size` of the result in each task.
+
+    Bad data raises HuffpackError, and leaves no target. All else is as in `compress_file`.
+    """
+    file = SourceFile(*locate(source, source_options))
+    part_bytes(part_size)
+    with writing(file, *locate(target, target_options), overwrite) as output:
+        (sections,) = run_all([partial(_plan, file, part_size)], scheduler)
+        outlines = iter(output.write([piece for section in sections for piece in section.pieces], scheduler))
+        for section in sections:
+            section.check([next(outlines) for _ in section.pieces])
+
+
+class _Frames(NamedTuple):
+    """One or more whole frames, of `size` original bytes. Only a large one has its `spans` kept."""
+
+    start: int
+    stop: int
+    size: int
+    spans: Sequence[Span] = ()
+
+
+class _Section(NamedTuple):
+    """The pieces of one large frame, with its index; or one piece of whole frames, which checks itself."""
+
+    pieces: list[Piece]
+    index_block: bytes = b""
+    index_offset: int = 0
+
+    def check(self, outlines: list[bytes]) -> None:
+        if self.index_block:
+            found = Index()
+            for blocks in outlines:
+                found.add(blocks)
+            if _payload(found.finish()) != _payload(self.index_block):
+                raise _mismatch(self.index_offset)
+
+
+def _payload(final_block: bytes) -> bytes:
+    """Equal indexes may differ in the width of their size fields ("Blocks" in docs/format.md)."""
+    width = (final_block[0] >> 5 & 3) + 1
+    return final_block[1 + 2 * width : -(4 + width + 1)]
+
+
+def _mismatch(offset: int) -> HuffpackError:
+    return HuffpackError(f"damaged data: the blocks and the index of a frame do not match, near byte {offset:,}")
+
+
+class _BackwardArchive(Archive):
+    def __init__(self, file: SourceFile) -> None:
+        self._stored, self.length = file, file.size
+        self._start, self._window = 0, memoryview(b"")
+
+    def read(self, offset: int, length: int) -> memoryview:
+        if not self._start <= offset <= offset + length <= self._start + len(self._window):
+            self._start = max(offset - LOOK_BEHIND, 0)
+            self._window = memoryview(self._stored.read(self._start, offset + length))
+        return self._window[offset - self._start :][:length]
+
+
+def _plan(file: SourceFile, part_size: int | str) -> list[_Section]:
+    """A task, since a frame of one block has to be decoded for its size to be trusted."""
+    least = part_bytes(part_size, file.size)
+    groups: list[_Frames] = []
+    stop = file.size
+    for spans in _BackwardArchive(file).frames_from_end():
+        start, size = spans[0].offset - HEAD_SIZE, sum(span.size for span in spans)
+        if size > least and len(spans) > 1:
+            groups.append(_Frames(start, stop, size, spans))
+        elif groups and groups[-1].size + size <= least:
+            groups[-1] = _Frames(start, groups[-1].stop, groups[-1].size + size)
+        else:
+            groups.append(_Frames(start, stop, size))
+        stop = start
+    least = part_bytes(least, sum(group.size for group in groups))
+    return [_section(file, group, least) for group in reversed(groups)]
+
+
+def _section(file: SourceFile, frames: _Frames, least: int) -> _Section:
+    if not frames.spans:
+        return _Section([Piece(frames.size, partial(_decode_frames, file, frames.start, frames.stop))])
+    index_offset = frames.spans[-1].offset + frames.spans[-1].length
+    if any(max(span.length, span.size) > MAX_STEP for span in frames.spans):
+        raise _mismatch(index_offset)
+    pieces = [
+        Piece(sum(span.size for span in spans), partial(_decode_spans, file, spans))
+        for spans in batched(frames.spans, lambda span: span.size, least)
+    ]
+    return _Section(pieces, bytes(file.read(index_offset, frames.stop)), index_offset)
+
+
+def _decode_frames(file: SourceFile, start: int, stop: int, sink: "Sink") -> None:
+    with file.reading(start, stop) as source:
+        _decode(iter(partial(RunReader(source, Scanner(start)).take, JOB_SIZE), None), sink)
+
+
+def _decode_spans(file: SourceFile, spans: list[Span], sink: "Sink") -> bytes:
+    """Returns the outline of their blocks."""
+    scanner = Scanner(spans[0].offset, spans[0].position)
+    outlines: list[bytes] = []
+
+    def runs() -> Iterator[Run]:
+        buffer = at_least(None, max(span.length for span in spans))
+        for span in spans:
+            rest = buffer[: fill(source, buffer[: span.length], span.length)]
+            while rest:
+                run = scanner.scan(rest, JOB_SIZE)
+                if not run.length or scanner.frames:
+                    raise _mismatch(scanner.offset)
+                outlines.append(outline(rest[: run.length]))
+                rest = rest[run.length :]
+                yield run
+
+    with file.reading(spans[0].offset, spans[-1].offset + spans[-1].length) as source:
+        _decode(runs(), sink)
+    return b"".join(outlines)
+
+
+def _decode(runs: Iterable[Run], sink: "Sink") -> None:
+    buffer = None
+    for run in runs:
+        buffer = at_least(buffer, max(run.size, JOB_SIZE))
+        run.decode_into(buffer)
+        sink(buffer[: run.size])

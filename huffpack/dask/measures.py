@@ -1,0 +1,160 @@
+"""Counts and reports. Each task counts its own part, and the workers add the counts up."""
+
+import codecs
+import errno
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from huffpack import info
+from huffpack.core.counting import byte_counts
+from huffpack.dask.compressing import Measure, Range, cut, framing
+from huffpack.dask.storage import Location, Options, SourceFile, locate
+from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_sum, task
+from huffpack.info.symbols import Alphabet, Array
+from huffpack.info.tally import Counts, JointCounts
+from huffpack.report.analysis import count_file
+from huffpack.report.reading import DEFAULT_ENCODING, Reader, check_encoding
+from huffpack.report.results import Report, build_report
+
+FILE_COST = 1 << 20
+"""Opening a file counts as reading this much, so that small files share a task, but not all of them one."""
+
+SEARCH_STEP = 1 << 16
+
+_STARTS = {"chars": re.compile(rb"[^\x80-\xbf]"), "words": re.compile(rb"\s")}
+"""UTF-8 can be cut before these bytes without cutting a symbol."""
+
+
+def counts(collection: Any, y: Any = None, *, scheduler: Any = None) -> Counts:
+    """What `huffpack.counts` gives for the items of a Dask array, bag or series. With `y`, for pairs of two arrays."""
+    if not hasattr(collection, "to_delayed"):
+        raise TypeError(f"expected a Dask array or bag, not {type(collection).__name__}; use huffpack.counts()")
+    columns = [collection]
+    if y is not None:
+        if not (hasattr(collection, "rechunk") and hasattr(y, "rechunk")):
+            raise TypeError("pairs are counted from two Dask arrays; for bags, count dask.bag.zip(x, y)")
+        if collection.shape != y.shape:
+            raise ValueError(f"x and y must have one known shape, but have {collection.shape} and {y.shape}")
+        columns.append(y.rechunk(collection.chunks))
+    parts = [found.ravel() if isinstance(found := column.to_delayed(), np.ndarray) else found for column in columns]
+    tasks = [task(info.counts, *chunks) for chunks in zip(*parts, strict=True)]
+    return _with_usual_nan(run_sum(tasks, scheduler)) if tasks else Counts()
+
+
+def _with_usual_nan(total: Counts) -> Counts:
+    """NaN is found as a key only while it is the object `math.nan`, which it no longer is after pickling."""
+
+    def renewed(symbols: Array) -> Array:
+        return Alphabet(symbols).symbols() if symbols.dtype == object else symbols
+
+    if isinstance(total, JointCounts):
+        return JointCounts(renewed(total.xs), renewed(total.ys), total.rows, total.columns, total.frequencies)
+    return Counts._of(renewed(total.symbols), total.frequencies)
+
+
+def analyze_files(
+    paths: Location | Iterable[Location],
+    *,
+    symbols: str = "bytes",
+    encoding: str | None = None,
+    part_size: int | str = PART_SIZE,
+    storage_options: Options = None,
+    scheduler: Any = None,
+) -> Report:
+    """One report over files, given as paths, URLs or patterns such as "logs/*.txt".
+
+    Its counts and sizes are the sums of those that `analyze_file` finds. Large files are split by range; only text in
+    another `encoding` than UTF-8 is counted by one task for each file. A file that changes meanwhile is an OSError.
+    """
+    if symbols != "bytes" and symbols not in _STARTS:
+        raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")
+    check_encoding(encoding)
+    given = [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
+    if not given:
+        raise ValueError("no files were given")
+    with ThreadPoolExecutor() as pool:  # remote storage answers slowly, but many questions at once
+        found = [match for matches in pool.map(partial(_expand, storage_options), given) for match in matches]
+        files = list(pool.map(lambda place: SourceFile(*place), found))
+        ranges = [cut(file, part_size) for file in files]
+        batches = batched(
+            (part for parts in ranges for part in parts),
+            lambda part: part.stop - part.start + FILE_COST,
+            part_bytes(part_size),
+        )
+        total = run_sum([task(partial(_survey, batch, symbols, encoding)) for batch in batches], scheduler)
+        list(pool.map(SourceFile.check_unchanged, files))
+    measures = iter(total.measures)
+    around = [framing(parts[0], list(islice(measures, len(parts)))) for parts in ranges]
+    return build_report(
+        total.counts,
+        original_size=sum(file.size for file in files),
+        compressed_size=sum(measure.length for measure in total.measures) + sum(len(b"".join(ends)) for ends in around),
+        name=files[0].path if len(files) == 1 else f"{len(files):,} files",
+        symbols=symbols,
+    )
+
+
+def _expand(options: Options, location: Location) -> list[tuple[Any, str]]:
+    """A name is a pattern only if no file has it."""
+    fs, path = locate(location, options)
+    if not glob.has_magic(path) or fs.exists(path):
+        return [(fs, path)]
+    matches = sorted(name for name, facts in fs.glob(path, detail=True).items() if facts["type"] != "directory")
+    if not matches:
+        raise FileNotFoundError(errno.ENOENT, "no file matches", path)
+    return [(fs, name) for name in matches]
+
+
+@dataclass
+class _Findings:
+    counts: Counts
+    measures: list[Measure]  # one for each range, in order
+
+    def __add__(self, other: "_Findings") -> "_Findings":
+        return _Findings(self.counts + other.counts, self.measures + other.measures)
+
+
+def _survey(ranges: list[Range], symbols: str, encoding: str | None) -> _Findings:
+    if symbols != "bytes":
+        texts = (_count_text(part, symbols, encoding) for part in ranges)
+        return _Findings(sum(texts, Counts()), [part.measure() for part in ranges])
+    histogram = np.zeros(256, np.int64)
+
+    def counted(part: Range) -> Iterator[tuple[memoryview, memoryview]]:
+        for original, encoded in part.steps():
+            histogram[:] += byte_counts(original)
+            yield original, encoded
+
+    measures = [part.measure(counted(part)) for part in ranges]
+    return _Findings(Counts.from_histogram(histogram), measures)
+
+
+def _count_text(part: Range, symbols: str, encoding: str | None) -> Counts:
+    """Counts from the first place in the range where the text can be cut, to the first such place after it."""
+    file, start = part.file, part.start
+    divisible = codecs.lookup(encoding or DEFAULT_ENCODING).name in ("utf-8", "utf-8-sig")
+    if start:
+        start = _find(file, _STARTS[symbols], start, part.stop) if divisible else part.stop
+        if start == part.stop:
+            return Counts()
+        encoding = "UTF-8"  # only at the very start is U+FEFF a byte-order mark
+    stop = _find(file, _STARTS[symbols], part.stop, file.size) if divisible else file.size
+    with file.reading(start, stop) as source:
+        return count_file(Reader(source, file.path), symbols=symbols, encoding=encoding)  # type: ignore[arg-type]
+
+
+def _find(file: SourceFile, byte: re.Pattern[bytes], start: int, stop: int) -> int:
+    """The offset of the first such byte in the range, or else its end."""
+    for offset in range(start, stop, SEARCH_STEP):
+        if match := byte.search(file.read(offset, min(offset + SEARCH_STEP, stop))):
+            return offset + match.start()
+    return stop

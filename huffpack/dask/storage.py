@@ -1,0 +1,141 @@
+"""Files that the client and the workers both see, and how ranges of them are read."""
+
+import errno
+import io
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+
+from huffpack.codec.transport import fill
+
+if TYPE_CHECKING:
+    from huffpack.codec.transport import Source
+
+Location: TypeAlias = str | bytes | os.PathLike[str]
+Options: TypeAlias = Mapping[str, Any] | None
+
+REQUEST_SIZE = 16 << 20
+"""What is asked of remote storage at a time: enough to make up for the wait."""
+
+_VERSION_KEYS = {"size", "ino", "mtime", "created", "updated", "generation", "etag", "lastmodified", "modify"}
+"""What file systems call the facts that change with a file's content. Others, such as an access time, change anyway."""
+
+
+def locate(location: Location, options: Options) -> tuple[Any, str]:
+    """The file system, and a path that does not depend on the working folder. Only a URL is parsed for `::`."""
+    name = os.fsdecode(location)
+    fs, path = url_to_fs(name, **options or {}) if "://" in name else (LocalFileSystem(), name)
+    return fs, fs._strip_protocol(path) if is_local(fs) else path
+
+
+def is_local(fs: Any) -> bool:
+    return type(fs) is LocalFileSystem
+
+
+def look_up(fs: Any, path: str) -> dict[str, Any]:
+    """What is known of a regular file now, not from a cache. OSError for anything else."""
+    fs.invalidate_cache(path)
+    info: dict[str, Any] = fs.info(path)
+    if info["type"] == "directory":
+        raise IsADirectoryError(errno.EISDIR, "is a folder", path)
+    if info["type"] != "file" or info["size"] is None:
+        raise OSError(errno.EINVAL, "is not a regular file of known size", path)
+    return info
+
+
+def version_of(info: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: fact for key, fact in info.items() if key.lower().replace("-", "").replace("_", "") in _VERSION_KEYS}
+
+
+def not_shared(path: str) -> FileNotFoundError:
+    return FileNotFoundError(errno.ENOENT, "a worker cannot find it; all workers must share the client's storage", path)
+
+
+class SourceFile:
+    """One version of a file: that which the client found at the start of the job."""
+
+    def __init__(self, fs: Any, path: str) -> None:
+        info = look_up(fs, path)
+        self.fs, self.path = fs, path
+        self.size: int = info["size"]
+        self.mode: int = info["mode"] if is_local(fs) else 0o666
+        self.version = version_of(info)
+        if is_local(fs) and not self.size:
+            with open(path, "rb") as file:
+                if file.read(1):  # as in /proc
+                    raise OSError(errno.EINVAL, "is not a regular file of known size", path)
+
+    def changed(self) -> OSError:
+        return OSError(errno.ESTALE, "changed while it was being read", self.path)
+
+    def check_unchanged(self) -> None:
+        """For the client only: other machines may give one file other times and numbers."""
+        try:
+            unchanged = version_of(look_up(self.fs, self.path)) == self.version
+        except FileNotFoundError:
+            unchanged = False
+        if not unchanged:
+            raise self.changed()
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Fails if the file has changed by the end. That is then the cause of any other failure too."""
+        try:
+            yield
+        except Exception:
+            self.check_unchanged()
+            raise
+        self.check_unchanged()
+
+    @contextmanager
+    def reading(self, start: int, stop: int) -> Iterator["Source"]:
+        """A source of exactly these bytes, which must lie within `size`."""
+
+        def read_into(buffer: memoryview) -> int:
+            nonlocal start
+            if not (wanted := min(len(buffer), stop - start)):
+                return 0
+            if not (count := file.readinto(buffer[:wanted])):
+                raise self.changed()
+            start += count
+            return count
+
+        try:
+            with io.FileIO(self.path) if is_local(self.fs) else _RemoteRange(self.fs, self.path, stop) as file:
+                file.seek(start)
+                yield read_into
+        except FileNotFoundError as error:
+            raise not_shared(self.path) from error
+
+    def read(self, start: int, stop: int) -> bytearray:
+        """A short range. Fewer bytes at the end of the file."""
+        data = bytearray(max(min(stop, self.size) - start, 0))
+        with self.reading(start, start + len(data)) as source:
+            fill(source, memoryview(data), len(data))
+        return data
+
+
+class _RemoteRange(io.RawIOBase):
+    """Asks for nothing past `stop`, and shares no position: fsspec's memory files have one for all their readers."""
+
+    def __init__(self, fs: Any, path: str, stop: int) -> None:
+        self._fs, self._path, self._stop = fs, path, stop
+        self.seek(0)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        self._next, self._fetched = offset, io.BytesIO()
+        return offset
+
+    def readinto(self, buffer: Any, /) -> int:
+        if count := self._fetched.readinto(buffer):
+            return count
+        wanted = min(REQUEST_SIZE, self._stop - self._next)
+        data = self._fs.cat_file(self._path, start=self._next, end=self._next + wanted)
+        if len(data) > wanted:
+            raise OSError(errno.ESPIPE, "its server does not serve ranges of bytes", self._path)
+        self._next, self._fetched = self._next + len(data), io.BytesIO(data)
+        return self._fetched.readinto(buffer)
