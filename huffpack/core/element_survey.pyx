@@ -257,7 +257,9 @@ cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, u
     if mantissa and window.shift + 5 >= shift and least < count:
         window.shift, least, start = max(shift, window.shift), 0, -FLOAT_MIDDLE
 
-    cdef int64_t from_low = (low >> window.shift) - EDGE, from_high = (high >> window.shift) + EDGE - ESCAPE
+    # The window moves off its place only as far as it must to hold more of the sample.
+    cdef int64_t from_low = max(low >> window.shift, -<int64_t>ESCAPE) - EDGE
+    cdef int64_t from_high = min(high >> window.shift, <int64_t>ESCAPE) + EDGE - ESCAPE
     start = min(max(start, min(from_low, from_high)), max(from_low, from_high))
     if window.shift < widest:
         window.base = ((centre >> window.shift) + <uint64_t>start) << window.shift & all_ones(width)
