@@ -3,6 +3,7 @@
 examples:
   huffpack analyze book.txt --order 2 --top 10
   huffpack analyze --symbols words *.txt
+  huffpack analyze model.safetensors
   huffpack analyze german.txt --against english.txt --html report.html
 """
 
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--top", type=reporting.positive, default=0, metavar="N", help="list the N commonest symbols")
     add("--against", metavar="OTHER", help="what OTHER's statistics would cost here: cross-entropy and KL")
     reporting.add_encoding_option(parser)
-    reporting.add_output_options(parser, pictures=("bounds", "lengths", "orders", "tree"))
+    reporting.add_output_options(parser, pictures=("bounds", "lengths", "orders", "tree", "tensors"))
 
 
 def run(args: argparse.Namespace) -> int:

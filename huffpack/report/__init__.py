@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from huffpack.report.profiling import Profile, Region, profile, profile_file
     from huffpack.report.results import Comparison, Report, build_report
     from huffpack.report.rivals import block_code_lengths, fano_code, fixed_code, shannon_code
+    from huffpack.report.tensortable import TensorRow
     from huffpack.report.weights import WeightTable, load_weights, parse_weights
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Region",
     "Report",
     "SymbolRow",
+    "TensorRow",
     "WeightTable",
     "analyze",
     "analyze_file",
@@ -48,6 +50,7 @@ _NAMES = {
     "profiling": "Profile Region profile profile_file",
     "results": "Comparison Report build_report",
     "rivals": "block_code_lengths fano_code fixed_code shannon_code",
+    "tensortable": "TensorRow",
     "weights": "WeightTable load_weights parse_weights",
 }
 

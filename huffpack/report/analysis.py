@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import codecs
 import operator
+import sys
 import threading
 from typing import TYPE_CHECKING, Any
 
 from huffpack.codec.buffers import as_bytes
-from huffpack.codec.writing import BlockCutter, compress_stream
+from huffpack.codec.sniffing import sniff
+from huffpack.codec.writing import PieceCutter, compress_stream, encoders_of
 from huffpack.core.counting import byte_counts
 from huffpack.core.encoding import Encoder
 from huffpack.report.reading import ReadInto, Source, decoding, file_pieces, open_binary, reader_of, source_name
@@ -16,6 +18,7 @@ from huffpack.report.results import Report, build_report
 from huffpack.report.symbols import UNITS
 
 if TYPE_CHECKING:
+    from huffpack.codec.layouts import Layout
     from huffpack.info import Counts, NgramCounter
 
 MAX_ORDER = 64
@@ -30,7 +33,13 @@ def analyze(data: Any, *, symbols: str | None = None, order: int = 0, encoding: 
     `symbols` is "bytes", "chars" or "words"; by default, the characters of a text and the bytes of a buffer. A text's
     bytes are its UTF-8. With `order`, the report also has the context entropies H1 to that order, and the
     sizes that compression gives at those orders, up to 2.
+
+    A numpy array is analysed by its elements, with the size that compress_array() gives, unless `symbols` is given.
     """
+    if symbols is None and "numpy" in sys.modules and isinstance(data, sys.modules["numpy"].ndarray):
+        from huffpack.report.tensors import analyze_array
+
+        return analyze_array(data, _checked(order))
     if isinstance(data, str):
         data, symbols, encoding = data.encode(), symbols or "chars", "utf-8"
     try:
@@ -54,10 +63,12 @@ def analyze_file(path: Source, *, symbols: str = "bytes", order: int = 0, encodi
     """As `analyze`, for a path or a binary file of any size. Memory grows only with the distinct n-grams.
 
     Characters and words are read as UTF-8, without a byte-order mark, unless `encoding` is given. Words are what
-    whitespace separates. Line ends count as they are, so CRLF is two characters.
+    whitespace separates. Line ends count as they are, so CRLF is two characters. The report on a
+    .safetensors or .npy file also has `tensors`, and its sizes are those that the command gives.
     """
     with open_binary(path) as file:
-        return _analyze(reader_of(file), None, source_name(path), symbols, order, encoding)
+        layout, read_into = sniff(reader_of(file))
+        return _analyze(read_into, None, source_name(path), symbols, order, encoding, layout)
 
 
 def count_file(path: Source, *, symbols: str = "bytes", encoding: str | None = None) -> Counts:
@@ -69,18 +80,35 @@ def count_file(path: Source, *, symbols: str = "bytes", encoding: str | None = N
         return counter.finish().counts()
 
 
-def _analyze(
-    read_into: ReadInto, size: int | None, name: str | None, symbols: str, order: int, encoding: str | None
-) -> Report:
+def _checked(order: int) -> int:
     if not 0 <= operator.index(order) <= MAX_ORDER:
         raise ValueError(f"order must be from 0 to {MAX_ORDER}, not {order}")
+    return order
+
+
+def _analyze(
+    read_into: ReadInto,
+    size: int | None,
+    name: str | None,
+    symbols: str,
+    order: int,
+    encoding: str | None,
+    layout: Layout | None = None,
+) -> Report:
     original_size = compressed_size = 0
-    meters = [_SizeMeter(context_order) for context_order in _CONTEXT_ORDERS[:order]]
+    meters = [_SizeMeter(context_order, layout) for context_order in _CONTEXT_ORDERS[: _checked(order)]]
+    tensors = None
+    if layout:
+        from huffpack.report.tensors import TensorMeter
+
+        tensors = TensorMeter(layout)
 
     def read(buffer: memoryview) -> int:
         nonlocal original_size
         count = read_into(buffer)
         original_size += count
+        if tensors:
+            tensors.read(buffer[:count])
         if in_order and count:
             in_order.update(buffer[:count])
             for meter in meters:
@@ -90,15 +118,17 @@ def _analyze(
     def measure(output: bytes | memoryview) -> None:
         nonlocal compressed_size
         compressed_size += len(output)
+        if tensors:
+            tensors.write(output)
 
     with decoding(name, encoding) as codec:
         # Single bytes can be counted in any order, and so by the threads that encode them.
-        in_order = None if symbols == "bytes" and not order else _SymbolCounter(symbols, order, codec)
+        in_order = None if symbols == "bytes" and not (order or layout) else _SymbolCounter(symbols, order, codec)
         tallying = _TallyingEncoder()
-        compress_stream(read, measure, Encoder() if in_order else tallying, size=size)
+        compress_stream(read, measure, Encoder() if in_order else tallying, pieces=encoders_of(layout), size=size)
         ngrams = in_order.finish() if in_order else None
 
-    return build_report(
+    report = build_report(
         ngrams.counts() if ngrams else tallying.histogram,
         original_size=original_size,
         compressed_size=compressed_size,
@@ -107,13 +137,14 @@ def _analyze(
         orders=ngrams.estimates() if ngrams else (),
         context_sizes=[meter.finish() for meter in meters],
     )
+    return tensors.added_to(report) if tensors else report
 
 
 class _SizeMeter:
     """Compresses data at one order as they arrive, and keeps only the length."""
 
-    def __init__(self, order: int) -> None:
-        self._cutter = BlockCutter(order, threads=1)
+    def __init__(self, order: int, layout: Layout | None) -> None:
+        self._cutter = PieceCutter(order, 1, encoders_of(layout, order))
         self._size = 0
 
     def _count(self, output: bytes | memoryview) -> None:

@@ -35,6 +35,7 @@ class Overview(Shown):
         for name, report in zip(self._names, self.reports, strict=True):
             if top != 0 and report.count:
                 blocks += [Heading(f"Symbols of {name}"), report.symbol_table(top)]
+            blocks += report.tensor_blocks(name)
         return blocks
 
     def pictures(self) -> list[Picture]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from huffpack.info import Counts, Estimate
     from huffpack.report.codetable import SymbolRow
     from huffpack.report.figures import Picture
+    from huffpack.report.tensortable import TensorRow
 
 _NOTEBOOK_ROWS = 10
 _AMPLE_MEAN_COUNT = 20  # from here on, H0 is supported whatever the counts
@@ -59,6 +60,8 @@ class Report(CountStats, Shown):
     contexts: tuple[Estimate, ...] = dataclasses.field(default=(), repr=False)  # H1 to Hk
     context_sizes: tuple[int, ...] = dataclasses.field(default=(), repr=False)  # at orders 1 and 2
     comparison: Comparison | None = dataclasses.field(default=None, repr=False)
+    tensors: tuple[TensorRow, ...] = dataclasses.field(default=(), repr=False)  # of an array or a file of them
+    header_fault: str | None = dataclasses.field(default=None, repr=False)  # what is false in such a file's header
     _tally: Counts | tuple[int, ...] = dataclasses.field(repr=False, hash=False)  # of bytes, their 256 counts
 
     @functools.cached_property
@@ -92,7 +95,7 @@ class Report(CountStats, Shown):
 
     @property
     def unit(self) -> str:
-        return UNITS.get(self.symbols, "symbol")
+        return "element" if self.symbols == "elements" else UNITS.get(self.symbols, "symbol")
 
     def rows(self, top: int | None = None) -> list[SymbolRow]:
         """The `top` commonest symbols, or all of them, with their codewords."""
@@ -135,6 +138,9 @@ class Report(CountStats, Shown):
             result["compressed_sizes"] = list(self.compressed_sizes)
         if self.comparison:
             result["comparison"] = self.comparison._asdict()
+        if self.tensors:
+            result["tensors"] = [row.to_dict() for row in self.tensors]
+            result["header_fault"] = self.header_fault
         if top != 0:
             from huffpack.report.codetable import row_dict
 
@@ -162,7 +168,14 @@ class Report(CountStats, Shown):
             blocks += [Heading(f"Against {self.comparison.name or 'the other source'}"), self._cost(self.comparison)]
         if self.count and top != 0:
             blocks += [Heading("Symbols"), self.symbol_table(top)]
-        return blocks
+        return blocks + self.tensor_blocks()
+
+    def tensor_blocks(self, owner: str | None = None) -> list[Block]:
+        if not self.tensors:
+            return []
+        from huffpack.report.tensortable import tensor_blocks
+
+        return tensor_blocks(self.tensors, self.header_fault, owner)
 
     def symbol_table(self, top: int | None) -> Table:
         from huffpack.report.codetable import symbol_table
@@ -172,6 +185,7 @@ class Report(CountStats, Shown):
     def pictures(self) -> list[Picture]:
         from huffpack.report import charts, treechart
         from huffpack.report.codetable import row_labels
+        from huffpack.report.tensortable import tensor_pictures
         from huffpack.report.trees import Leaf
 
         if not self.count:
@@ -180,6 +194,7 @@ class Report(CountStats, Shown):
         named = zip(row_labels(rows, as_bytes=as_bytes), rows, strict=True)
         achieved = [8 * size / self.count for size in self.compressed_sizes]
         return [
+            *tensor_pictures(self.tensors),
             charts.bounds(self, self.unit, {"huffpack file": achieved[0]}),
             charts.lengths(rows, as_bytes=as_bytes),
             *([charts.orders({"": self.orders}, self.unit, achieved)] if self.contexts else []),

@@ -1,0 +1,96 @@
+"""Whole model files: the command beside zstd, its memory, and reading single tensors. --weights names real ones."""
+
+import compileall
+import os
+import shutil
+import subprocess
+import sys
+
+import ml_dtypes
+import pytest
+import safetensors
+import safetensors.numpy
+
+import huffpack
+from benchmarks.test_cli import HUFFPACK, PEAK_MEMORY, job
+from huffpack.cli.library import compress_file
+from tests.tensors.files import weights
+
+
+def pytest_generate_tests(metafunc):
+    if "model" in metafunc.fixturenames:
+        paths = metafunc.config.getoption("--weights") or [None]
+        metafunc.parametrize("model", paths, indirect=True, scope="module", ids=lambda path: path and path.stem)
+
+
+@pytest.fixture(scope="module")
+def model(request, tmp_path_factory):
+    """A model and its archive. The made-up one has 269 MB of bfloat16."""
+    compileall.compile_dir(huffpack.__path__[0], quiet=1)
+    folder, path = tmp_path_factory.mktemp("model"), request.param
+    if not path:
+        path, matrix = folder / "made-up.safetensors", weights(1536, 576, dtype=ml_dtypes.bfloat16)
+        layers = {f"{i}.{name}": part for i in range(152) for name, part in [("weight", matrix), ("norm", matrix[i])]}
+        safetensors.numpy.save_file(layers, path)
+    compress_file(path, folder / "archive")
+    yield path, folder / "archive"
+    shutil.rmtree(folder)
+
+
+@pytest.mark.skipif(not shutil.which("zstd"), reason="needs zstd")
+def test_the_command(race, record, model):
+    path, archive = model
+    size, theirs = os.path.getsize(path), archive.with_suffix(".zst")
+    job("zstd", "-1", "-q", "-T0", path, "-o", theirs)()
+    share = f"zstd -1 {100 * os.path.getsize(theirs) / size:.1f}"
+    record("model files, size in %", path.stem, 100 * os.path.getsize(archive) / size, share)
+    for case, ours, peer in [
+        ("compress", job(*HUFFPACK, "-c", path), job("zstd", "-1", "-T0", "-c", path)),
+        ("decompress", job(*HUFFPACK, "-dc", archive), job("zstd", "-dc", theirs)),
+    ]:
+        race("model files, command line", f"{case} {path.stem}", ours, {"zstd -1 -T0": peer}, size=size, rounds=2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory(record, model):
+    path, archive = model
+    for name, words in [
+        ("compress", ["-T2", "-c", path]),
+        ("compress -T8", ["-T8", "-c", path]),
+        ("decompress", ["-T2", "-dc", archive]),
+        ("analyze", ["analyze", path]),
+    ]:
+        command = [sys.executable, "-c", PEAK_MEMORY, *words]
+        peak = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr
+        record("model files, peak resident MB (target: 100)", f"{name} {path.stem}", int(peak) * 1024 / 1e6)
+
+
+def read(archive, names=None):
+    with huffpack.open_tensors(archive) as tensors:
+        return {name: tensors[name] for name in names or tensors}
+
+
+def test_one_tensor(race, model):
+    path, archive = model
+    with huffpack.open_tensors(archive) as tensors:
+        vectors = [name for name in tensors if len(tensors.info(name).shape) == 1]
+    one, every = lambda: read(archive, [vectors[len(vectors) // 2]]), lambda: read(archive)
+    race("open and read one small tensor, against all (target: 20)", path.stem, one, {"all": every}, rounds=5)
+
+
+def test_all_tensors(race, model):
+    path, archive = model
+    peers = {"safetensors": lambda: safetensors.numpy.load_file(path)}
+    title = "open_tensors, against loading the uncompressed file from the page cache"
+    race(title, path.stem, lambda: read(archive), peers, size=os.path.getsize(path), rounds=3)
+
+
+def test_many_small_tensors(race, tmp_path):
+    path, archive, rows = tmp_path / "model", tmp_path / "archive", weights(20_000, 128)
+    safetensors.numpy.save_file({f"layers.{i}.bias": row for i, row in enumerate(rows)}, path)
+    peers = {"safetensors load_file": lambda: safetensors.numpy.load_file(path)}
+    for case, ours in [
+        ("compress", lambda: compress_file(path, archive, overwrite=True)),
+        ("read all", lambda: read(archive)),
+    ]:
+        race("20,000 tensors of 512 bytes", case, ours, peers, size=os.path.getsize(path), rounds=3)
