@@ -1,6 +1,7 @@
 """Whole model files: the command beside zstd, its memory, and reading single tensors. --weights names real ones."""
 
 import compileall
+import io
 import os
 import shutil
 import subprocess
@@ -8,7 +9,6 @@ import sys
 
 import ml_dtypes
 import pytest
-import safetensors
 import safetensors.numpy
 
 import huffpack
@@ -38,17 +38,17 @@ def model(request, tmp_path_factory):
 
 
 @pytest.mark.skipif(not shutil.which("zstd"), reason="needs zstd")
-def test_the_command(race, record, model):
+@pytest.mark.parametrize("case", ["compress", "decompress"])
+def test_the_command(race, record, model, case):
     path, archive = model
     size, theirs = os.path.getsize(path), archive.with_suffix(".zst")
-    job("zstd", "-1", "-q", "-T0", path, "-o", theirs)()
-    share = f"zstd -1 {100 * os.path.getsize(theirs) / size:.1f}"
-    record("model files, size in %", path.stem, 100 * os.path.getsize(archive) / size, share)
-    for case, ours, peer in [
-        ("compress", job(*HUFFPACK, "-c", path), job("zstd", "-1", "-T0", "-c", path)),
-        ("decompress", job(*HUFFPACK, "-dc", archive), job("zstd", "-dc", theirs)),
-    ]:
-        race("model files, command line", f"{case} {path.stem}", ours, {"zstd -1 -T0": peer}, size=size, rounds=2)
+    ours, peer = job(*HUFFPACK, "-c", path), job("zstd", "-1", "-T0", "-c", path)
+    if case == "decompress":
+        job("zstd", "-1", "-q", "-T0", path, "-o", theirs)()
+        share = f"zstd -1 {100 * os.path.getsize(theirs) / size:.1f}"
+        record("model files, size in %", path.stem, 100 * os.path.getsize(archive) / size, share)
+        ours, peer = job(*HUFFPACK, "-dc", archive), job("zstd", "-dc", theirs)
+    race("model files, command line", f"{case} {path.stem}", ours, {"zstd -1 -T0": peer}, size=size, rounds=2)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -85,12 +85,11 @@ def test_all_tensors(race, model):
     race(title, path.stem, lambda: read(archive), peers, size=os.path.getsize(path), rounds=3)
 
 
-def test_many_small_tensors(race, tmp_path):
+@pytest.mark.parametrize("case", ["compress", "read all"])
+def test_many_small_tensors(race, tmp_path, case):
     path, archive, rows = tmp_path / "model", tmp_path / "archive", weights(20_000, 128)
     safetensors.numpy.save_file({f"layers.{i}.bias": row for i, row in enumerate(rows)}, path)
+    compress_file(path, archive)
+    jobs = {"compress": lambda: compress_file(path, io.BytesIO()), "read all": lambda: read(archive)}
     peers = {"safetensors load_file": lambda: safetensors.numpy.load_file(path)}
-    for case, ours in [
-        ("compress", lambda: compress_file(path, archive, overwrite=True)),
-        ("read all", lambda: read(archive)),
-    ]:
-        race("20,000 tensors of 512 bytes", case, ours, peers, size=os.path.getsize(path), rounds=3)
+    race("20,000 tensors of 512 bytes", case, jobs[case], peers, size=os.path.getsize(path), rounds=3)

@@ -62,7 +62,7 @@ def tensor_blocks(rows: Sequence[TensorRow], fault: str | None, owner: str | Non
 
 
 def _cells(row: TensorRow, shape: str) -> list[str]:
-    cells = [shorten(row.dtype, 24), shape, f"{row.elements:,}"]
+    cells = [shorten(row.dtype, 24), shorten(shape, 60), f"{row.elements:,}"]
     if not row.elements:
         return [*cells, "", "", "", ""]
     # Marks go in front, so that the digits of a column stay in line.
@@ -87,8 +87,9 @@ def tensor_pictures(rows: Sequence[TensorRow]) -> list[Picture]:
     shown = sorted(filled, key=lambda row: -row.original_size)[:_MAX_DRAWN]
 
     def draw(axes: Axes) -> None:
+        is_bound = any(row.is_upper_bound for row in shown)
         figures = [
-            ("entropy, H", GREEN, [row.entropy for row in shown]),
+            ("H, or its upper bound" if is_bound else "entropy, H", GREEN, [row.entropy for row in shown]),
             ("huffpack", ORANGE, [row.achieved for row in shown]),
             ("uncompressed", GREY, [8 * row.original_size / row.elements for row in shown]),
         ]

@@ -88,11 +88,12 @@ def test_a_pipe_that_gives_short_reads():
 
 def test_memory_is_flat():
     class Long(io.RawIOBase):
-        piece, left = prose(1 << 20), 48
+        piece, left = prose(1 << 20), 48 << 20
 
         def read(self, size):
-            self.left -= 1
-            return self.piece[:size] if self.left >= 0 else b""
+            part = self.piece[: min(size, self.left)]
+            self.left -= len(part)
+            return part
 
     tracemalloc.start()
     try:
