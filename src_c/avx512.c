@@ -6,14 +6,19 @@
 #include "kernels.h"
 
 #ifdef HP_X86
-#define KERNEL HP_TARGET("avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul")
+#define KERNEL HP_TARGET("avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul,vpclmulqdq")
 #include "x86.h"
 
 /* By width. Eight indices fill `width` bytes, and are worked on in one 64-bit lane. */
 static HP_ALIGNED uint8_t to_lanes[9][64], from_lanes[9][64], bit_offsets[9][64];
 
+/* Moves the two halves of 16 bytes forward by two vectors. */
+static uint64_t crc_fold[2];
+
 KERNEL static void prepare(void) {
     prepare_crc32c();
+    crc_fold[0] = crc_factor(128 + 8);
+    crc_fold[1] = crc_factor(128);
     for (unsigned width = 1; width <= 8; width++)
         for (unsigned i = 0; i < 64; i++) {
             to_lanes[width][i] = (uint8_t)(i / 8 * width + i % 8);
@@ -26,6 +31,34 @@ KERNEL HP_INLINE __m512i load(const uint8_t *p) { return _mm512_loadu_si512(p); 
 KERNEL HP_INLINE void store(uint8_t *p, __m512i v) { _mm512_storeu_si512(p, v); }
 KERNEL HP_INLINE __m512i bytes_of(unsigned value) { return _mm512_set1_epi8((char)value); }
 KERNEL HP_INLINE __m512i compress(__m512i v, __mmask64 keep) { return _mm512_mask_compress_epi8(v, keep, v); }
+
+/* The CRC instruction and the vector multiplier are separate units, so each takes half of every run. The multiplier
+ * folds its half into two vectors that have the same CRC. */
+KERNEL static uint32_t crc32c_on_both_units(uint32_t start, const uint8_t *src, size_t n) {
+    enum { LANES = 4, HALF = LANES * CRC_LONG_LANE };
+    const __m512i factors = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)crc_fold));
+    uint64_t crc = ~start;
+    for (; n >= 2 * HALF; src += 2 * HALF, n -= 2 * HALF) {
+        uint64_t part[LANES] = {0}, words[16], head = 0;
+        __m512i folded[2] = {_mm512_setzero_si512(), _mm512_setzero_si512()};
+        for (size_t i = 0; i < CRC_LONG_LANE; i += 32) {
+            for (size_t k = 0; k < 2; k++)
+                folded[k] = _mm512_ternarylogic_epi64(_mm512_clmulepi64_epi128(folded[k], factors, 0x00),
+                                                      _mm512_clmulepi64_epi128(folded[k], factors, 0x11),
+                                                      load(src + LANES * i + 64 * k), 0x96);
+            for (size_t word = 0; word < 32; word += 8)
+                for (size_t k = 0; k < LANES; k++)
+                    part[k] = CRC_WORD(part[k], hp_load64(src + HALF + k * CRC_LONG_LANE + i + word));
+        }
+        memcpy(words, folded, sizeof words);
+        for (size_t k = 0; k < 16; k++) head = CRC_WORD(head, words[k]);
+        uint64_t moved = CARRYLESS_MULTIPLY(crc, crc_past_long[2 * LANES - 1]);
+        moved ^= CARRYLESS_MULTIPLY(head, crc_past_long[LANES - 1]);
+        for (size_t k = 0; k < LANES - 1; k++) moved ^= CARRYLESS_MULTIPLY(part[k], crc_past_long[LANES - 2 - k]);
+        crc = CRC_WORD(0, moved) ^ part[LANES - 1];
+    }
+    return crc32c(~(uint32_t)crc, src, n);
+}
 
 typedef struct { __m512i quarter[4]; } byte_table;
 
@@ -165,6 +198,6 @@ KERNEL HP_INLINE wide across_lanes(wide v) {
 #include "elements.h"
 
 const hp_kernels hp_avx512 = {
-    "avx512", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
+    "avx512", prepare, crc32c_on_both_units, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
 };
 #endif
