@@ -57,7 +57,7 @@ KERNEL static unsigned map(const uint8_t *src, size_t n, const uint8_t *table, u
             largest = _mm256_max_epu8(largest, v);
             store(dst + i, v);
         }
-        for (size_t end = n - i < TEST_PAUSE ? n : i + TEST_PAUSE; i < end; i += 32) {
+        for (size_t end = i + TEST_PAUSE < n ? i + TEST_PAUSE : n; i < end; i += 32) {
             __m256i index = _mm256_and_si256(load(src + i), bytes_of(0x7F));
             __m256i v = _mm256_blendv_epi8(look_up(low, 8, index), look_up(high, 8, index), load(src + i));
             largest = _mm256_max_epu8(largest, v);
@@ -69,9 +69,9 @@ KERNEL static unsigned map(const uint8_t *src, size_t n, const uint8_t *table, u
 
 /* Reorders each half of v by its 16 bits of the bitmap: see split_first. */
 KERNEL HP_INLINE __m256i partition(__m256i v, const uint8_t *bitmap) {
-    const uint8_t *second = split_second[0] + 8;
+    const uint8_t *first = (const uint8_t *)split_first, *second = (const uint8_t *)split_second + 8;
     size_t a = 16 * (size_t)bitmap[0], b = 16 * (size_t)bitmap[1], c = 16 * (size_t)bitmap[2], d = 16 * (size_t)bitmap[3];
-    return _mm256_shuffle_epi8(v, _mm256_or_si256(load_halves(split_first[0] + a, split_first[0] + c),
+    return _mm256_shuffle_epi8(v, _mm256_or_si256(load_halves(first + a, first + c),
                                                   load_halves(second + b - ones(a), second + d - ones(c))));
 }
 

@@ -82,7 +82,7 @@ HP_INLINE uint64_t to_bits(const uint8x16_t *lanes) {
 HP_INLINE size_t partition(const uint8_t *list, size_t n, unsigned key, uint8_t *bitmap, int keep_left, uint8_t *left,
                            uint8_t *right) {
     const uint8x16_t reverse = vcombine_u8(vcreate_u8(0x08090A0B0C0D0E0F), vcreate_u8(0x0001020304050607));
-    const uint8_t *second_rows = split_second[0] + 8;
+    const uint8_t *second_rows = (const uint8_t *)split_second + 8;
     size_t moved = 0;
     for (size_t i = 0; i < n; i += 64, bitmap += 8) {
         uint8x16_t values[4], goes_right[4];

@@ -205,8 +205,11 @@ static void check_count(void) {
 
 static void check_unpack(void) {
     for (unsigned width = 1; width <= 8; width++) {
-        const uint8_t *src = operand(bytes_for(n * width) + HP_MARGIN), *symbols = operand(256);
+        uint8_t *src = operand(bytes_for(n * width) + HP_MARGIN), *symbols = operand(256);
         uint8_t *dst = operand(exact_if_whole());
+        /* Kernels have short cuts for low indices, which noise alone would never take to the end of a list. */
+        unsigned unused_bits = below(3);
+        for (size_t i = 0; i < bytes_for(n * width) + HP_MARGIN; i++) src[i] >>= unused_bits;
         kernel->unpack(src, n, width, symbols, dst);
         for (size_t i = 0; i < n; i++) EXPECT(dst[i] == symbols[field(src, i, width)]);
         check_fences();
