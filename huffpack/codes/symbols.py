@@ -135,7 +135,7 @@ def symbol_from_json(value: Any) -> Any:
     if isinstance(value, list):
         return tuple(map(symbol_from_json, value))
     if not isinstance(value, dict):
-        return value
+        return plain_symbol(value) if type(value) is float else value  # Python's json reads a bare NaN too
     match value if len(value) == 1 else None:
         case {"bytes": str(digits)}:
             return bytes.fromhex(digits)

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 
-from huffpack import Code
+from huffpack import Code, HuffpackError
 from huffpack.report import load_weights
 from huffpack.report.numbers import rounded_sum
 from huffpack.report.sheets import Row
@@ -57,3 +57,11 @@ def test_one_long_symbol_does_not_widen_every_item_of_an_array(letter, known):
     assert array.tolist() == message
     assert array.nbytes < 10_000
     assert code.decode_array(code.encode(message), dtype=type(letter)).tolist() == message
+
+
+def test_a_bare_nan_in_json_is_the_one_nan_at_any_depth():
+    document = '{"format": "huffpack-code", "version": 1, "symbols": [[NaN], %s], "lengths": [1, 1]}'
+    code = Code.from_json(document % "NaN")
+    assert Code.from_json(code.to_json()) == code
+    with pytest.raises(HuffpackError, match="listed twice"):
+        Code.from_json(document % '[{"float": "nan"}]')
