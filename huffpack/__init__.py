@@ -12,13 +12,16 @@ _NAMES = {
     "errors": "HuffpackError TruncatedError",
     "codec.buffers": "compress decompress decompress_into",
     "codec.arrays": "compress_array decompress_array",
-    "codec.tensors": "open_tensors",
+    "codec.tensors": "TensorFile open_tensors",
+    "cli.library": "compress_file decompress_file",
     "codec.streams": "Compressor Decompressor FLUSH_BLOCK FLUSH_FRAME",
     "codec.files": "HuffpackFile open",
-    "codes": "BitReader BitWriter Code CodeStats",
+    "codes": "BitReader BitWriter Code CodeStats ESCAPE",
     "info": """Counts conditional_entropy context_entropy counts cross_entropy differential_entropy
         distribution_perplexity entropy entropy_power entropy_rate gaussian_entropy joint_entropy js_divergence
-        kl_divergence mutual_information perplexity surprisal vocabulary_entropy NgramModel""",
+        kl_divergence mutual_information perplexity surprisal vocabulary_entropy NgramModel
+        Estimate Evaluation NgramCounter SmoothingWarning context_entropies estimate_entropy vocabulary_perplexity
+        window_counts""",
     "report": "Report analyze analyze_file",
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
