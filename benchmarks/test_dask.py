@@ -15,7 +15,7 @@ from tests.ecosystem.clusters import local_cluster
 from tests.samples import prose
 
 SIZE = 2 * 10**9
-ROUNDS = 3
+ROUNDS = 5
 
 
 @pytest.fixture(scope="module")

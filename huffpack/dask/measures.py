@@ -72,8 +72,9 @@ def analyze_files(
 ) -> Report:
     """One report over files, given as paths, URLs or patterns such as "logs/*.txt".
 
-    Its counts and sizes are the sums of those that `analyze_file` finds. Large files are split by range; only text in
-    another `encoding` than UTF-8 is counted by one task for each file. A file that changes meanwhile is an OSError.
+    Its counts are the sums of those that `analyze_file` finds, and its compressed size is what `compress_file` would
+    write in all. Large files are split by range; only text in another `encoding` than UTF-8 is counted by one task for
+    each file. A file that changes meanwhile is an OSError.
     """
     if symbols != "bytes" and symbols not in _STARTS:
         raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")

@@ -5,6 +5,7 @@ result its name once all have been written and checked. Until then an older file
 """
 
 import errno
+import glob
 import io
 import os
 import posixpath
@@ -186,7 +187,9 @@ class _Objects(Target):
     def commit(self) -> None:
         self._check_free()
         if self.part_count == 1:
-            self.fs.mv(self._part(0), self.path)
+            # mv() renames where the storage can, but takes its source for a pattern.
+            move = self.fs.cp_file if glob.has_magic(self.temporary) else self.fs.mv
+            move(self._part(0), self.path)
         else:
             self.fs.merge(self.path, [self._part(number) for number in range(self.part_count)])
 
@@ -196,5 +199,5 @@ class _Objects(Target):
             self._remove(self._part(number))
 
     def _remove(self, path: str) -> None:
-        with suppress(OSError):
+        with suppress(OSError, NotImplementedError):
             self.fs.rm_file(path)

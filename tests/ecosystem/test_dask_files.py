@@ -241,6 +241,15 @@ def test_urls(remote, source):
     assert files() == {"a": data, "a.huff": huffpack.compress(data)}
 
 
+def test_names_that_look_like_patterns(remote, source):
+    url, files = remote
+    fs, path = fsspec.url_to_fs(url)
+    fs.mkdir(f"{path}/[1]")
+    compress_file(source, f"{url}/[1]/[2]")
+    decompress_file(f"{url}/[1]/[2]", f"{url}/[3]")
+    assert files() == {"[2]": huffpack.compress(TEXT), "[3]": TEXT}
+
+
 @pytest.mark.parametrize("failure", [OSError("No space left on device"), KeyboardInterrupt()], ids=type)
 def test_a_failed_write_leaves_nothing(failure, remote, source, monkeypatch):
     url, files = remote

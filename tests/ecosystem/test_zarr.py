@@ -59,6 +59,7 @@ def test_shapes(shape, zarr_format):
 
 
 @formats
+@pytest.mark.filterwarnings("ignore:invalid value")  # zarr compares signalling NaNs with its fill value
 @pytest.mark.parametrize("dtype", ["i1", ">u2", "f2", "f4", ">f8", "c8", "M8[ns]", "m8[s]", "S5", "V3", "i2,f8"])
 def test_any_bits(dtype, zarr_format):
     values = np.frombuffer(noise(600 * np.dtype(dtype).itemsize), dtype).reshape(20, 30)
