@@ -10,10 +10,12 @@ examples:
 """
 
 import argparse
+import dataclasses
 import gzip
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import IO, Any, cast
 
 from huffpack.cli import reporting
@@ -23,7 +25,8 @@ from huffpack.cli.output import OutputFile
 from huffpack.info.arpa import GZIP_LEVEL, MAX_ORDER
 from huffpack.info.model import NgramModel, SmoothingWarning
 from huffpack.report.document import counted
-from huffpack.report.perplexity import HELD_OUT, PerplexityReport, Words, hold_out, read_lines, score_models
+from huffpack.report.perplexity import PerplexityReport, score_models
+from huffpack.report.sentences import HELD_OUT, Words, read_lines, training_count
 
 DEFAULT_ORDER = 3
 TRAINING_OPTIONS = ("test", "held_out", "order", "vocabulary", "discount", "arpa")
@@ -62,9 +65,7 @@ def run(args: argparse.Namespace) -> int:
     paths = reporting.default_inputs(args.files, "name a text to train on, or pipe one in")
     inputs = [*paths, *(args.test or ())]
     _check_usage(args, inputs)
-    reporting.check_outputs(args, inputs if args.model is None else [*inputs, args.model])
-    if args.arpa is not None:
-        _check_arpa_target(args, inputs)
+    reporting.check_outputs(args, inputs if args.model is None else [*inputs, args.model], more=["arpa"])
     result = _train_and_test(args, paths) if args.model is None else _test_model(args, paths)
     reporting.write_outputs(args, result)
     if args.arpa is not None:
@@ -88,32 +89,44 @@ def _check_usage(args: argparse.Namespace, inputs: list[str]) -> None:
         raise argparse.ArgumentError(None, "--discount must be above 0 and at most 1")
 
 
-def _check_arpa_target(args: argparse.Namespace, inputs: list[str]) -> None:
-    """The model's file gets the same checks as a page."""
-    if os.path.realpath(args.arpa) in map(os.path.realpath, filter(None, [args.plot, args.html])):
-        raise argparse.ArgumentError(None, "--arpa names the same file as --plot or --html")
-    reporting.check_outputs(argparse.Namespace(**{**vars(args), "html": args.arpa}), inputs)
-
-
 def _train_and_test(args: argparse.Namespace, paths: list[str]) -> PerplexityReport:
-    documents = _read(args, paths, "train")
-    if args.test:
-        train, test = _joined(documents), _joined(_read(args, args.test, "test"))
-        tested = _named(args.test)
-    else:
-        train, test = hold_out(documents, args.held_out or HELD_OUT)
-        tested = "the rest"
+    """Only the test text is kept in memory, since every order is scored on it."""
+    train, test = (_lines(args, paths), _test_lines(args, args.test)) if args.test else _hold_out(args, paths)
+    trained_on = 0
+
+    def counted_lines() -> Iterator[str]:
+        nonlocal trained_on
+        for line in train:
+            trained_on += 1
+            yield line
+        if not trained_on:
+            raise ValueError(f"{_named(paths)}: there is no text to train on")
         if not test:
             raise ValueError(f"{_named(paths)}: one line is too little to hold any out; each line is a sentence")
-    models = NgramModel.fit_orders(
-        _sentences(args, train), args.order or DEFAULT_ORDER, discount=args.discount, vocabulary=args.vocabulary
-    )
-    title = f"{_named(paths)}: {args.symbols}, trained on {counted(len(train), 'sentence')}, tested on {tested}"
-    return score_models(models, _sentences(args, test), title)
+
+    sentences, order = _sentences(args, counted_lines()), args.order or DEFAULT_ORDER
+    models = NgramModel.fit_orders(sentences, order, discount=args.discount, vocabulary=args.vocabulary)
+    report = score_models(models, _sentences(args, test))
+    tested = _named(args.test) if args.test else "the rest"
+    title = f"{_named(paths)}: {args.symbols}, trained on {counted(trained_on, 'sentence')}, tested on {tested}"
+    return dataclasses.replace(report, title=title)
+
+
+def _hold_out(args: argparse.Namespace, paths: list[str]) -> tuple[Iterator[str], list[str]]:
+    """The start of each file, still to be read, and their ends. What cannot be read twice, such as a pipe, is kept."""
+    starts: list[Iterator[str]] = []
+    ends: list[str] = []
+    for path in paths:
+        kept = None if path != STANDARD and os.path.isfile(path) else list(_lines(args, [path]))
+        first, second, third = (_lines(args, [path]) if kept is None else iter(kept) for _ in range(3))
+        cut = training_count(sum(1 for _ in first), args.held_out or HELD_OUT)
+        ends += islice(second, cut, None)
+        starts.append(islice(third, cut))
+    return chain.from_iterable(starts), ends
 
 
 def _test_model(args: argparse.Namespace, paths: list[str]) -> PerplexityReport:
-    test = _joined(_read(args, paths, "test"))
+    test = _test_lines(args, paths)
     with warnings.catch_warnings(record=True, action="always", category=SmoothingWarning) as caught:
         model = NgramModel.from_arpa(args.model)
     for warning in caught:
@@ -127,22 +140,20 @@ def _test_model(args: argparse.Namespace, paths: list[str]) -> PerplexityReport:
     return score_models([model], _sentences(args, test), f"{args.model}: {args.symbols}, tested on {_named(paths)}")
 
 
-def _read(args: argparse.Namespace, paths: list[str], purpose: str) -> list[list[str]]:
-    documents = []
+def _lines(args: argparse.Namespace, paths: list[str]) -> Iterator[str]:
     for path in paths:
         with reporting.open_input(path) as file:
             lines = read_lines(file, args.encoding)
-        documents.append([line.lower() for line in lines] if args.lowercase else lines)
-    if not any(documents):
-        raise ValueError(f"{_named(paths)}: there is no text to {purpose} on")
-    return documents
+            yield from map(str.lower, lines) if args.lowercase else lines
 
 
-def _joined(documents: list[list[str]]) -> list[str]:
-    return [line for lines in documents for line in lines]
+def _test_lines(args: argparse.Namespace, paths: list[str]) -> list[str]:
+    if not (lines := list(_lines(args, paths))):
+        raise ValueError(f"{_named(paths)}: there is no text to test on")
+    return lines
 
 
-def _sentences(args: argparse.Namespace, lines: list[str]) -> Iterable[Iterable[Any]]:
+def _sentences(args: argparse.Namespace, lines: Iterable[str]) -> Iterable[Iterable[Any]]:
     return Words(lines) if args.symbols == "words" else lines
 
 

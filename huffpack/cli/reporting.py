@@ -60,7 +60,7 @@ def add_encoding_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", help="of text files, such as cp1252 or utf-16 (default: UTF-8)")
 
 
-def add_output_options(parser: argparse.ArgumentParser, *, html: bool = True, pictures: Sequence[str] = ()) -> None:
+def add_output_options(parser: argparse.ArgumentParser, *, pictures: Sequence[str] = ()) -> None:
     """--json, --plot, --html and -f. With the names of `pictures`, also --picture."""
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print JSON, one object a line; infinity is null")
@@ -68,26 +68,30 @@ def add_output_options(parser: argparse.ArgumentParser, *, html: bool = True, pi
     if pictures:
         choice = f"plot only this one; may be repeated: {', '.join(pictures)}"
         group.add_argument("--picture", action="append", choices=pictures, metavar="NAME", help=choice)
-    if html:
-        group.add_argument("--html", metavar="FILE", help="save a self-contained page with tables and pictures")
+    group.add_argument("--html", metavar="FILE", help="save a self-contained page with tables and pictures")
     group.add_argument("-f", "--force", action="store_true", help="overwrite a saved file that exists")
-    parser.set_defaults(html=None, picture=None)
+    parser.set_defaults(picture=None)
 
 
-def check_outputs(args: argparse.Namespace, inputs: Iterable[str]) -> None:
-    """Fails before the work if the pictures or the page could not be saved, or would replace one of the `inputs`."""
-    targets = [path for path in (args.plot, args.html) if path is not None]
+def check_outputs(args: argparse.Namespace, inputs: Iterable[str], more: Sequence[str] = ()) -> None:
+    """Fails before the work if an output could not be saved, or would replace another or one of the `inputs`.
+
+    The outputs are the files of --plot, --html and the options named in `more`.
+    """
+    outputs = {option: path for option in ("plot", "html", *more) if (path := getattr(args, option)) is not None}
     if args.picture and not args.plot:
         raise argparse.ArgumentError(None, "--picture needs --plot")
-    if len(set(map(os.path.realpath, targets))) < len(targets):
-        raise argparse.ArgumentError(None, "--plot and --html name the same file")
+    claimed: dict[str, str] = {}
+    for option, path in outputs.items():
+        if (earlier := claimed.setdefault(os.path.realpath(path), option)) != option:
+            raise argparse.ArgumentError(None, f"--{earlier} and --{option} name the same file")
     if args.plot:
         figures.require_matplotlib()
     found = []
-    for path in inputs if targets else ():
+    for path in inputs if outputs else ():
         with contextlib.suppress(OSError):  # it will be reported when it is read
             found.append(os.stat(0 if path == STANDARD else path))
-    for path in targets:
+    for path in outputs.values():
         check_output(path, force=args.force, inputs=found)
         if not path or not os.path.isdir(os.path.dirname(path) or os.curdir):
             raise FileNotFoundError(errno.ENOENT, "no such folder", os.path.dirname(path))

@@ -11,16 +11,19 @@ if TYPE_CHECKING:
     from huffpack.report.codetable import SymbolRow, code_html
     from huffpack.report.explanation import Explanation, explain
     from huffpack.report.overview import Overview
+    from huffpack.report.perplexity import PerplexityReport, score_models
     from huffpack.report.profiling import Profile, Region, profile, profile_file
     from huffpack.report.results import Comparison, Report, build_report
     from huffpack.report.rivals import block_code_lengths, fano_code, fixed_code, shannon_code
     from huffpack.report.tensortable import TensorRow
+    from huffpack.report.sentences import hold_out
     from huffpack.report.weights import WeightTable, load_weights, parse_weights
 
 __all__ = [
     "Comparison",
     "Explanation",
     "Overview",
+    "PerplexityReport",
     "Profile",
     "Region",
     "Report",
@@ -35,10 +38,12 @@ __all__ = [
     "explain",
     "fano_code",
     "fixed_code",
+    "hold_out",
     "load_weights",
     "parse_weights",
     "profile",
     "profile_file",
+    "score_models",
     "shannon_code",
 ]
 
@@ -47,10 +52,12 @@ _NAMES = {
     "codetable": "SymbolRow code_html",
     "explanation": "Explanation explain",
     "overview": "Overview",
+    "perplexity": "PerplexityReport score_models",
     "profiling": "Profile Region profile profile_file",
     "results": "Comparison Report build_report",
     "rivals": "block_code_lengths fano_code fixed_code shannon_code",
     "tensortable": "TensorRow",
+    "sentences": "hold_out",
     "weights": "WeightTable load_weights parse_weights",
 }
 

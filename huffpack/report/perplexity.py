@@ -1,8 +1,7 @@
 """The perplexity of n-gram models on held-out text, order by order."""
 
-import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
@@ -12,59 +11,9 @@ from huffpack.info.evaluation import MIN_SENTENCES, Comparison, Evaluation, unif
 from huffpack.info.model import NgramModel, SmoothingWarning, fallback_note
 from huffpack.report.document import Block, Heading, Paragraph, Shown, Table, counted
 from huffpack.report.figures import BLUE, GREY, Picture
-from huffpack.report.reading import Source, decoding, open_binary, source_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-HELD_OUT = 0.1
-
-
-def read_lines(source: Source, encoding: str | None = None) -> list[str]:
-    """The lines of a text that are not blank, without surrounding white space and with composed accents (NFC)."""
-    name = source_name(source) or "the input"
-    with open_binary(source) as file:
-        data = file.read()
-    with decoding(name, encoding) as codec:
-        try:
-            text = data.decode(codec)
-        except UnicodeDecodeError as error:
-            line = len(_split_lines(error.object[: error.start].decode(codec, "ignore")))
-            with decoding(f"{name}, line {line},", encoding):
-                raise
-    del data
-    if "\0" in text:
-        line = len(_split_lines(text[: text.index("\0")]))
-        raise ValueError(f"{name}, line {line}, has a NUL character; if it is UTF-16 text, give --encoding utf-16-le")
-    return list(filter(None, map(str.strip, _split_lines(unicodedata.normalize("NFC", text)))))
-
-
-def _split_lines(text: str) -> list[str]:
-    """Unlike `splitlines`, it counts lines as editors do: a form feed ends none."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-
-
-def hold_out(documents: Iterable[Sequence[Any]], share: float = HELD_OUT) -> tuple[list[Any], list[Any]]:
-    """Sentences to train on and to test on: the latter are the last `share` of each document that has two or more."""
-    if not 0 < share < 1:
-        raise ValueError(f"the held-out share must lie between 0 and 1, not {share}")
-    train: list[Any] = []
-    test: list[Any] = []
-    for sentences in documents:
-        cut = max(1, len(sentences) - max(1, round(share * len(sentences))))
-        train += sentences[:cut]
-        test += sentences[cut:]
-    return train, test
-
-
-class Words:
-    """Lines as sentences of words. They are split anew on each pass: lists of words take ten times the memory."""
-
-    def __init__(self, lines: Sequence[str]) -> None:
-        self.lines = lines
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return map(str.split, self.lines)
 
 
 class Score(NamedTuple):

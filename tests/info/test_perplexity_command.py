@@ -2,6 +2,7 @@
 
 import io
 import json
+import tracemalloc
 import unicodedata
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 
 from huffpack.cli import main
 from huffpack.info import NgramModel
-from huffpack.report.perplexity import hold_out
+from huffpack.report import hold_out, sentences
 from tests.samples import zipf
 
 # Each word depends on the one before and on nothing else, so order 2 is the right model.
@@ -34,8 +35,8 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_held_out_figures_are_those_of_the_model(run):
     found = run("text --json --discount 0.7 --order 4")
-    sentences = [line.split() for line in LINES]
-    expected = [NgramModel.fit(sentences[:270], n, discount=0.7).evaluate(sentences[270:]) for n in range(1, 5)]
+    words = [line.split() for line in LINES]
+    expected = [NgramModel.fit(words[:270], n, discount=0.7).evaluate(words[270:]) for n in range(1, 5)]
     assert [model["perplexity"] for model in found["models"]] == pytest.approx([12, *(e.perplexity for e in expected)])
     assert (found["tokens"], found["unknown"], found["vocabulary_size"], found["best_order"]) == (630, 0, 12, 2)
     assert found["models"][2]["against_previous"]["verdict"] == "better"
@@ -123,3 +124,30 @@ def test_plot_and_page(run):
     run("a&b --plot orders.svg --html page.html")
     assert "3-gram" in Path("orders.svg").read_text("utf-8")
     assert "a&amp;b" in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("piece", [1, 2, 3, 7])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_lines_and_their_numbers_do_not_depend_on_the_pieces(monkeypatch, piece, encoding):
+    monkeypatch.setattr(sentences, "_PIECE", piece)
+    data = "cafe\u0301 😀\r\n\r\n two\rthree\r".encode(encoding)
+    assert list(sentences.read_lines(io.BytesIO(data), encoding)) == ["café 😀", "two", "three"]
+    for bad in b"\xdc\xdc\xdc\xdc", b"\xe2":
+        with pytest.raises(ValueError, match="line 5, is not"):
+            list(sentences.read_lines(io.BytesIO(data + bad), encoding))
+
+
+def test_the_end_of_a_pipe_is_held_out(run, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode())))
+    assert run("--json")["models"] == run("text --json")["models"]
+
+
+def test_memory_does_not_follow_the_training_text(run):
+    peaks = []
+    for copies in 40, 160:
+        Path("long").write_bytes(TEXT.encode() * copies)
+        tracemalloc.start()
+        run("long --test text --order 1")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.3 * peaks[0]
