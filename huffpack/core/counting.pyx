@@ -1,11 +1,13 @@
 """Loops that count or number symbols. Nothing here imports numpy: callers pass the buffers to fill."""
 
 import math
+from numbers import Real
 
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_GET_ITEM
 from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -21,6 +23,10 @@ ctypedef fused index_t:
 cdef enum:
     STRETCH = 1 << 26  # bytes counted between two looks for Ctrl-C
     AHEAD = 12  # symbols fetched before their turn, since objects lie all over memory
+    # Up to these lengths, filling a dict takes less time than setting up arrays.
+    FEW_BYTES = 4096
+    FEW_CHARACTERS = 256
+    FEW_OBJECTS = 2048
     SHORT_WINDOW = 1024  # below this, clearing and summing the kernel's tables costs more than they save
 
 
@@ -84,6 +90,44 @@ def count_byte_pairs(const uint8_t[::1] x not None, const uint8_t[::1] y not Non
             tally[<size_t>x[i] << 8 | y[i]] += 1
 
 
+cdef inline bint is_nan(object symbol) except -1:
+    """NaNs equal nothing, so only as the one object `math.nan` can they be one key."""
+    return not isinstance(symbol, (str, int, bytes, tuple)) and isinstance(symbol, Real) and symbol != symbol
+
+
+cdef dict tally_narrow(const uint8_t* data, size_t n, bint as_text):
+    cdef uint32_t[256] tally
+    cdef size_t i
+    cdef dict result = {}
+    memset(tally, 0, sizeof(tally))
+    for i in range(n):
+        tally[data[i]] += 1
+    for i in range(256):
+        if tally[i]:
+            result[chr(i) if as_text else i] = tally[i]
+    return result
+
+
+def count_short(sequence):
+    """The counts of short bytes or text, in ascending order, or of a short list, as a dict; else None."""
+    cdef dict result = {}
+    cdef PyObject* found
+    if type(sequence) is bytes:
+        return tally_narrow(sequence, len(sequence), False) if len(sequence) <= FEW_BYTES else None
+    if type(sequence) is str and PyUnicode_KIND(sequence) == 1 and len(sequence) <= FEW_BYTES:
+        return tally_narrow(<const uint8_t*>PyUnicode_DATA(sequence), len(sequence), True)
+    if type(sequence) is str and len(sequence) <= FEW_CHARACTERS:
+        sequence = sorted(sequence)
+    if type(sequence) not in (list, tuple) or len(sequence) > FEW_OBJECTS:
+        return None
+    for symbol in sequence:
+        if is_nan(symbol):
+            symbol = math.nan
+        found = PyDict_GetItemWithError(result, symbol)
+        result[symbol] = <object>found + 1 if found else 1
+    return result
+
+
 def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] out not None, bint grow):
     """Writes numbers[symbol] for each symbol. A new one gets the next free number if `numbers` may grow, else 0."""
     cdef Py_ssize_t i = 0
@@ -93,8 +137,8 @@ def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] o
             prefetch(PyList_GET_ITEM(symbols, i + AHEAD))
         symbol = symbols[i]
         found = PyDict_GetItemWithError(numbers, symbol)
-        if not found and isinstance(symbol, float) and symbol != symbol:
-            symbol = math.nan  # NaNs equal nothing, so only as one object can they be one key
+        if not found and is_nan(symbol):
+            symbol = math.nan
             found = PyDict_GetItemWithError(numbers, symbol)
         if found:
             out[i] = <object>found

@@ -1,6 +1,8 @@
 """The total and the entropy of C-contiguous int64 or float64 weights."""
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.math cimport NAN, log
 from libc.stdint cimport int64_t
 from libc.string cimport strchr, strpbrk
@@ -73,6 +75,26 @@ cdef class WeightView:
         if self.whole:
             return entropy_of(<const int64_t*>self.view.buf + start, n, total)
         return entropy_of(<const double*>self.view.buf + start, n, total)
+
+
+def pack_weights(list weights not None):
+    """The bytes and the dtype of a list of only floats, or only small ints; else None. numpy takes far longer."""
+    cdef Py_ssize_t i, n = len(weights)
+    cdef int overflow = 0
+    cdef bint whole = n > 0 and type(weights[0]) is int
+    cdef bytes packed = PyBytes_FromStringAndSize(NULL, 8 * n)
+    cdef char* out = PyBytes_AS_STRING(packed)
+    for i in range(n):
+        weight = weights[i]
+        if whole and type(weight) is int:
+            (<int64_t*>out)[i] = PyLong_AsLongLongAndOverflow(weight, &overflow)
+            if overflow:
+                return None
+        elif not whole and type(weight) is float:
+            (<double*>out)[i] = weight
+        else:
+            return None
+    return packed, "q" if whole else "d"
 
 
 def total_weight(weights):

@@ -1,7 +1,6 @@
 """Measures of information, their estimates from data, and n-gram language models."""
 
 from huffpack.info.context import (
-    NgramCounter,
     context_entropies,
     context_entropy,
     entropy_rate,
@@ -9,6 +8,7 @@ from huffpack.info.context import (
     vocabulary_perplexity,
 )
 from huffpack.info.continuous import differential_entropy, entropy_power, gaussian_entropy
+from huffpack.info.counter import NgramCounter
 from huffpack.info.counting import counts, window_counts
 from huffpack.info.estimates import Estimate, estimate_entropy
 from huffpack.info.evaluation import Comparison, Evaluation

@@ -12,6 +12,7 @@ and other toolkits skip it.
 
 import codecs
 import gzip
+import io
 import math
 import numbers
 import os
@@ -39,7 +40,7 @@ NEEDS_ESCAPE = re.compile(r"[\x00-\x20\ud800-\udfff]|<(?=U\+)|^<(?=UNK>\Z)|^\Z")
 ESCAPE = re.compile(r"<U\+([0-9A-F]{4})?>")
 COUNT_LINE = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 
-Path = str | os.PathLike[str]
+Path = str | bytes | os.PathLike[str]
 
 
 def ngram_counts(levels: Sequence[Level]) -> tuple[int, ...]:
@@ -47,9 +48,11 @@ def ngram_counts(levels: Sequence[Level]) -> tuple[int, ...]:
 
 
 def _open(path: Path | IO[bytes], mode: str) -> AbstractContextManager[IO[bytes]]:
-    if not isinstance(path, str | os.PathLike):
+    if not isinstance(path, str | bytes | os.PathLike):
+        if isinstance(path, io.TextIOBase):
+            raise TypeError("an ARPA file must be given by its path, or opened in binary mode")
         return nullcontext(path)
-    if os.fspath(path).endswith(".gz"):
+    if os.fsdecode(path).endswith(".gz"):
         return cast(IO[bytes], gzip.open(path, mode, GZIP_LEVEL))
     return open(path, mode)
 
@@ -99,13 +102,19 @@ def _unescape(word: str) -> str:
     return ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else "", word)
 
 
-def read(path: Path) -> tuple[Vocabulary, list[Level], bool]:
+def name_of(path: Path | IO[bytes]) -> str:
+    if isinstance(path, str | bytes | os.PathLike):
+        return os.fsdecode(path)
+    return str(getattr(path, "name", "the input"))
+
+
+def read(path: Path | IO[bytes]) -> tuple[Vocabulary, list[Level], bool]:
     """The vocabulary, the levels, and whether the file lists `<unk>`."""
     with _open(path, "rb") as file:
         try:
-            return _Reader(file, os.fspath(path)).read()
+            return _Reader(file, name_of(path)).read()
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise ValueError(f"{os.fspath(path)} is not a whole gzip file: {error}") from None
+            raise ValueError(f"{name_of(path)} is not a whole gzip file: {error}") from None
 
 
 class _Reader:

@@ -1,6 +1,6 @@
 """Reads and checks arrays of real numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, ValuesView
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from huffpack.info.symbols import Array, is_masked
 
 def real_array(given: Any, name: str) -> Array:
     """Numbers in any container, as float64. Masked ones become NaN."""
-    if isinstance(given, Iterator):
+    if isinstance(given, Iterator | ValuesView):
         given = list(given)
     values = np.asarray(given)
     if values.dtype.kind in "cmMSU":

@@ -1,25 +1,27 @@
 """Counts observations, by the fastest way that their type allows."""
 
+import math
 import operator
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from huffpack.core.counting import byte_counts, count_byte_pairs, count_range, count_windows
+from huffpack.core.counting import byte_counts, count_byte_pairs, count_range, count_short, count_windows
 from huffpack.info.pairs import PairTable
 from huffpack.info.symbols import (
     Alphabet,
     Array,
     Observations,
     as_array,
+    as_keys,
     batches,
     code_points,
     count_numbers,
     is_masked,
     objects,
 )
-from huffpack.info.tally import Counts, JointCounts
+from huffpack.info.tally import Counts, FewCounts, JointCounts
 
 STRETCH = 1 << 24  # array items per call to the core, between which Ctrl-C is answered
 TEXT_STRETCH = 1 << 20  # characters that are converted to code points at a time
@@ -32,8 +34,12 @@ def counts(x: Observations, y: Observations | None = None) -> Counts:
     """
     if y is not None:
         return _count_pairs(x, y)
+    if (short := count_short(x)) is not None:
+        return FewCounts(short, np.int64 if type(x) is bytes else object)
     if isinstance(x, str):
         return _count_characters(x)
+    if hasattr(getattr(x, "dtype", None), "categories"):
+        return _count_categories(getattr(x, "array", x))
     values = as_array(x)
     if values is not None and values.dtype.kind in "biu":
         return _count_integers(values)
@@ -64,6 +70,14 @@ def _count_characters(text: str) -> Counts:
     pieces = (code_points(text[start : start + TEXT_STRETCH]) for start in range(0, len(text), TEXT_STRETCH))
     total = sum(map(_count_integers, pieces), Counts())
     return Counts._of(objects(map(chr, total.symbols.tolist())), total.frequencies)
+
+
+def _count_categories(column: Any) -> Counts:
+    """Counts a pandas Categorical by its codes, of which -1 marks a missing item."""
+    by_code = _count_integers(np.ascontiguousarray(column.codes))
+    codes = by_code.symbols.astype(np.intp)
+    present = as_keys(np.asarray(column.categories[codes[codes >= 0]]))
+    return Counts._of(objects([math.nan] * (len(codes) - len(present)) + present), by_code.frequencies)
 
 
 def _count_integers(values: Array) -> Counts:

@@ -1,20 +1,23 @@
 """Measures of distributions. Weights are normalised, sums are taken in float64, and 0 log 0 is 0."""
 
+import contextlib
 import math
 import numbers
 import sys
 from collections.abc import Mapping
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from huffpack.core.shannon import shannon_entropies, shannon_entropy
+from huffpack.core.shannon import shannon_entropies, shannon_entropy, total_weight
 from huffpack.core.sums import corrected_entropies
 from huffpack.info.arrays import real_array, refuse_first
 from huffpack.info.symbols import Alphabet, Array, as_keys, is_masked
-from huffpack.info.tally import JointCounts
+from huffpack.info.tally import Counts, FewCounts, JointCounts
 from huffpack.info.weights import Distribution, Weights, aligned_probabilities, nats_per_unit, read_weights
+
+Axes = int | tuple[int, ...]
 
 # Raising 0 to this changes no other probability, and makes its logarithm finite, so that 0 log 0 comes to 0.
 SMALLEST = math.ulp(0.0)
@@ -25,9 +28,9 @@ PART = 8192  # weights at a time: they stay in cache, and are too few for BLAS t
 @overload
 def entropy(p: Distribution, *, base: float = 2, axis: None = None, corrected: bool = False) -> float: ...
 @overload
-def entropy(p: Distribution, *, base: float = 2, axis: int, corrected: bool = False) -> Array: ...
-def entropy(p: Distribution, *, base: float = 2, axis: int | None = None, corrected: bool = False) -> float | Array:
-    """The Shannon entropy of all the weights or, with `axis`, of each distribution along that axis.
+def entropy(p: Distribution, *, base: float = 2, axis: Axes, corrected: bool = False) -> Array: ...
+def entropy(p: Distribution, *, base: float = 2, axis: Axes | None = None, corrected: bool = False) -> float | Array:
+    """The Shannon entropy of all the weights or, with `axis`, of each distribution along that axis or those axes.
 
     Entropy computed from a sample's counts is too low on average, and much so if many symbols are rare.
     `corrected=True` takes the weights as such counts and gives Grassberger's estimate of the source's entropy. Being
@@ -36,10 +39,9 @@ def entropy(p: Distribution, *, base: float = 2, axis: int | None = None, correc
     unit = nats_per_unit(base)
     if axis is not None:
         return _entropy_along(p, axis, corrected) / unit
-    weights = _read_unnamed(p)
     if corrected:
-        return float(_entropy_along(whole_counts(weights).ravel(), 0, corrected)) / unit
-    return _nats(weights) / unit
+        return float(_entropy_along(whole_counts(read_weights(p)).ravel(), 0, corrected)) / unit
+    return _nats(_read_unnamed(p)) / unit
 
 
 def distribution_perplexity(p: Distribution) -> float:
@@ -51,10 +53,20 @@ def perplexity(logprobs: ArrayLike, *, log_base: float, mask: ArrayLike | None =
     """The perplexity of a model, from the log-probability that it gave to each token that occurred.
 
     `log_base` is `math.e` for torch and 10 for ARPA files. Only tokens where `mask` is true or 1 count, and each of
-    them counts equally, however long its row is.
+    them counts equally, so the rows may be sentences of different lengths.
     """
     unit = nats_per_unit(log_base, "log_base")
+    if mask is None and isinstance(logprobs, list | tuple) and logprobs and np.ndim(logprobs[0]):
+        logprobs = np.concatenate([np.ravel(row) for row in logprobs])
     values = real_array(logprobs, "logprobs")
+    if mask is not None or not (values.size and values.max() <= 0):
+        values = _counted_logprobs(values, logprobs, mask)
+    with np.errstate(over="ignore"):
+        return float(np.exp(-unit * values.sum() / values.size))
+
+
+def _counted_logprobs(values: Array, logprobs: ArrayLike, mask: ArrayLike | None) -> Array:
+    """The values that no mask hides, checked."""
     counted = ~np.ma.getmaskarray(np.asanyarray(logprobs)) if is_masked(logprobs) else np.ones(values.shape, bool)
     if mask is not None:
         flags = real_array(mask, "mask")
@@ -66,8 +78,8 @@ def perplexity(logprobs: ArrayLike, *, log_base: float, mask: ArrayLike | None =
     refuse_first(values, counted & ~(values <= 0), "the log-probability", rule)
     if not counted.any():
         raise ValueError("there are no log-probabilities" if mask is None else "the mask leaves no log-probabilities")
-    with np.errstate(over="ignore"):
-        return float(np.exp(-unit * np.mean(values if counted.all() else values[counted])))
+    kept: Array = values[counted]
+    return kept
 
 
 @overload
@@ -79,13 +91,18 @@ def surprisal(p: Distribution, *, base: float = 2) -> Any: ...
 def surprisal(p: float | Distribution, *, base: float = 2) -> Any:
     """-log p: of one probability, or of each symbol of a distribution, as a dict for a mapping and else an array."""
     unit = nats_per_unit(base)
+    if getattr(p, "shape", None) == ():
+        p = cast(Any, p).item()
     if isinstance(p, numbers.Number | float):
         if not 0 <= p <= 1:
             raise ValueError(f"a probability lies between 0 and 1, and {p!r} does not")
         return 0.0 - math.log(p) / unit if p else math.inf
     weights = read_weights(p)
     with np.errstate(divide="ignore"):
-        values = 0.0 - np.log(weights.probabilities()) / unit
+        values = weights.probabilities()
+        np.log(values, out=values)
+    values /= unit
+    np.subtract(0.0, values, out=values)  # which, unlike negation, gives no -0.0
     return values if weights.symbols is None else dict(zip(as_keys(weights.symbols), values.tolist(), strict=True))
 
 
@@ -142,7 +159,15 @@ def whole_counts(weights: Weights) -> Array:
 
 
 def _read_unnamed(p: Distribution) -> Weights:
-    return read_weights(p.frequencies if isinstance(p, JointCounts) else p)
+    """Checks weights whose symbols matter only in the message about a bad one."""
+    if type(p) in (Counts, FewCounts, JointCounts) and p:  # valid as they are
+        values = np.fromiter(p.values(), np.int64) if isinstance(p, FewCounts) else cast(Counts, p).frequencies
+        return Weights(None, values, total_weight(values))
+    if isinstance(p, dict):
+        with contextlib.suppress(ValueError):
+            if (weights := read_weights(list(p.values()))).values.ndim == 1:
+                return weights
+    return read_weights(p)
 
 
 def _log(p: Array) -> Array:
@@ -170,21 +195,23 @@ def _divergence(p: Array, q: Array) -> float:
     return max(0.0, float(terms.sum()))
 
 
-def _entropy_along(p: Distribution, axis: int, corrected: bool) -> Array:
+def _entropy_along(p: Distribution, axis: Axes, corrected: bool) -> Array:
     if corrected and type(p) is np.ndarray and p.dtype == np.uint32:  # valid as they are, and often millions
         values = p
     else:
         weights = _read_unnamed(p)
         values = whole_counts(weights) if corrected else weights.values
-    values = np.moveaxis(values, axis, -1)
-    rows = np.ascontiguousarray(values).reshape(-1, values.shape[-1])
-    entropies = np.empty(len(rows))
+    axes = axis if isinstance(axis, tuple) else (axis,)
+    values = np.moveaxis(values, axes, range(-len(axes), 0))
+    kept = values.ndim - len(axes)
+    rows = np.ascontiguousarray(values).reshape(-1, math.prod(values.shape[kept:]))
+    entropies: Array = np.empty(len(rows))
     if corrected:
         corrected_entropies(rows, entropies)
     else:
         overflows = values.dtype == np.float64 and weights.total == math.inf
         shannon_entropies(rows / (2 * rows.shape[1]) if overflows else rows, entropies)
-    entropies = entropies.reshape(values.shape[:-1])
+    entropies = entropies.reshape(values.shape[:kept])
     if len(empty := np.argwhere(np.isnan(entropies))):
         index = ", ".join(map(str, empty[0]))
         raise ValueError(f"all weights of the distribution at index {index} are 0; at least one must be positive")
@@ -193,7 +220,9 @@ def _entropy_along(p: Distribution, axis: int, corrected: bool) -> Array:
 
 def _read_table(table: Distribution) -> tuple[Weights, Weights, Weights]:
     """The weights of a table's cells, of its rows and of its columns."""
-    cells = _read_unnamed(table)
+    if hasattr(table, "tocoo"):  # a scipy sparse matrix, such as scikit-learn's contingency tables
+        return _read_sparse_table(table.tocoo(copy=True))
+    cells = _read_unnamed(table) if isinstance(table, JointCounts) else read_weights(table)
     values = cells.values if cells.total < 2**53 else cells.probabilities()
     if isinstance(table, JointCounts):
         margins = [np.bincount(numbers, values) for numbers in (table.rows, table.columns)]
@@ -208,3 +237,10 @@ def _read_table(table: Distribution) -> tuple[Weights, Weights, Weights]:
     else:
         raise ValueError(f"a table is counts(x, y) or a 2-D array of weights, but this one has shape {values.shape}")
     return cells, read_weights(margins[0]), read_weights(margins[1])
+
+
+def _read_sparse_table(table: Any) -> tuple[Weights, Weights, Weights]:
+    table.sum_duplicates()
+    cells = read_weights(table.data)
+    shares = cells.probabilities()
+    return cells, read_weights(np.bincount(table.row, shares)), read_weights(np.bincount(table.col, shares))

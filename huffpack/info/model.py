@@ -2,7 +2,6 @@
 
 import numbers
 import operator
-import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -89,15 +88,15 @@ class NgramModel:
             warnings.warn(fallback_note(self.fallback_orders), SmoothingWarning, stacklevel=3)
 
     @classmethod
-    def from_arpa(cls, path: str | os.PathLike[str]) -> Self:
-        """Reads an ARPA file in UTF-8, gzipped if its name ends in `.gz`. A ValueError names the line of a fault."""
+    def from_arpa(cls, path: arpa.Path | IO[bytes]) -> Self:
+        """Reads a binary file or a path, gzipped if that ends in `.gz`. A ValueError names the line of a fault."""
         vocabulary, levels, lists_unknown = arpa.read(path)
         if not lists_unknown:
-            message = f"{os.fspath(path)} has no <unk>, so unknown tokens get log10 p = {arpa.UNLISTED:g}, as in KenLM"
+            message = f"{arpa.name_of(path)} has no <unk>, so unknown tokens get log10 p = {arpa.UNLISTED:g}"
             warnings.warn(message, SmoothingWarning, stacklevel=2)
         return cls(vocabulary, levels)
 
-    def to_arpa(self, path: str | os.PathLike[str] | IO[bytes]) -> None:
+    def to_arpa(self, path: arpa.Path | IO[bytes]) -> None:
         """Writes to a binary file or a path, gzipped if that ends in `.gz`. Tokens must be all text or all integers."""
         arpa.write(path, self._vocabulary, self._levels)
 

@@ -33,6 +33,11 @@ def is_masked(given: Any) -> bool:
     return hasattr(given, "compressed") and hasattr(given, "mask")
 
 
+def is_nan(symbol: Any) -> bool:
+    """All NaNs are one symbol, for which `math.nan` stands: they equal nothing, so only one object can be a key."""
+    return isinstance(symbol, float | np.floating) and math.isnan(symbol)
+
+
 def as_array(observations: Observations) -> Array | None:
     """Buffers and arrays as a flat, contiguous array in native byte order; None for text and other iterables."""
     if isinstance(observations, bytes | bytearray | mmap.mmap):
@@ -44,7 +49,11 @@ def as_array(observations: Observations) -> Array | None:
     ):
         return None
     values: Any = np.asanyarray(observations)
-    if is_masked(values):
+    if values.dtype.kind == "f" and hasattr(observations, "to_numpy") and values.ndim == 1:
+        declared = getattr(observations, "dtype", values.dtype)
+        if declared.kind in "iu":  # pandas makes floats of integers if some are missing, which rounds large ones
+            values = observations.to_numpy(object, na_value=math.nan)
+    elif is_masked(values):
         values = values.compressed()
     return np.ascontiguousarray(values, values.dtype.newbyteorder("=") if not values.dtype.isnative else None).ravel()
 

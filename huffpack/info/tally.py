@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from huffpack.info.symbols import Array, as_keys, objects, unite
+from huffpack.info.symbols import Array, as_keys, is_nan, objects, unite
 
 SHOWN = 12  # entries in a repr
 
@@ -34,6 +34,8 @@ class Counts(Mapping[Any, int]):
     _frequencies: Array
 
     def __init__(self, mapping: Mapping[Any, int] | None = None) -> None:
+        if mapping is not None and not hasattr(mapping, "items"):
+            raise TypeError(f"expected a mapping, not {type(mapping).__name__}; counts(data) counts observations")
         checked = {} if mapping is None else {key: _whole_count(key, count) for key, count in mapping.items()}
         self._symbols = _frozen(objects(key for key, count in checked.items() if count))
         self._frequencies = _frozen(np.array([count for count in checked.values() if count], np.int64))
@@ -78,7 +80,7 @@ class Counts(Mapping[Any, int]):
         return list(zip(as_keys(self.symbols[top]), self._frequencies[top].tolist(), strict=True))
 
     def __getitem__(self, symbol: Any) -> int:
-        return self._dict[math.nan if isinstance(symbol, float) and math.isnan(symbol) else symbol]
+        return self._dict[math.nan if is_nan(symbol) else symbol]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._dict)
@@ -113,13 +115,37 @@ class Counts(Mapping[Any, int]):
         return self if isinstance(zero, int) and zero == 0 else NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Counts._of, (self._symbols, self._frequencies)
+        return Counts._unpickle, (self._symbols, self._frequencies)
+
+    @staticmethod
+    def _unpickle(symbols: Array, frequencies: Array) -> "Counts":
+        if symbols.dtype == object:  # a NaN comes back as another object
+            symbols = objects(math.nan if is_nan(symbol) else symbol for symbol in symbols)
+        return Counts._of(symbols, frequencies)
 
     def __repr__(self) -> str:
         entries = [f"{symbol!r}: {count}" for symbol, count in self.most_common(SHOWN)]
         if len(self) > SHOWN:
             entries.append(f"... {len(self) - SHOWN:,} more")
         return f"Counts({{{', '.join(entries)}}})"
+
+
+class FewCounts(Counts):
+    """The counts of a short input, kept as a dict. The arrays cost more than the counting, so they wait for a use."""
+
+    def __init__(self, checked: dict[Any, int], dtype: type) -> None:
+        self._dict, self._dtype = checked, dtype
+
+    def __len__(self) -> int:
+        return len(self._dict)
+
+    @cached_property
+    def _symbols(self) -> Array:  # type: ignore[override]
+        return _frozen(np.fromiter(self._dict, self._dtype, len(self._dict)))
+
+    @cached_property
+    def _frequencies(self) -> Array:  # type: ignore[override]
+        return _frozen(np.fromiter(self._dict.values(), np.int64, len(self._dict)))
 
 
 class JointCounts(Counts):

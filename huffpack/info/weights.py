@@ -2,16 +2,20 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping, Set
+import sys
+from collections.abc import ItemsView, Iterable, Mapping, Set
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from huffpack.core.shannon import total_weight
+from huffpack.core.shannon import pack_weights, total_weight
 from huffpack.info.symbols import Array, as_keys, is_masked, objects, unite
 from huffpack.info.tally import Counts
 
 Distribution = Mapping[Any, Any] | Iterable[Any]
+
+_RULE = "weights must be finite and not negative"
 
 
 class Weights(NamedTuple):
@@ -20,7 +24,8 @@ class Weights(NamedTuple):
     symbols: Array | None
     """The keys of a mapping; None for a sequence, whose symbols are its indices."""
     values: Array
-    """C-contiguous int64 or float64, in the shape given. It may be the caller's own array."""
+    """C-contiguous int64 or float64, in the shape given. It may be the caller's own array. Exact numbers that lie
+    beyond the range of floats are scaled into it."""
     total: float
     """The sum, which is infinite if it overflows."""
 
@@ -41,7 +46,7 @@ def read_weights(weights: Distribution) -> Weights:
     """Checks a mapping, sequence or array of weights. A ValueError names the first weight that is not valid."""
     symbols, given = _split(weights)
     try:
-        values = np.asarray(given)
+        values = _as_numbers(given)
     except ValueError:
         raise ValueError("weights must be numbers, or rows of numbers that are equally long") from None
     if values.ndim == 0:
@@ -73,6 +78,8 @@ def _split(weights: Any) -> tuple[Array | None, Any]:
         raise TypeError(f"expected weights, not {type(weights).__name__}; count observations first, with counts(data)")
     if isinstance(weights, Mapping):
         return objects(weights), list(weights.values())
+    if isinstance(weights, ItemsView):
+        raise TypeError("expected weights, not the items of a mapping; give the mapping itself")
     if isinstance(weights, Set):
         raise TypeError("a set has no order and no repeats, so it cannot hold weights; use a list or a mapping")
     if hasattr(weights, "keys") and getattr(weights, "ndim", None) == 1:  # a pandas Series, as from value_counts()
@@ -83,6 +90,12 @@ def _split(weights: Any) -> tuple[Array | None, Any]:
     return None, weights if hasattr(weights, "__array__") or not isinstance(weights, Iterable) else list(weights)
 
 
+def _as_numbers(given: Any) -> Array:
+    if type(given) is list and (packed := pack_weights(given)):
+        return np.frombuffer(*packed)
+    return np.asarray(given)
+
+
 def _name(symbols: Array | None, shape: tuple[int, ...], position: int) -> str:
     if symbols is not None:
         return f"the weight of {as_keys(symbols[position : position + 1])[0]!r}"
@@ -91,20 +104,40 @@ def _name(symbols: Array | None, shape: tuple[int, ...], position: int) -> str:
 
 def _convert_objects(symbols: Array | None, given: Array) -> Array:
     """Converts fractions, decimals and big integers, and refuses whatever is not a real number."""
-    values: Any = np.empty(given.size)
     for position, value in enumerate(given.flat):
         if not isinstance(value, numbers.Number) or isinstance(value, complex | np.complexfloating):
-            advice = (
-                "; count observations first, with counts(data)" if symbols is None and isinstance(value, str) else ""
-            )
+            are_observations = symbols is None and given.ndim == 1 and isinstance(value, str)
+            advice = "; count observations first, with counts(data)" if are_observations else ""
             raise ValueError(
                 f"{_name(symbols, given.shape, position)} is {value!r}, which is not a real number{advice}"
             )
-        try:
-            values[position] = value
-        except OverflowError:
-            raise ValueError(f"{_name(symbols, given.shape, position)} is too large for a float") from None
-    return np.reshape(values, given.shape)
+    try:
+        values = given.astype(np.float64, order="C")
+    except OverflowError:
+        values = _scale_exactly(symbols, given, 2**1000)
+    else:
+        if not values.any() and given.any() and all(isinstance(value, numbers.Rational) for value in given.flat):
+            values = _scale_exactly(symbols, given, Fraction(1, 2))
+    for position in np.flatnonzero(values == 0).tolist():  # a weight too small for a float keeps its symbol possible
+        if value := given.flat[position]:
+            if value < 0:
+                raise ValueError(f"{_name(symbols, given.shape, position)} is negative")
+            values.flat[position] = math.ulp(0.0)
+    return values
+
+
+def _scale_exactly(symbols: Array | None, given: Array, greatest: int | Fraction) -> Array:
+    """Floats in the proportions of numbers that lie beyond their range."""
+    exact = []
+    for position, value in enumerate(given.flat):
+        if not isinstance(value, int | Fraction):
+            value = float(value)
+        if not 0 <= value < math.inf:
+            shown = "negative" if isinstance(value, Fraction) or value < -sys.float_info.max else value
+            raise ValueError(f"{_name(symbols, given.shape, position)} is {shown}; {_RULE}")
+        exact.append(Fraction(value))
+    factor = greatest / max(exact)
+    return np.reshape([float(value * factor) for value in exact], given.shape)
 
 
 def _find_fault(weights: Weights) -> None:
@@ -113,7 +146,7 @@ def _find_fault(weights: Weights) -> None:
         raise ValueError("there are no weights")
     faulty = np.flatnonzero(~(np.isfinite(values) & (values >= 0)))
     if len(faulty):
-        raise ValueError(f"{weights.name(faulty[0])} is {values[faulty[0]]}; weights must be finite and not negative")
+        raise ValueError(f"{weights.name(faulty[0])} is {values[faulty[0]]}; {_RULE}")
     if weights.total == 0:
         raise ValueError("all weights are 0; at least one must be positive")
 
@@ -147,6 +180,8 @@ def _symbols_beside(weights: Weights, other: Weights) -> Array:
 
 def nats_per_unit(base: float, name: str = "base") -> float:
     """The natural logarithm of a base, by which results in nats are divided."""
+    if isinstance(base, str) or base is None:
+        raise TypeError(f"{name} must be a number, such as 2, 10 or math.e, not {base!r}")
     if not 1 < base < math.inf:
         raise ValueError(f"{name} must be a finite number above 1, not {base!r}")
     return math.log(base)

@@ -135,7 +135,6 @@ def test_sums_are_taken_in_float64():
         ([1j], "1j"),
         (["the", "cat"], "counts"),
         ([[1], [1, 2]], "equally long"),
-        ([10**400], "too large"),
     ],
 )
 def test_invalid_weights_are_named(weights, message):
