@@ -2,7 +2,7 @@
 
 from huffpack.codes.bitstream import BitReader, BitWriter
 from huffpack.codes.code import Code, Merge
-from huffpack.codes.stats import CodeStats
-from huffpack.codes.symbols import ESCAPE, symbol_order
+from huffpack.codes.symbols import ESCAPE
+from huffpack.codestats import CodeStats
 
-__all__ = ["ESCAPE", "BitReader", "BitWriter", "Code", "CodeStats", "Merge", "symbol_order"]
+__all__ = ["ESCAPE", "BitReader", "BitWriter", "Code", "CodeStats", "Merge"]

@@ -35,6 +35,7 @@ cdef inline uint64_t bit_count(Output output) noexcept:
     return 8 * <uint64_t>whole_bytes(output) + output.sink.used
 
 
+cdef void* allocate(size_t count, size_t size) except NULL
 cdef bint is_bitarray(object data) noexcept
 cdef Input open_bytes(object data, bint lowest_first)
 cdef Input open_bitarray(object bits)

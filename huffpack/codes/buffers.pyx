@@ -6,7 +6,7 @@ Inside, bits always run from the top of each byte. The other order is the same b
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.object cimport PyObject_TypeCheck, PyTypeObject
 from libc.string cimport memcpy
 
@@ -107,13 +107,24 @@ cdef class Input:
         PyBuffer_Release(&self.view)
 
 
+cdef void* allocate(size_t count, size_t size) except NULL:
+    """Zeroed memory, for PyMem_Free."""
+    cdef void* memory = PyMem_Calloc(count, size)
+    if not memory:
+        raise MemoryError
+    return memory
+
+
 cdef bint is_bitarray(object data) noexcept:
     return PyObject_TypeCheck(data, <PyTypeObject*>bitarray)
 
 
 cdef Input open_bytes(object data, bint lowest_first):
     cdef Input opened = Input.__new__(Input)
-    PyObject_GetBuffer(data, &opened.view, PyBUF_SIMPLE)
+    try:
+        PyObject_GetBuffer(data, &opened.view, PyBUF_SIMPLE)
+    except (BufferError, ValueError):  # it has strides
+        PyObject_GetBuffer(memoryview(data).tobytes(), &opened.view, PyBUF_SIMPLE)
     opened.source = BitSource(<const uint8_t*>opened.view.buf, 0, 8 * <uint64_t>opened.view.len)
     if lowest_first:
         opened.mirror = mirrored(opened.source.data, opened.view.len)

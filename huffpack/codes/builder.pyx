@@ -8,7 +8,8 @@ from libc.string cimport memcpy
 from huffpack.core.bits cimport swap64
 from huffpack.core.codewords cimport assign_codewords
 from huffpack.core.limits cimport limited_code_lengths, limited_scratch_size
-from huffpack.core.tree cimport Tree, build_tree, leaf_depths, scratch_size, sort_leaves, weight_t, wide_scratch_size
+from huffpack.core.tree cimport (Tree, build_tree, leaf_depths, less, scratch_size, sort_leaves, weight_t,
+                                 wide_scratch_size)
 
 import numpy as np
 
@@ -42,8 +43,15 @@ def merged_pairs(const weight_t[:, ::1] weights):
     cdef uint64_t[::1] scratch = scratch_of(wide_scratch_size(n, width))
     cdef Tree tree = build_tree(&weights[0, 0], n, width, &scratch[0])
     cdef list pairs = [[] for _ in range(n - 1)]
+    cdef const weight_t* weight = <const weight_t*>tree.weight
+    cdef uint32_t first, second
     for node in range(2 * n - 2):
-        pairs[tree.parent[node] - n].append(tree.leaf[node] if node < n else node)
+        pairs[tree.parent[node] - n].append(node)
+    for pair in pairs:
+        first, second = pair
+        if less(weight + second * width, weight + first * width, width):
+            first, second = second, first
+        pair[:] = (tree.leaf[first] if first < n else first), (tree.leaf[second] if second < n else second)
     return pairs
 
 

@@ -2,11 +2,11 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -18,10 +18,11 @@ from huffpack.codes.arrays import symbol_table, take_symbols
 from huffpack.codes.builder import merged_pairs, optimal_lengths
 from huffpack.codes.codebook import MAX_LENGTH, Codebook, check_length
 from huffpack.codes.coder import Coder
+from huffpack.codes.frozen import FrozenDict
 from huffpack.codes.literals import literal_length
-from huffpack.codes.stats import CodeStats
 from huffpack.codes.symbols import ESCAPE, arrange, plain_symbol
-from huffpack.codes.weights import heap_rows, positive_weights, relative_floats, select, with_escape
+from huffpack.codes.weights import heap_rows, positive_weights, scaled_floats, select, with_escape
+from huffpack.codestats import CodeStats, rate_code
 from huffpack.errors import HuffpackError
 from huffpack.info import counts
 from huffpack.info.symbols import Array, Observations
@@ -136,7 +137,7 @@ class Code(Coder):
         return value
 
     def _column(self, name: str, values: Callable[[], Iterable[T]]) -> Mapping[Any, T]:
-        return self._cached(name, lambda: MappingProxyType(dict(zip(self.symbols, values(), strict=False))))
+        return self._cached(name, lambda: FrozenDict(zip(self.symbols, values(), strict=False)))
 
     @property
     def lengths(self) -> Mapping[Any, int]:
@@ -184,15 +185,17 @@ class Code(Coder):
         """
         lengths = self._book.lengths
         if weights is not None:
-            symbols, values = positive_weights(weights)
+            symbols, values = positive_weights(weights, ordered=False)
             known = self.lengths
-            costs = np.array([known.get(symbol) or self._escaped_length(symbol) for symbol in symbols], np.float64)
-            return CodeStats._of(relative_floats(values), costs, lengths)
+            costs = np.array([known.get(symbol) or self._unlisted_length(symbol) for symbol in symbols], np.float64)
+            return rate_code(scaled_floats(values), costs, lengths)
         costs = lengths[: max(1, len(self) - self.has_escape)].astype(np.float64)
-        own = np.exp2(costs.min() - costs) if self._weights is None else relative_floats(self._weights[: len(costs)])
-        return CodeStats._of(own, costs, lengths)
+        own = np.exp2(costs.min() - costs) if self._weights is None else scaled_floats(self._weights[: len(costs)])
+        return rate_code(own, costs, lengths)
 
-    def _escaped_length(self, symbol: Any) -> float:
+    def _unlisted_length(self, symbol: Any) -> float:
+        if symbol in self:  # a NaN, though another object than the code's
+            return self.lengths[plain_symbol(symbol)]
         try:
             return int(self._book.lengths[-1]) + literal_length(symbol) if self.has_escape else math.inf
         except TypeError:
@@ -207,8 +210,9 @@ class Code(Coder):
         if self._weights is None:
             raise ValueError("this code was not built from weights, so it has no merges")
         weights, steps = self._weights.tolist(), []
-        if len(set(map(type, weights))) > 1 and any(isinstance(weight, Decimal) for weight in weights):
-            weights = list(map(Fraction, weights))  # a Decimal does not add to a Fraction or a float
+        kinds = set(map(type, weights))
+        if (Decimal in kinds and len(kinds) > 1) or (float in kinds and max(weights) > sys.float_info.max / len(self)):
+            weights = list(map(Fraction, weights))  # a Decimal adds to no Fraction or float, and floats may overflow
         for first, second in merged_pairs(heap_rows(self._weights, None)):
             weights.append(weights[first] + weights[second])
             steps.append(Merge(first, second, weights[-1]))

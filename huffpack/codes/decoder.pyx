@@ -9,12 +9,12 @@ from cpython.bytes cimport PyBytes_AS_STRING
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.long cimport PyLong_AsLongAndOverflow
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Free
 from cpython.ref cimport Py_INCREF
 from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_DecodeLatin1, PyUnicode_FromKindAndData
 from libc.stdint cimport UINT32_MAX, int16_t, int64_t, uint8_t
 
-from huffpack.codes.buffers cimport STRETCH, WORTH_THE_GIL, whole_bytes
+from huffpack.codes.buffers cimport STRETCH, WORTH_THE_GIL, allocate, whole_bytes
 from huffpack.codes.literals cimport read_literal
 from huffpack.core.bitio cimport STEP_BITS, peek_bits, top_bits
 from huffpack.core.bits cimport floor_log2
@@ -39,13 +39,6 @@ cdef Py_ssize_t checked_count(object count) except -2:
     if count >> 62:
         raise TruncatedError(f"the bits cannot hold {count} symbols")
     return count
-
-
-cdef void* allocate(size_t size) except NULL:
-    cdef void* memory = PyMem_Malloc(size)
-    if not memory:
-        raise MemoryError
-    return memory
 
 
 cdef int16_t byte_value(object symbol) except -2:
@@ -94,7 +87,7 @@ cdef class Decoder:
         width = <unsigned>min(<uint64_t>width, self.longest)
         cdef const uint32_t* alphabetical = <const uint32_t*>PyBytes_AS_STRING(order)
         cdef uint64_t* table = NULL
-        table = <uint64_t*>allocate(build_table(&self.book, alphabetical, width, table) * sizeof(uint64_t))
+        table = <uint64_t*>allocate(build_table(&self.book, alphabetical, width, table), sizeof(uint64_t))
         build_table(&self.book, alphabetical, width, table)
         self.tables = Decoding(table, width, shortest, escape, NULL, NULL)
 
@@ -133,7 +126,7 @@ cdef class Decoder:
         cdef Decoding* tables = &self.narrow[<int>form]
         if tables.runs:
             return tables
-        cdef uint64_t* runs = <uint64_t*>allocate((sizeof(uint64_t) << RUN_WIDTH) + self.book.size * sizeof(int16_t))
+        cdef uint64_t* runs = <uint64_t*>allocate((1 << RUN_WIDTH) + self.book.size // 4 + 1, sizeof(uint64_t))
         cdef int16_t* byte_of = <int16_t*>(runs + (1 << RUN_WIDTH))
         for i in range(self.book.size):
             if form == AS_NUMBER:
@@ -150,7 +143,7 @@ cdef class Decoder:
 
     cdef int prepare_text(self) except -1:
         cdef size_t i
-        self.points = <uint32_t*>allocate(self.book.size * sizeof(uint32_t))
+        self.points = <uint32_t*>allocate(self.book.size, sizeof(uint32_t))
         self.all_characters = True
         for i in range(self.book.size):
             self.points[i] = code_point(self.symbols[i])

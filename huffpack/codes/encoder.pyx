@@ -11,26 +11,25 @@ from cpython.bytes cimport PyBytes_AS_STRING
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_GET_ITEM
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.mem cimport PyMem_Free
 from cpython.object cimport Py_EQ, PyObject_Hash, PyObject_RichCompareBool
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcmp
 
-from huffpack.codes.buffers cimport STRETCH, WORTH_THE_GIL
+from huffpack.codes.buffers cimport STRETCH, WORTH_THE_GIL, allocate
 from huffpack.codes.literals cimport write_literal
 from huffpack.core.bitio cimport STEP_BITS, BitSink, flush_bits, put_bits
 from huffpack.core.bits cimport floor_log2, prefetch
 from huffpack.core.codewords cimport LONG_WORD, NO_WORD, word_length
 from huffpack.core.prefix_encoder cimport Slot, encode_keys, find_slot, home_slot
 
+import math
 from itertools import islice
-
-import numpy as np
 
 from huffpack.codes.symbols import ESCAPE, describe
 from huffpack.errors import HuffpackError
-from huffpack.info.symbols import as_array, as_keys
+from huffpack.info.symbols import as_array, as_keys, is_nan
 
 cdef enum:  # kinds of key
     UNSIGNED
@@ -41,13 +40,6 @@ cdef enum:
     DENSE_KEYS = 1 << 16  # a dense table may always have this many, or four a symbol
     BATCH = 4096  # objects taken from an iterator at a time
     LOOKAHEAD = 8  # objects, for prefetching
-
-
-cdef void* allocate(size_t count, size_t size) except NULL:
-    cdef void* memory = PyMem_Calloc(count, size)
-    if not memory:
-        raise MemoryError
-    return memory
 
 
 cdef inline bint equal(object a, object b) except -1:
@@ -192,8 +184,8 @@ cdef class Encoder:
         return output.put(word >> (64 - <uint8_t>word), <uint8_t>word)
 
     cdef int write_unknown(self, Output output, object symbol, Py_ssize_t position) except -1:
-        if isinstance(symbol, float) and symbol != symbol and symbol is not np.nan:  # every NaN is one symbol
-            return self.write_one(output, np.nan, position)
+        if type(symbol) not in (int, str) and symbol is not math.nan and is_nan(symbol):
+            return self.write_one(output, math.nan, position)
         if self.plain < self.book.size and symbol is not ESCAPE:
             self.write_word(output, self.book.words[self.plain])
             return write_literal(output, symbol)

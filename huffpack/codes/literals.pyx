@@ -8,7 +8,8 @@ from huffpack.core.bits cimport floor_log2
 
 import json
 
-from huffpack.codes.symbols import plain_symbol, symbol_from_json, symbol_to_json
+from huffpack.codes.symbol_json import symbol_from_json, symbol_to_json
+from huffpack.codes.symbols import plain_symbol
 from huffpack.errors import HuffpackError, TruncatedError
 
 cdef enum:  # a prefix code of kinds

@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from huffpack.codes.codebook import Codebook
-from huffpack.codes.symbols import describe, symbol_from_json, symbol_to_json
+from huffpack.codes.symbol_json import symbol_from_json, symbol_to_json
+from huffpack.codes.symbols import describe
 from huffpack.errors import HuffpackError, TruncatedError
 from huffpack.info.symbols import Array
 

@@ -1,19 +1,17 @@
-"""What a code needs of its symbols: one order that never depends on hashes, and a form in JSON."""
+"""The symbols of a code, and their one order, which never depends on hashes."""
 
 import dataclasses
 import enum
 import math
 import numbers
-import re
 import reprlib
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Final
 
 import numpy as np
 
 from huffpack.codes.builder import text_order
-from huffpack.info.symbols import Array
+from huffpack.info.symbols import Array, is_nan
 
 
 class Escape(enum.Enum):
@@ -29,7 +27,6 @@ class Escape(enum.Enum):
 
 ESCAPE: Final = Escape.ESCAPE
 
-_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
 
@@ -40,24 +37,18 @@ def describe(value: Any) -> str:
 
 
 def plain_symbol(symbol: Any) -> Any:
-    """A numpy scalar as the Python value that it equals, and any NaN as the one object `np.nan`."""
+    """A numpy scalar as the Python value that it equals, and any NaN as the one object `math.nan`."""
     if isinstance(symbol, np.generic) and symbol.dtype.kind in "biufSU":
         symbol = symbol.item()
-    return np.nan if isinstance(symbol, float) and symbol != symbol else symbol
+    return math.nan if is_nan(symbol) else symbol
 
 
-def symbol_order(symbols: Iterable[Any]) -> list[int]:
-    """The positions of the symbols in the order that codes give them, which settles ties and numbers the codewords.
+def arrange(symbols: list[Any]) -> tuple[list[Any], Array]:
+    """The symbols made plain, and their positions in the order that settles ties and numbers the codewords.
 
     None comes first, then numbers, str, bytes, tuples and frozensets, each kind sorted. Other types follow by name,
     their values by member name, dataclass fields or repr. ESCAPE is last.
     """
-    order: list[int] = arrange(list(symbols))[1].tolist()
-    return order
-
-
-def arrange(symbols: list[Any]) -> tuple[list[Any], Array]:
-    """The symbols made plain, and their order."""
     if symbols and symbols[-1] is ESCAPE:
         plain, order = arrange(symbols[:-1])
         return [*plain, ESCAPE], np.append(order, len(order))
@@ -70,9 +61,9 @@ def arrange(symbols: list[Any]) -> tuple[list[Any], Array]:
         keys = symbols
     else:
         symbols = [plain_symbol(symbol) for symbol in symbols]
-        if sum(symbol is np.nan for symbol in symbols) > 1:  # which a dict keeps apart
+        if sum(symbol is math.nan for symbol in symbols) > 1:  # which a dict keeps apart
             raise ValueError("nan is given twice; all NaNs are one symbol")
-        keys = [_sort_key(symbol) for symbol in symbols]
+        keys = [sort_key(symbol) for symbol in symbols]
     return symbols, np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
 
 
@@ -81,7 +72,7 @@ def _alike(tuples: list[tuple[Any, ...]]) -> bool:
     return {type(item) for items in tuples for item in items} in ({int}, {str}, {bytes})
 
 
-def _sort_key(symbol: Any) -> tuple[Any, ...]:
+def sort_key(symbol: Any) -> tuple[Any, ...]:
     if symbol is None:
         return (0,)
     if isinstance(symbol, str):
@@ -91,9 +82,9 @@ def _sort_key(symbol: Any) -> tuple[Any, ...]:
     if isinstance(symbol, bytes):
         return (4, symbol)
     if isinstance(symbol, tuple):
-        return (5, [_sort_key(plain_symbol(item)) for item in symbol])
+        return (5, [sort_key(plain_symbol(item)) for item in symbol])
     if isinstance(symbol, frozenset):
-        return (6, sorted(_sort_key(plain_symbol(item)) for item in symbol))
+        return (6, sorted(sort_key(plain_symbol(item)) for item in symbol))
     if symbol is ESCAPE:
         return (8,)
     if isinstance(symbol, enum.Enum):
@@ -102,49 +93,4 @@ def _sort_key(symbol: Any) -> tuple[Any, ...]:
         content = tuple(getattr(symbol, field.name) for field in dataclasses.fields(symbol) if field.compare)
     else:
         content = repr(symbol)
-    return (7, type(symbol).__module__, type(symbol).__qualname__, _sort_key(content))
-
-
-def symbol_to_json(symbol: Any) -> Any:
-    """A value for `json.dumps`, from which `symbol_from_json` makes an equal symbol of the same type."""
-    kind = type(symbol)
-    if kind is str:
-        # JSON would read two surrogates back as the one character that they spell in UTF-16.
-        return symbol if symbol.isascii() or not _SURROGATE_PAIR.search(symbol) else {"characters": list(symbol)}
-    if kind is int or kind is bool or symbol is None:
-        return symbol
-    if kind is float:
-        return symbol if math.isfinite(symbol) else {"float": repr(symbol)}
-    if kind is bytes:
-        return {"bytes": symbol.hex()}
-    if kind is tuple:
-        return [symbol_to_json(item) for item in symbol]
-    if kind is frozenset:
-        return {"frozenset": [symbol_to_json(item) for item in sorted(symbol, key=_sort_key)]}
-    if symbol is ESCAPE:
-        return {"escape": True}
-    if type(plain := plain_symbol(symbol)) is not kind:
-        return symbol_to_json(plain)
-    raise TypeError(
-        f"the symbol {describe(symbol)} cannot be written out: {kind.__name__} is not one of "
-        "None, bool, int, float, str, bytes, tuple and frozenset"
-    )
-
-
-def symbol_from_json(value: Any) -> Any:
-    if isinstance(value, list):
-        return tuple(map(symbol_from_json, value))
-    if not isinstance(value, dict):
-        return plain_symbol(value) if type(value) is float else value  # Python's json reads a bare NaN too
-    match value if len(value) == 1 else None:
-        case {"bytes": str(digits)}:
-            return bytes.fromhex(digits)
-        case {"float": "inf" | "-inf" | "nan" as name}:
-            return plain_symbol(float(name))
-        case {"characters": list(characters)} if all(isinstance(character, str) for character in characters):
-            return "".join(characters)
-        case {"frozenset": list(items)}:
-            return frozenset(map(symbol_from_json, items))
-        case {"escape": True}:
-            return ESCAPE
-    raise ValueError(f"{describe(value)} is not a symbol")
+    return (7, type(symbol).__module__, type(symbol).__qualname__, sort_key(content))

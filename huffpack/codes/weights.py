@@ -11,21 +11,20 @@ import numpy as np
 
 from huffpack.codes.symbols import ESCAPE, arrange, describe
 from huffpack.info.symbols import Array, as_keys, objects
-from huffpack.info.weights import Distribution, Weights, read_weights
+from huffpack.info.weights import Distribution, read_weights
 
 MAX_SYMBOLS = (1 << 31) - 1
 # Exact weights become integers of one width. Past this many bits in all, as with 1/k for 50,000 values of k, floats
 # take their place.
 EXACT_BITS = 1 << 30
-_HUGE = 1 << 1000
 _LONGEST_DECIMAL = 10_000  # places; a few characters could otherwise stand for a ratio of gigabytes
 
 
-def positive_weights(weights: Distribution) -> tuple[tuple[Any, ...], Array]:
-    """The symbols that have weight, in symbol order, and their weights: int64, float64, or exact Python numbers."""
+def positive_weights(weights: Distribution, *, ordered: bool = True) -> tuple[tuple[Any, ...], Array]:
+    """The symbols that have weight, in symbol order if `ordered`, and their int64, float64 or exact weights."""
     if isinstance(weights, Iterator):
         weights = list(weights)
-    checked = _read(weights)
+    checked = read_weights(weights)
     if checked.values.ndim != 1:
         raise ValueError(f"weights must have one dimension, but have the shape {checked.values.shape}")
     values = checked.values
@@ -33,14 +32,15 @@ def positive_weights(weights: Distribution) -> tuple[tuple[Any, ...], Array]:
         raise ValueError(f"a code has at most {MAX_SYMBOLS:,} symbols")
     if values.dtype.kind == "f" and all(isinstance(value, numbers.Rational | Decimal) for value in _given(weights)):
         values = objects(int(value) if isinstance(value, np.integer) else value for value in _given(weights))
-        if (negative := np.flatnonzero(values < 0)).size:  # and too small for a float to show it
-            raise ValueError(f"{checked.name(negative[0])} is negative")
         for position, value in enumerate(values):
             if isinstance(value, Decimal) and value and value.adjusted() < -_LONGEST_DECIMAL:
                 raise ValueError(f"{checked.name(position)} is {value}; the least Decimal is 1e-{_LONGEST_DECIMAL}")
     if checked.symbols is None:
         kept = np.flatnonzero(values)
         return tuple(kept.tolist()), values[kept]
+    if not ordered:
+        kept = np.flatnonzero(values)
+        return tuple(as_keys(checked.symbols[kept])), values[kept]
     symbols, order = arrange(as_keys(checked.symbols))
     order = order[values[order] > 0]
     return select(symbols, order), values[order]
@@ -58,21 +58,10 @@ def _given(weights: Any) -> Iterable[Any]:
     return weights if isinstance(weights, Iterable) else np.ravel(weights)
 
 
-def _read(weights: Any) -> Weights:
-    try:
-        return read_weights(weights)
-    except ValueError:
-        if not any(isinstance(value, int) and value > _HUGE for value in _given(weights)):
-            raise
-    # Integers past the range of floats are fine here, so the rest is checked without them.
-    capped = [min(value, _HUGE) if isinstance(value, int) else value for value in _given(weights)]
-    if not all(isinstance(value, numbers.Rational | Decimal) for value in capped):
-        return read_weights(weights)
-    return read_weights(dict(zip(weights, capped, strict=True)) if isinstance(weights, Mapping) else capped)
-
-
 def with_escape(symbols: tuple[Any, ...], weights: Array, escape: Any) -> tuple[tuple[Any, ...], Array]:
     """Adds ESCAPE with the weight `escape`, or with an estimate if that is True."""
+    if isinstance(escape, np.bool_):
+        escape = bool(escape)
     if symbols[-1] is ESCAPE:
         if escape is True:
             return symbols, weights
@@ -93,16 +82,22 @@ def heap_rows(weights: Array, max_length: int | None) -> Array:
     terms = len(weights) * min(max_length or 1, len(weights))
     if weights.dtype.kind == "i" and int(weights.max()) * terms < 1 << 64:
         return weights.astype(np.uint64)[:, None]
-    if weights.dtype.kind != "f" and (integers := _as_integers(weights.tolist())):
+    if weights.dtype.kind != "f" and (integers := as_integers(weights.tolist())):
         width = (max(integers) * terms).bit_length() // 64 + 1
         limbs = b"".join([integer.to_bytes(8 * width, "little") for integer in integers])
         return np.frombuffer(limbs, np.uint64).reshape(-1, width)
-    floats = relative_floats(weights)
+    floats = _relative_floats(weights)
     # Scaling by a power of two changes no comparison.
     return (floats * 2.0**-64 if floats.max() > 2.0**950 else floats)[:, None]
 
 
-def relative_floats(weights: Array) -> Array:
+def scaled_floats(weights: Array) -> Array:
+    """float64 weights in the same proportions, none above 1."""
+    floats = _relative_floats(weights)
+    return np.ldexp(floats, -math.frexp(floats.max())[1], out=floats)  # a power of two, which rounds nothing
+
+
+def _relative_floats(weights: Array) -> Array:
     """float64 weights in the same proportions."""
     if weights.dtype.kind != "O":
         return weights.astype(np.float64)
@@ -110,7 +105,7 @@ def relative_floats(weights: Array) -> Array:
     return np.array([float(Fraction(weight) / greatest) for weight in weights])
 
 
-def _as_integers(weights: list[Any]) -> list[int] | None:
+def as_integers(weights: list[Any]) -> list[int] | None:
     """Integers in exactly the same proportions, or None if they would pass EXACT_BITS."""
     ratios = [weight.as_integer_ratio() for weight in weights]
     allowance = EXACT_BITS // len(ratios) - max(numerator for numerator, _ in ratios).bit_length()

@@ -8,7 +8,6 @@ from huffpack.codes import CodeStats
 from huffpack.info import Estimate
 from huffpack.report.codetable import SymbolRow, row_labels
 from huffpack.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Picture, drawable, drawable_symbol
-from huffpack.report.stats import CountStats
 from huffpack.report.symbols import shorten
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ _MAX_FILES = 60
 _MAX_LINES = 10
 
 
-def bounds(stats: CodeStats | CountStats, unit: str, others: Mapping[str, float]) -> Picture:
+def bounds(stats: CodeStats, unit: str, others: Mapping[str, float]) -> Picture:
     """L between H and log2 n, with other rates for comparison."""
 
     def draw(axes: "Axes") -> None:
@@ -120,7 +119,7 @@ def block_codes(block_lengths: Mapping[int, float], entropy: float) -> Picture:
     return Picture("Block codes approach the entropy", _PANEL, draw, "blocks")
 
 
-def files(reports: Sequence[tuple[str, CountStats]], unit: str) -> Picture:
+def files(reports: Sequence[tuple[str, CodeStats]], unit: str) -> Picture:
     """H, L and log2 n of each file."""
     shown = reports[:_MAX_FILES]
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from huffpack.codes import Code
 from huffpack.report.document import Block, Heading, Paragraph, Table, counted, to_html
 from huffpack.report.rivals import whole_weights
-from huffpack.report.stats import efficiency_line
-from huffpack.report.symbols import labels, shorten, weight_text
+from huffpack.report.symbols import efficiency_line, labels, shorten, weight_text
 
 _NOTEBOOK_ROWS = 300
 _LABEL_LENGTH = 40

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from huffpack.codes import Code, CodeStats
@@ -18,8 +18,7 @@ from huffpack.report.codetable import (
 )
 from huffpack.report.document import PAGE_ROWS, Block, Drawing, Heading, Paragraph, Shown, Table, counted, to_text
 from huffpack.report.figures import Picture
-from huffpack.report.stats import efficiency_line
-from huffpack.report.symbols import labels, shorten, weight_text
+from huffpack.report.symbols import efficiency_line, labels, shorten, weight_text
 
 TERMINAL_ROWS = 40
 
@@ -42,6 +41,8 @@ def explain(
     Block codes go up to `max_block` symbols a block; by default, as far as is instant. `as_bytes` shows the symbols,
     which must then be integers below 256, as characters.
     """
+    if isinstance(weights, Iterator):
+        weights = list(weights)
     code = Code.from_weights(weights, max_length=max_length)
     if max_block is None:
         max_block = min(_DEFAULT_BLOCK_LENGTH, rivals.longest_block(len(code), _DEFAULT_BLOCKS))
@@ -198,7 +199,7 @@ class Explanation(Shown):
         names = [shorten(label, 20) for label in labels(code.symbols, as_bytes=self.as_bytes)]
         names += [f"[{step}]" for step in range(1, leaves)]
         weights = [*(code.weights or {}).values(), *(merge.weight for merge in merges)]
-        pairs = [sorted(merge[:2], key=weights.__getitem__) for merge in merges]
+        pairs = [merge[:2] for merge in merges]
         leaving_order = [*itertools.chain.from_iterable(pairs), len(names) - 1]
         first_shown = 0 if top is None else max(0, len(merges) - top)
 

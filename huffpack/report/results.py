@@ -11,9 +11,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from huffpack.codestats import CodeStats, rate_huffman_code
 from huffpack.report.document import PAGE_ROWS, Block, Heading, Shown, Table, counted, to_html, to_text
-from huffpack.report.stats import CountStats, count_stats, efficiency_line
-from huffpack.report.symbols import UNITS
+from huffpack.report.symbols import UNITS, efficiency_line
 
 if TYPE_CHECKING:
     from huffpack.codes import Code
@@ -44,7 +44,7 @@ class Comparison(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Report(CountStats, Shown):
+class Report(CodeStats, Shown):
     """The entropy of some data, the figures of its exact Huffman code, and the size that compression really gives.
 
     `count` is in symbols and the two sizes are in bytes. `orders` holds H0 to Hk, each with its bias-corrected value
@@ -132,7 +132,7 @@ class Report(CountStats, Shown):
     def to_dict(self, top: int | None = 0) -> dict[str, Any]:
         """What `huffpack analyze --json` prints, with a table of the `top` commonest symbols; None for all."""
         keys = ["name", "symbols", "count", "original_size", "compressed_size", "is_small_sample"]
-        result = {key: getattr(self, key) for key in keys + [field.name for field in dataclasses.fields(CountStats)]}
+        result = {key: getattr(self, key) for key in keys + [field.name for field in dataclasses.fields(CodeStats)]}
         if self.contexts:
             result["orders"] = [estimate._asdict() for estimate in self.orders]
             result["compressed_sizes"] = list(self.compressed_sizes)
@@ -286,7 +286,7 @@ def build_report(
         tally = tuple(tally.get(value, 0) for value in range(256))
     frequencies = list(filter(None, tally)) if isinstance(tally, tuple) else tally.frequencies.tolist()
     return Report(
-        **vars(count_stats(frequencies)),
+        **vars(rate_huffman_code(frequencies)),
         count=sum(frequencies),
         original_size=original_size,
         compressed_size=compressed_size,

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from huffpack.codes import Code
+from huffpack.codes.weights import as_integers
 
 AnyWeights = Mapping[Any, Any] | Sequence[Any]
 
 MAX_BLOCKS = 1 << 20
 MAX_BLOCK_LENGTH = 20
 
-_MAX_DENOMINATOR = 1 << 2200  # room for the exact value of any float
+_FINEST = 1 << 2200  # a denominator with room for the exact value of any float
 
 
 def whole_weights(weights: AnyWeights | Code) -> dict[Any, int]:
@@ -24,14 +25,10 @@ def whole_weights(weights: AnyWeights | Code) -> dict[Any, int]:
     code = weights if isinstance(weights, Code) else Code.from_weights(weights)  # which checks them
     if code.weights is None:
         raise ValueError("this code was not made from weights")
-    exact = {s: w if isinstance(w, int) else Fraction(*w.as_integer_ratio()) for s, w in code.weights.items()}
-    scale = 1
-    for denominator in {weight.denominator for weight in exact.values()}:
-        scale = math.lcm(scale, denominator)
-        if scale > _MAX_DENOMINATOR:  # thousands of unlike fractions: rounding there changes no digit that is shown
-            scale = _MAX_DENOMINATOR
-            break
-    scaled = {symbol: -(-weight.numerator * scale // weight.denominator) for symbol, weight in exact.items()}
+    values = list(code.weights.values())
+    # Exact integers would be too long for thousands of unlike fractions. Rounding those changes no digit that is shown.
+    integers = as_integers(values) or [math.ceil(Fraction(value) * _FINEST) for value in values]
+    scaled = dict(zip(code.weights, integers, strict=True))
     return dict(sorted(scaled.items(), key=lambda item: -item[1]))
 
 

@@ -1,8 +1,10 @@
-"""Shows users' symbols and names so that they stay text: nothing moves the cursor, and no two symbols look alike."""
+"""Shows symbols, names and figures. Users' text stays text: nothing moves the cursor, and no two symbols look alike."""
 
 import unicodedata
 from collections.abc import Iterable
 from typing import Any
+
+from huffpack.codestats import CodeStats
 
 UNITS = {"bytes": "byte", "chars": "char", "words": "word"}  # the kinds of symbol that data can be read as
 
@@ -69,3 +71,7 @@ def weight_text(weight: Any) -> str:
     with decimal.localcontext(decimal.Context(prec=6)):
         rounded = (decimal.Decimal(above) / below).normalize()
     return f"{rounded:f}" if -5 < rounded.adjusted() < 15 else f"{rounded:e}"
+
+
+def efficiency_line(stats: CodeStats, unit: str = "symbol") -> str:
+    return f"efficiency H/L {100 * stats.efficiency:.2f} %, redundancy {stats.redundancy:.3f} bits/{unit}"

@@ -22,7 +22,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huffpack import Code, counts
-from huffpack.codes import ESCAPE, symbol_order
+from huffpack.codes import ESCAPE
+from huffpack.codes.symbols import arrange
 
 
 def fibonacci(n):
@@ -277,7 +278,7 @@ def test_hash_seed_does_not_matter():
 @given(st.lists(st.text("\0ab\xe9\u20ac\U0001f600", max_size=12) | st.text("a\0", max_size=24), max_size=120))
 def test_text_is_in_sorted_order(texts):
     for symbols in (texts, [*texts, "\ud800"], [(text, "x") for text in texts]):
-        assert [symbols[position] for position in symbol_order(symbols)] == sorted(symbols)
+        assert [symbols[position] for position in arrange(symbols)[1]] == sorted(symbols)
 
 
 def test_numpy_scalars_become_plain_symbols():

@@ -21,6 +21,7 @@ def test_figures_are_those_of_the_exact_code_and_the_real_archive(data, tmp_path
     report = analyze(data)
     tally = counts(data)
     assert report.entropy == pytest.approx(scipy.stats.entropy(list(tally.values()), base=2))
+    assert isinstance(report, CodeStats)
     for field in dataclasses.fields(CodeStats):
         assert getattr(report, field.name) == pytest.approx(getattr(Code.from_data(data).stats(), field.name))
     assert (report.count, report.original_size, report.compressed_size) == (len(data), len(data), len(compress(data)))

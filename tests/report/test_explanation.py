@@ -117,3 +117,8 @@ def test_extreme_weights_can_be_shown(weights):
     assert len(result.to_dict()["table"]) == len(weights)
     assert result.tree().count("─") == max(1, 2 * len(weights) - 2)
     assert "Kraft sum" in str(result)
+
+
+def test_weights_from_a_generator_or_near_the_greatest_float():
+    assert str(explain(weight for weight in (2, 1, 0))) == str(explain([2, 1, 0]))
+    assert "2e+308" in str(explain([1e308, 1e308]))

@@ -1,3 +1,0 @@
-from collections.abc import Iterable
-
-def huffman_lengths(counts: Iterable[int]) -> list[int]: ...
