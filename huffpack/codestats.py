@@ -42,16 +42,18 @@ def rate_code(weights: Any, costs: Any, lengths: Any) -> CodeStats:
     lengths, as uint32. The weights must be far enough below the greatest float that no sum overflows.
     """
     total = total_weight(weights)
-    entropy = shannon_entropy(weights, total) / math.log(2)
+    max_entropy = math.log2(len(weights))
+    # Only rounding could put H above log2 n, or above L.
+    entropy = min(shannon_entropy(weights, total) / math.log(2), max_entropy)
     average, variance = mean_and_variance(weights, costs, total)
     return CodeStats(
         alphabet_size=len(weights),
         entropy=entropy,
-        max_entropy=math.log2(len(weights)),
+        max_entropy=max_entropy,
         average_length=average,
-        efficiency=min(entropy / average, 1.0),  # only rounding can put H above L
+        efficiency=min(entropy / average, 1.0),
         redundancy=max(average - entropy, 0.0),
-        perplexity=2.0**entropy,
+        perplexity=min(2.0**entropy, float(len(weights))),
         kraft_sum=kraft_sum(lengths),
         length_variance=variance,
     )

@@ -83,6 +83,8 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[str], more: Sequenc
         raise argparse.ArgumentError(None, "--picture needs --plot")
     claimed: dict[str, str] = {}
     for option, path in outputs.items():
+        if path == STANDARD:
+            raise argparse.ArgumentError(None, f"--{option} needs the name of a file; for one called -, write ./-")
         if (earlier := claimed.setdefault(os.path.realpath(path), option)) != option:
             raise argparse.ArgumentError(None, f"--{earlier} and --{option} name the same file")
     if args.plot:

@@ -25,8 +25,7 @@ cdef enum:
     AHEAD = 12  # symbols fetched before their turn, since objects lie all over memory
     # Up to these lengths, filling a dict takes less time than setting up arrays.
     FEW_BYTES = 4096
-    FEW_CHARACTERS = 256
-    FEW_OBJECTS = 2048
+    FEW_OBJECTS = 256
     SHORT_WINDOW = 1024  # below this, clearing and summing the kernel's tables costs more than they save
 
 
@@ -116,7 +115,7 @@ def count_short(sequence):
         return tally_narrow(sequence, len(sequence), False) if len(sequence) <= FEW_BYTES else None
     if type(sequence) is str and PyUnicode_KIND(sequence) == 1 and len(sequence) <= FEW_BYTES:
         return tally_narrow(<const uint8_t*>PyUnicode_DATA(sequence), len(sequence), True)
-    if type(sequence) is str and len(sequence) <= FEW_CHARACTERS:
+    if type(sequence) is str and len(sequence) <= FEW_OBJECTS:
         sequence = sorted(sequence)
     if type(sequence) not in (list, tuple) or len(sequence) > FEW_OBJECTS:
         return None

@@ -1,6 +1,5 @@
 """Measures of distributions. Weights are normalised, sums are taken in float64, and 0 log 0 is 0."""
 
-import contextlib
 import math
 import numbers
 import sys
@@ -10,12 +9,20 @@ from typing import Any, cast, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from huffpack.core.shannon import shannon_entropies, shannon_entropy, total_weight
+from huffpack.core.shannon import shannon_entropies, shannon_entropy
 from huffpack.core.sums import corrected_entropies
 from huffpack.info.arrays import real_array, refuse_first
 from huffpack.info.symbols import Alphabet, Array, as_keys, is_masked
-from huffpack.info.tally import Counts, FewCounts, JointCounts
-from huffpack.info.weights import Distribution, Weights, aligned_probabilities, nats_per_unit, read_weights
+from huffpack.info.tally import JointCounts
+from huffpack.info.weights import (
+    Distribution,
+    Weights,
+    aligned_probabilities,
+    nats_per_unit,
+    probabilities_on_first,
+    read_unnamed,
+    read_weights,
+)
 
 Axes = int | tuple[int, ...]
 
@@ -41,7 +48,7 @@ def entropy(p: Distribution, *, base: float = 2, axis: Axes | None = None, corre
         return _entropy_along(p, axis, corrected) / unit
     if corrected:
         return float(_entropy_along(whole_counts(read_weights(p)).ravel(), 0, corrected)) / unit
-    return _nats(_read_unnamed(p)) / unit
+    return _nats(read_unnamed(p)) / unit
 
 
 def distribution_perplexity(p: Distribution) -> float:
@@ -109,14 +116,14 @@ def surprisal(p: float | Distribution, *, base: float = 2) -> Any:
 def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2) -> float:
     """H(p, q): the mean cost of symbols from p under the ideal code for q. It is infinite if q lacks one of them."""
     unit = nats_per_unit(base)
-    source, model = aligned_probabilities(p, q)
+    source, model = probabilities_on_first(p, q)
     return math.inf if _rules_out(source, model) else (0.0 - float(np.sum(source * _log(model)))) / unit
 
 
 def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2) -> float:
     """D(p || q) = H(p, q) - H(p). It is never negative, and infinite if q lacks a symbol of p."""
     unit = nats_per_unit(base)
-    source, model = aligned_probabilities(p, q)
+    source, model = probabilities_on_first(p, q)
     return math.inf if _rules_out(source, model) else _divergence(source, model) / unit
 
 
@@ -158,18 +165,6 @@ def whole_counts(weights: Weights) -> Array:
     return values.astype(np.uint64)
 
 
-def _read_unnamed(p: Distribution) -> Weights:
-    """Checks weights whose symbols matter only in the message about a bad one."""
-    if type(p) in (Counts, FewCounts, JointCounts) and p:  # valid as they are
-        values = np.fromiter(p.values(), np.int64) if isinstance(p, FewCounts) else cast(Counts, p).frequencies
-        return Weights(None, values, total_weight(values))
-    if isinstance(p, dict):
-        with contextlib.suppress(ValueError):
-            if (weights := read_weights(list(p.values()))).values.ndim == 1:
-                return weights
-    return read_weights(p)
-
-
 def _log(p: Array) -> Array:
     logs: Array = np.maximum(p, SMALLEST)
     return np.log(logs, out=logs)
@@ -199,7 +194,7 @@ def _entropy_along(p: Distribution, axis: Axes, corrected: bool) -> Array:
     if corrected and type(p) is np.ndarray and p.dtype == np.uint32:  # valid as they are, and often millions
         values = p
     else:
-        weights = _read_unnamed(p)
+        weights = read_unnamed(p)
         values = whole_counts(weights) if corrected else weights.values
     axes = axis if isinstance(axis, tuple) else (axis,)
     values = np.moveaxis(values, axes, range(-len(axes), 0))
@@ -222,7 +217,7 @@ def _read_table(table: Distribution) -> tuple[Weights, Weights, Weights]:
     """The weights of a table's cells, of its rows and of its columns."""
     if hasattr(table, "tocoo"):  # a scipy sparse matrix, such as scikit-learn's contingency tables
         return _read_sparse_table(table.tocoo(copy=True))
-    cells = _read_unnamed(table) if isinstance(table, JointCounts) else read_weights(table)
+    cells = read_unnamed(table) if isinstance(table, JointCounts) else read_weights(table)
     values = cells.values if cells.total < 2**53 else cells.probabilities()
     if isinstance(table, JointCounts):
         margins = [np.bincount(numbers, values) for numbers in (table.rows, table.columns)]

@@ -1,17 +1,18 @@
 """Reads and checks what users give as a distribution, and as the base of a logarithm."""
 
+import contextlib
 import math
 import numbers
 import sys
 from collections.abc import ItemsView, Iterable, Mapping, Set
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from huffpack.core.shannon import pack_weights, total_weight
 from huffpack.info.symbols import Array, as_keys, is_masked, objects, unite
-from huffpack.info.tally import Counts
+from huffpack.info.tally import Counts, FewCounts, JointCounts
 
 Distribution = Mapping[Any, Any] | Iterable[Any]
 
@@ -66,6 +67,18 @@ def read_weights(weights: Distribution) -> Weights:
     if not 0 < checked.total < math.inf:
         _find_fault(checked)
     return checked
+
+
+def read_unnamed(p: Distribution) -> Weights:
+    """Checks weights whose symbols matter only in the message about a bad one."""
+    if type(p) in (Counts, FewCounts, JointCounts) and p:  # valid as they are
+        values = np.fromiter(p.values(), np.int64) if isinstance(p, FewCounts) else cast(Counts, p).frequencies
+        return Weights(None, values, total_weight(values))
+    if isinstance(p, dict):
+        with contextlib.suppress(ValueError):
+            if (weights := read_weights(list(p.values()))).values.ndim == 1:
+                return weights
+    return read_weights(p)
 
 
 def _split(weights: Any) -> tuple[Array | None, Any]:
@@ -162,6 +175,15 @@ def aligned_probabilities(p: Distribution, q: Distribution) -> tuple[Array, Arra
     both = np.zeros((2, len(symbols)))
     both[0, places[0]], both[1, places[1]] = first.probabilities(), second.probabilities()
     return both[0], both[1]
+
+
+def probabilities_on_first(p: Distribution, q: Distribution) -> tuple[Array, Array]:
+    """As `aligned_probabilities`, but it may leave out symbols that p lacks, which spares two dicts a third."""
+    if isinstance(p, dict) and isinstance(q, dict) and (packed := pack_weights(list(map(q.get, p)))):
+        first, second = read_unnamed(p), read_unnamed(q)
+        if second.total < 2.0**1000:  # and so was not scaled
+            return first.probabilities(), np.frombuffer(*packed) / second.total
+    return aligned_probabilities(p, q)
 
 
 def _symbols_beside(weights: Weights, other: Weights) -> Array:

@@ -212,7 +212,7 @@ class Explanation(Shown):
             if leaves <= _HEAP_SHOWN:
                 row.append(" ".join(names[node] for node in leaving_order[2 * step + 2 :] if node <= leaves + step))
             cells.append(row)
-        header = ["step", "lightest", "", "next", "", "sum", "the heap is then"][: len(cells[0])]
+        header = ["step", "lightest", "weight", "next", "weight", "sum", "the heap is then"][: len(cells[0])]
         notes = [f"{counted(first_shown, 'earlier step')} not shown"] if first_shown else []
         title = "Merges, before the limit on length" if self._is_limited else "Merges"
         return [Heading(title), Table(header, cells, "lmrmrrm"[: len(header)], notes)]

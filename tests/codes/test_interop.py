@@ -69,3 +69,10 @@ def test_one_long_symbol_does_not_swell_an_array():
 
 def test_a_numpy_bool_asks_for_an_escape():
     assert Code.from_weights([2, 1], escape=np.True_) == Code.from_weights([2, 1], escape=True)
+
+
+def test_rounding_never_puts_entropy_above_its_bound():
+    for n in range(1, 200):
+        stats = Code.from_weights([1] * n).stats()
+        assert stats.entropy <= stats.max_entropy
+        assert stats.perplexity <= n

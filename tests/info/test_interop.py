@@ -12,12 +12,22 @@ import pytest
 import scipy.sparse
 import scipy.stats
 
-from huffpack import Counts, NgramModel, context_entropy, counts, entropy, mutual_information, perplexity, surprisal
+from huffpack import (
+    Counts,
+    NgramModel,
+    context_entropy,
+    counts,
+    entropy,
+    kl_divergence,
+    mutual_information,
+    perplexity,
+    surprisal,
+)
 from huffpack.info import NgramCounter
 from tests.samples import prose
 
 
-@pytest.mark.parametrize("size", [0, 1, 256, 257, 2048, 2049, 4096, 4097])
+@pytest.mark.parametrize("size", [0, 1, 256, 257, 4096, 4097])
 @pytest.mark.parametrize("form", ["bytes", "latin-1", "wide", "list", "tuple"])
 def test_short_and_long_inputs_count_alike(size, form):
     data = prose(5000)[:size]
@@ -106,3 +116,10 @@ def test_arpa_through_a_binary_file():
     assert NgramModel.from_arpa(file).prob("b", "a") == pytest.approx(359 / 512)
     with pytest.raises(TypeError, match="binary mode"):
         model.to_arpa(io.StringIO())
+
+
+@pytest.mark.parametrize("extra", [0, 4, 0.5, Fraction(1, 3), 10**400], ids=lambda extra: type(extra).__name__)
+def test_dicts_align_as_sequences_do(extra):
+    p, q = {"a": 1, "b": 3, "c": 0}, {"z": extra, "c": 1, "b": 1, "a": 2}
+    assert kl_divergence(p, q) == pytest.approx(kl_divergence([1, 3, 0, 0], [2, 1, 1, extra]))
+    assert kl_divergence(q | {"z": 1}, p) == math.inf

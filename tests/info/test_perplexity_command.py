@@ -116,7 +116,8 @@ def test_outputs_never_replace_inputs(run):
     for option in ("--arpa", "--html"):
         run(f"text -f {option} ./text", status=1)
     assert Path("text").read_bytes() == TEXT.encode()
-    assert "same file" in run("text --arpa out --html out", status=2)
+    assert "--html and --arpa name the same file" in run("text --arpa out --html ./out", status=2)
+    assert "name of a file" in run("text --arpa -", status=2)
 
 
 def test_plot_and_page(run):
