@@ -1,7 +1,9 @@
 """Brings weights into the form that the heap takes, without rounding those that are exact."""
 
+import contextlib
 import math
 import numbers
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -99,8 +101,10 @@ def scaled_floats(weights: Array) -> Array:
 
 def _relative_floats(weights: Array) -> Array:
     """float64 weights in the same proportions."""
-    if weights.dtype.kind != "O":
-        return weights.astype(np.float64)
+    with contextlib.suppress(OverflowError):
+        floats = weights.astype(np.float64)
+        if weights.dtype.kind != "O" or sys.float_info.min <= floats.min() <= floats.max() < math.inf:
+            return floats
     greatest = Fraction(weights.max())
     return np.array([float(Fraction(weight) / greatest) for weight in weights])
 

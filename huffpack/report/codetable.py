@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from huffpack.codes import Code
+from huffpack.codes import ESCAPE, Code
 from huffpack.report.document import Block, Heading, Paragraph, Table, counted, to_html
 from huffpack.report.rivals import whole_weights
 from huffpack.report.symbols import efficiency_line, labels, shorten, weight_text
@@ -27,10 +27,10 @@ def symbol_rows(code: Code, limit: int | None = None) -> list[SymbolRow]:
     """The `limit` heaviest symbols, or all, of a code that was made from weights."""
     whole = whole_weights(code)
     total = sum(whole.values())
-    weights, codewords = code.weights or {}, code.codewords
+    weights = code.weights or {}
     rows = []
     for symbol, weight in list(whole.items())[:limit]:
-        codeword = codewords[symbol].to01()
+        codeword = code.encode([symbol]).to01()  # `codewords` would make those of all symbols
         surprisal = math.log2(total) - math.log2(weight)
         rows.append(SymbolRow(symbol, weights[symbol], weight / total, surprisal, len(codeword), codeword))
     return rows
@@ -83,7 +83,6 @@ def json_number(weight: Any) -> int | float:
 
 def code_html(code: Code) -> str:
     """A code's table, as a fragment of HTML."""
-    codewords = code.codewords
     blocks: list[Block] = [Heading(f"Code of {counted(len(code), 'symbol')}")]
     if code.weights is not None:
         stats = code.stats()
@@ -91,9 +90,10 @@ def code_html(code: Code) -> str:
         figures = (
             f"L = {stats.average_length:.4f}, H = {stats.entropy:.4f}, log2 n = {stats.max_entropy:.4f} bits/symbol"
         )
-        escapes = [f"{s!r} is {codewords[s].to01()}" for s in list(codewords)[len(code.weights) :]]
+        escapes = [f"{ESCAPE!r} is {code.codewords[ESCAPE].to01()}"] if code.has_escape else []
         blocks.append(Paragraph(figures, [efficiency_line(stats), *escapes]))
     else:
+        codewords = code.codewords
         shortest = heapq.nsmallest(_NOTEBOOK_ROWS, codewords, key=code.lengths.__getitem__)
         cells = [
             [shorten(label, _LABEL_LENGTH), str(len(codewords[symbol])), codewords[symbol].to01()]

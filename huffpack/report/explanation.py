@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from huffpack.codes import Code, CodeStats
+from huffpack.codes import Code, CodeStats, Merge
 from huffpack.report import charts, rivals, treechart, trees
 from huffpack.report.codetable import (
     SymbolRow,
@@ -89,7 +89,11 @@ class Explanation(Shown):
         """Each symbol's way down the drawn tree: as long as its canonical codeword, but not always the same bits."""
         if self._is_limited:
             return {row.symbol: row.codeword for row in self.rows}
-        return dict(zip(self.code.symbols, trees.merge_paths(self.unlimited_code), strict=True))
+        return dict(zip(self.code.symbols, trees.merge_paths(self.unlimited_code, self._merges), strict=True))
+
+    @functools.cached_property
+    def _merges(self) -> list[Merge]:
+        return self.unlimited_code.merges()
 
     @functools.cached_property
     def _is_limited(self) -> bool:
@@ -118,7 +122,7 @@ class Explanation(Shown):
             **dataclasses.asdict(self.stats),
             "table": [{**row_dict(row), "tree_path": self.tree_paths[row.symbol]} for row in self.rows],
             "leaves": list(self.code.symbols),
-            "merges": [{**m._asdict(), "weight": json_number(m.weight)} for m in self.unlimited_code.merges()],
+            "merges": [{**m._asdict(), "weight": json_number(m.weight)} for m in self._merges],
             "rivals": {
                 name: {
                     "average_length": stats.average_length,
@@ -192,7 +196,7 @@ class Explanation(Shown):
 
     def _merge_blocks(self, top: int | None) -> list[Block]:
         code = self.unlimited_code
-        merges = code.merges()
+        merges = self._merges
         if not merges:
             return []
         leaves = len(code)

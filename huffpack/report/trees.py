@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from huffpack.codes import Code
+from huffpack.codes import Code, Merge
 from huffpack.report.symbols import shorten, width
 
 
@@ -28,13 +28,12 @@ class Node(NamedTuple):
     label: str | None
 
 
-def merge_paths(code: Code) -> list[str]:
+def merge_paths(code: Code, merges: Sequence[Merge]) -> list[str]:
     """The way from the root to each of `code.symbols`, in the tree that the heap's merges built.
 
     Which child is 0 is a free choice. It is the one with the first canonical codeword, so that these paths are the
     canonical codewords whenever the tree allows.
     """
-    merges = code.merges()
     rank = [(len(word), word.to01()) for word in code.codewords.values()]
     leaves = len(rank)
     for merge in merges:

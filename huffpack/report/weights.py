@@ -22,14 +22,14 @@ _STARTS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[-\d"\[\]{])')
 _BETWEEN_PAIRS = re.compile(r"(?<=[\d%])(?:[,;]\s*|\s+)(?=[^=,;\s]+\s*=)")
 
 
-class WeightTable(Mapping[str, Fraction]):
+class WeightTable(Mapping[str, int | Fraction]):
     """Exact weights by symbol, in the order given. `notes` names the rows of a file that were left out."""
 
-    def __init__(self, weights: Mapping[str, Fraction], notes: Iterable[str] = ()) -> None:
+    def __init__(self, weights: Mapping[str, int | Fraction], notes: Iterable[str] = ()) -> None:
         self._weights = dict(weights)
         self.notes = tuple(notes)
 
-    def __getitem__(self, symbol: str) -> Fraction:
+    def __getitem__(self, symbol: str) -> int | Fraction:
         return self._weights[symbol]
 
     def __iter__(self) -> Iterator[str]:
@@ -109,11 +109,11 @@ def _collect(
         if abs(values[-1] - rest) <= _TOTAL_SLACK * rest:
             notes = [*notes, f"{entries[-1].place.removesuffix(': ')} is the total"]
             entries, values = entries[:-1], values[:-1]
-    weights: dict[str, Fraction] = {}
+    weights: dict[str, int | Fraction] = {}
     for entry, value in zip(entries, values, strict=True):
         if entry.symbol in weights:
             raise ValueError(f"{entry.place}the symbol {shorten(entry.symbol, 40)!r} is given twice")
-        weights[entry.symbol] = value
+        weights[entry.symbol] = value.numerator if value.denominator == 1 else value  # counts are far faster as int
     if not any(values):
         raise ValueError("all the weights are zero")
     return WeightTable(weights, notes)
