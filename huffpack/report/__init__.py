@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from huffpack.report.profiling import Profile, Region, profile, profile_file
     from huffpack.report.results import Comparison, Report, build_report
     from huffpack.report.rivals import block_code_lengths, fano_code, fixed_code, shannon_code
-    from huffpack.report.tensortable import TensorRow
     from huffpack.report.sentences import hold_out
+    from huffpack.report.tensortable import TensorRow
     from huffpack.report.weights import WeightTable, load_weights, parse_weights
 
 __all__ = [
