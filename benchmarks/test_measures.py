@@ -8,7 +8,15 @@ import scipy.stats
 from sklearn.metrics import mutual_info_score
 
 from benchmarks.scaling import cost
-from huffpack.info import NgramCounter, context_entropies, context_entropy, counts, entropy, mutual_information
+from huffpack.info import (
+    NgramCounter,
+    context_entropies,
+    context_entropy,
+    counts,
+    entropy,
+    kl_divergence,
+    mutual_information,
+)
 from tests.samples import prose
 
 
@@ -27,6 +35,18 @@ def count_words(text):
 def test_entropy_of_bytes(race, text):
     peers = {"bincount + scipy": lambda: scipy.stats.entropy(np.bincount(np.frombuffer(text, np.uint8)), base=2)}
     race("measures", "entropy(counts(10 MB))", lambda: entropy(counts(text)), peers, size=len(text))
+
+
+def test_short_text(race, text):
+    short = text[1000:1020].decode("latin-1")
+    race("measures", "counts of 20 characters", lambda: counts(short), {"Counter": lambda: Counter(short)})
+
+
+def test_divergence_of_dicts(race, text):
+    words = text.split()
+    p, q = Counter(words[: len(words) // 4]), Counter(words)
+    peers = {"scipy": lambda: scipy.stats.entropy([p[word] for word in q], list(q.values()), base=2)}
+    race("measures", "KL of two dicts of words", lambda: kl_divergence(p, q), peers)
 
 
 def test_mutual_information(race, text):
