@@ -29,6 +29,9 @@ class Batch:
         self.progress = Progress("", quiet=True)
         self.listing = Listing()
         self.status = 0
+        for path in self.paths:  # argparse takes -9 for a file
+            if path.startswith("-") and path[1:].isdecimal() and not os.path.lexists(path):
+                raise argparse.ArgumentError(None, f"{path}: there are no levels; --order 1 or 2 gives smaller files")
         if args.output is not None:
             if args.stdout:
                 raise argparse.ArgumentError(None, "-c and -o both name the output; give one of them")
@@ -136,7 +139,8 @@ class Batch:
         if remove:
             source.remove(unchanged=same)
         elif source.has_changed():
-            self.note(source.path, "changed while it was read; the result holds the bytes as they were read")
+            # A failure, as for zstd and tar: `huffpack a && rm a` must not lose what was added.
+            raise ValueError("changed while it was read; the result holds the bytes as they were read")
         elif self.args.remove and source.path != STANDARD:
             self.note(source.path, "kept: --rm only replaces a regular file with another")
 

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="the files to read; - is stdin")
     add("-d", "--decompress", action="store_true", help="restore FILE from FILE.huff")
+    add("-z", "--compress", action="store_false", dest="decompress", default=False, help="compress (the default)")
     add("-t", "--test", action="store_true", help="decode and check each archive, and write nothing")
     add("-l", "--list", action="store_true", help="show the sizes of each archive")
     add("-c", "--stdout", action="store_true", help="write to stdout")

@@ -1,7 +1,8 @@
 """Output files that appear whole or not at all.
 
-Data goes to a hidden file beside the target, which takes the target's name only once it is complete and closed. Until
-then an older file of that name is untouched. A FIFO or a device is simply written to.
+Data goes to a file beside the target, which takes the target's name only once it is complete and closed. Until then an
+older file of that name is untouched. On Linux the new file has no name at all, so that not even `kill -9` leaves it
+behind; elsewhere it is hidden. A FIFO or a device is simply written to.
 """
 
 from __future__ import annotations
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from typing import Self
 
     from _typeshed import ReadableBuffer, StrPath
+
+NAMELESS = getattr(os, "O_TMPFILE", 0) if os.path.isdir("/proc/self/fd") else 0
+"""The flag that makes a file without a name, if one can be given a name later."""
 
 _unfinished: set[str] = set()
 """The temporary files. A name is here from before its file exists, so that a signal can never miss one."""
@@ -110,7 +114,8 @@ class OutputFile:
         self._force, self._like, self._durable = force, like, durable
         self.is_stream = check_output(self.path, force=force, inputs=inputs)
         self._folder = self.path.removesuffix(os.path.basename(self.path))
-        self._temporary = f"{self._folder}.huffpack-{os.urandom(6).hex()}.tmp"
+        self._temporary = ""  # the hidden name, if there is one
+        self._try_nameless = bool(NAMELESS)
 
     def __enter__(self) -> Self:
         if self.is_stream:
@@ -123,15 +128,27 @@ class OutputFile:
             if not self._like and self._force:
                 with suppress(FileNotFoundError):  # what replaces a private file is private
                     mode &= os.stat(self.path).st_mode
-            _unfinished.add(self._temporary)
-            try:
-                raw = io.FileIO(self._temporary, "x+", opener=lambda path, flags: os.open(path, flags, mode))
-            except OSError as error:
-                _unfinished.discard(self._temporary)
-                error.filename = self.path
-                raise
+            raw = self._create(mode)
         self.file = NamedWriter(raw, self.path)
         return self
+
+    def _create(self, mode: int) -> io.FileIO:
+        if self._try_nameless:
+            try:
+                return io.FileIO(os.open(self._folder or os.curdir, NAMELESS | os.O_RDWR, mode), "r+")
+            except OSError:  # not every file system can; any other fault shows again below
+                pass
+        try:
+            return io.FileIO(self._choose_temporary(), "x+", opener=lambda path, flags: os.open(path, flags, mode))
+        except OSError as error:
+            _unfinished.discard(self._temporary)
+            error.filename = self.path
+            raise
+
+    def _choose_temporary(self) -> str:
+        self._temporary = f"{self._folder}.huffpack-{os.urandom(6).hex()}.tmp"
+        _unfinished.add(self._temporary)
+        return self._temporary
 
     def read_back(self) -> io.FileIO:
         """What has been written so far, to be read from its start. Nothing more may be written afterwards."""
@@ -162,8 +179,11 @@ class OutputFile:
             self._copy_metadata(self._like)
         if self._durable:
             _sync(self.file.fileno())
-        self.file.close()
-        self._take_name()
+        if self._temporary:
+            self.file.close()
+            self._take_name()
+        else:
+            self._name_nameless()
         if self._durable and os.name == "posix":  # elsewhere a folder cannot be opened
             folder = os.open(self._folder or os.curdir, os.O_RDONLY)
             try:
@@ -189,6 +209,35 @@ class OutputFile:
             with suppress(OSError):
                 os.chown(file, like.st_uid, -1)
 
+    def _name_nameless(self) -> None:
+        descriptor = os.dup(self.file.fileno())  # closing may report a failed write, and must come first
+        try:
+            self.file.close()
+            try:
+                taken = not _link(descriptor, self.path)
+                if taken and self._force:
+                    _link(descriptor, self._choose_temporary())
+            except OSError:  # some sandboxes forbid links
+                self._copy_from(descriptor)
+                return
+            if self._durable:  # that the file now has a name is part of the file, not of its folder
+                _sync(descriptor)
+        finally:
+            os.close(descriptor)
+        if taken and not self._force:
+            raise _already_exists(self.path)
+        if taken:
+            self._take_name()
+
+    def _copy_from(self, descriptor: int) -> None:
+        import shutil
+
+        copy = OutputFile(self.path, force=self._force, like=self._like, durable=self._durable)
+        copy._try_nameless = False
+        with io.FileIO(descriptor, closefd=False) as source, copy:
+            source.seek(0)
+            shutil.copyfileobj(source, copy.file)
+
     def _take_name(self) -> None:
         if not self._force:
             # Unlike renaming, linking fails if someone else has taken the name meanwhile. Some file systems lack it.
@@ -200,6 +249,16 @@ class OutputFile:
                 raise _already_exists(self.path)
         os.replace(self._temporary, self.path)
         _unfinished.discard(self._temporary)
+
+
+def _link(descriptor: int, path: str) -> bool:
+    """Give an open file a name. False if that is taken."""
+    try:
+        # An absolute path ignores `src_dir_fd`, but without one Python calls link(), which does not follow the link.
+        os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
+    except FileExistsError:
+        return False
+    return True
 
 
 def _sync(descriptor: int) -> None:

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from huffpack import compress
-from huffpack.cli import main
+from huffpack.cli import main, output
 from tests.samples import prose
 
 TEXT = prose(20_000)
@@ -42,6 +42,15 @@ def cli(folder, capfdbinary):
         return status, out, err.decode().splitlines()
 
     return run
+
+
+@pytest.fixture(params=["nameless", "hidden"])
+def either_kind(request, monkeypatch):
+    """Runs a test with each kind of unfinished output."""
+    if request.param == "hidden":
+        monkeypatch.setattr(output, "NAMELESS", 0)
+    elif not output.NAMELESS:
+        pytest.skip("needs O_TMPFILE")
 
 
 @pytest.fixture

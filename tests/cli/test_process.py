@@ -127,7 +127,8 @@ def test_a_full_disk(a, archive, text, names, words, copies):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_nothing(a, text, names, number):
-    command = after(f"import signal; signal.signal({number}, signal.SIG_DFL)")  # a shell may have had it ignored
+    # A shell may have had the signal ignored. A hidden file is the kind that needs removing.
+    command = after(f"import signal; signal.signal({number}, signal.SIG_DFL); huffpack.cli.output.NAMELESS = 0")
     with subprocess.Popen([*command, "-f", "-o", "a"], stdin=PIPE, stderr=PIPE, bufsize=0) as process:
         process.stdin.write(text * 300)
         assert len(names()) == 2
@@ -137,11 +138,15 @@ def test_a_signal_leaves_nothing(a, text, names, number):
     assert (a.read_bytes(), names()) == (text, ["a"])
 
 
-def test_kill_leaves_the_old_file_and_a_hidden_one(a, text, names):
+def test_kill_leaves_only_the_old_file(a, text, names):
+    try:
+        os.close(os.open(".", os.O_TMPFILE | os.O_RDWR))
+    except (AttributeError, OSError):
+        pytest.skip("needs O_TMPFILE")
     with subprocess.Popen([*HUFFPACK, "-f", "-o", "a"], stdin=PIPE, bufsize=0) as process:
         process.stdin.write(text * 300)
         process.kill()
-    assert a.read_bytes() == text and names()[0].startswith(".huffpack-")
+    assert (a.read_bytes(), names()) == (text, ["a"])
 
 
 def test_an_ignored_signal_stays_ignored(folder, text):

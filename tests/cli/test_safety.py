@@ -1,6 +1,7 @@
 """The command line never loses data."""
 
 import errno
+import itertools
 import os
 import stat
 import threading
@@ -13,6 +14,7 @@ from huffpack.cli.inputs import Input
 from huffpack.codec import writing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes, FIFOs or devices")
+pytestmark = pytest.mark.usefixtures("either_kind")
 
 
 @pytest.fixture
@@ -70,12 +72,13 @@ def test_an_output_that_exists_needs_force(cli, a, archive, text):
 
 @pytest.mark.parametrize("links", [True, False])
 def test_an_output_that_appears_meanwhile_is_kept(cli, a, names, while_reading, monkeypatch, links):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise PermissionError
 
     if not links:
         monkeypatch.setattr(os, "link", refuse)
-    assert cli("a -o first")[0] == 0
+    assert cli("a -o first")[0] == cli("-f a -o first")[0] == 0
+    assert (a.parent / "first").read_bytes() == compress(a.read_bytes())
     while_reading(lambda: a.with_suffix(".huff").write_bytes(b"theirs"))
     assert cli("--rm a")[0] == 1
     assert (a.with_suffix(".huff").read_bytes(), names()) == (b"theirs", ["a", "a.huff", "first"])
@@ -139,7 +142,8 @@ def test_rm_checks_and_syncs_first(cli, a, text, names, monkeypatch):
     monkeypatch.setattr(Input, "matches", lambda *args: events.append("check") or matches(*args))
     assert (cli("-k --rm a"), names()) == ((0, b"", []), ["a.huff"])
     assert (cli("-d --rm a.huff"), names(), a.read_bytes()) == ((0, b"", []), ["a"], text)
-    assert events == ["check", "file", "folder", "remove", "file", "folder", "remove"]
+    steps = [event for event, _ in itertools.groupby(events)]
+    assert steps == ["check", "file", "folder", "remove", "file", "folder", "remove"]
 
 
 @pytest.mark.parametrize("spoil", [lambda data: data[:-9] + b"?" + data[-8:], lambda _: compress(b"other")])
@@ -183,8 +187,8 @@ def edit_and_hide_it(path):
 def test_a_file_that_changes_while_it_is_read(cli, a, text, while_reading, change, remove):
     a.write_bytes(data := text * 250)
     while_reading(lambda: change(a))
-    status, _, (message,) = cli(f"{remove} a")
-    assert (status, a.exists()) == (1 if remove else 0, True)
+    status, _, (message,) = cli(f"-q {remove} a")
+    assert (status, a.exists()) == (1, True)
     assert "changed while it was read" in message
     assert decompress(a.with_suffix(".huff").read_bytes()) == (data + b"more")[: a.stat().st_size]
 
@@ -204,11 +208,16 @@ def test_rm_keeps_a_new_file_of_the_same_name(cli, a, while_reading, monkeypatch
 
 @posix
 @pytest.mark.parametrize("mode", [0o640, 0o400, 0o755])
-def test_mode_and_time_carry_over(cli, a, folder, while_reading, mode):
+def test_mode_and_time_carry_over(cli, a, folder, monkeypatch, mode):
     a.chmod(mode)
     os.utime(a, ns=(10**18, 10**18 + 123_000))
-    seen = []
-    while_reading(lambda: seen.extend(stat.S_IMODE(path.stat().st_mode) for path in folder.glob(".*")))
+    seen, write = [], output.NamedWriter.write
+
+    def watch(file, data):
+        seen.append(stat.S_IMODE(os.fstat(file.fileno()).st_mode))
+        return write(file, data)
+
+    monkeypatch.setattr(output.NamedWriter, "write", watch)
     assert cli("a")[0] == cli("-d a.huff -o back")[0] == 0
     for made in (folder / "a.huff", folder / "back"):
         assert (stat.S_IMODE(made.stat().st_mode), made.stat().st_mtime_ns) == (mode, 10**18 + 123_000)

@@ -138,3 +138,13 @@ def test_start_up_imports_nothing_heavy(a):
     loaded = subprocess.check_output([sys.executable, "-c", script + "print(*set(sys.modules) - old)"], text=True)
     assert "huffpack.codec.reading" in loaded
     assert set(loaded.split()).isdisjoint(["numpy", "bitarray", "tqdm", "typing", "shutil", "threading", "tempfile"])
+
+
+@pytest.mark.parametrize("level", ["-1", "-9", "-19"])
+def test_a_level_is_a_usage_error_that_names_the_orders(cli, a, names, level):
+    status, _, (message,) = cli(f"{level} a")
+    assert (status, names()) == (2, ["a"]) and "--order" in message
+
+
+def test_the_last_direction_wins(cli, a, text):
+    assert cli("-dzc a")[1] == compress(text)
