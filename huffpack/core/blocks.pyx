@@ -35,7 +35,9 @@ cdef inline size_t read_field(const uint8_t* at, size_t size) noexcept nogil:
 
 
 cdef inline size_t total_length(uint8_t kind, size_t stored) noexcept nogil:
+    """Where size_t has 32 bits, a false `stored` gives a length that no buffer has, rather than one that wraps."""
     cdef size_t field = field_size(kind)
+    stored = min(stored, <size_t>-1 - 2 * MAX_FRAMING)
     return 1 + 2 * field + stored + CHECK_SIZE + (field + 1 if kind & FINAL else 0)
 
 

@@ -35,6 +35,7 @@ cdef enum:
     MAX_COUNTED = 2 * PASSES * SAMPLE  # up to here, a sample would save too little time for what it costs in size
     NO_SYMBOL = -1
     DOMINANT_PERCENT = 44
+    STRAY_SHARE = 4096  # a symbol that is no more than one in this many of a sample may be missing from whole units
 
 cdef struct Stream:
     Sink* sink
@@ -127,6 +128,20 @@ cdef void put_counted(Stream* stream, size_t n) noexcept nogil:
         put_raw(stream, n)
 
 
+cdef void drop_strays(Segment* segment) noexcept nogil:
+    """In a tiny alphabet another symbol is dear: an N among ACGT costs 12 %. Only units that hold it should pay."""
+    cdef uint32_t stray = segment.counted // STRAY_SHARE
+    cdef int symbol, kinds = 0
+    for symbol in range(256):
+        kinds += segment.counts[symbol] > stray
+    if kinds not in (2, 4):
+        return
+    for symbol in range(256):
+        if segment.counts[symbol] <= stray:
+            segment.counted -= segment.counts[symbol]
+            segment.counts[symbol] = 0
+
+
 cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nogil:
     cdef const uint8_t* end = stream.at + segment.size
     cdef Codebook book
@@ -140,6 +155,7 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
     if segment.units < PASSES:
         sample(stream.at, segment.size, 1, PASSES - segment.units, segment.counts)
         segment.counted = PASSES * SAMPLE
+    drop_strays(segment)
     shape(&book, segment.counts, segment.counted, segment.size)
     if not pays(&book, segment.size):
         put_raw(stream, segment.size)

@@ -200,3 +200,14 @@ def test_real_files_come_back_about_as_small_as_exact_codes_make_them(corpus, na
     assert huffpack.decompress(archive) == data
     assert [archive] == scalar_archives([data])
     assert len(archive) <= 1.015 * huffman_only(data)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_only_the_units_that_hold_a_stray_symbol_pay_for_it(seed):
+    rng = np.random.default_rng(seed)
+    bases = rng.choice(np.frombuffer(b"ACGT", np.uint8), 64 * UNIT)
+    for start in range(0, len(bases), 2 * UNIT):
+        bases[start + rng.integers(UNIT, size=2)] = ord("N")
+    archive = huffpack.compress(bases)
+    assert huffpack.decompress(archive) == bases.tobytes()
+    assert 8 * len(archive) / len(bases) < 1.01 * (2 + 2.25) / 2
