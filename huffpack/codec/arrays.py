@@ -13,7 +13,7 @@ from huffpack.codec.array_notes import ArrayNote, format_note, parse_note, type_
 from huffpack.codec.buffers import ONE_CALL, as_bytes, compress_with, decompress_into
 from huffpack.codec.elements import element_encoder
 from huffpack.codec.parallel import thread_count
-from huffpack.codec.reading import default_limit
+from huffpack.codec.reading import check_size
 from huffpack.core.decoding import HEAD_SIZE, scan_all
 from huffpack.core.notes import read_note, write_note
 from huffpack.errors import HuffpackError
@@ -69,13 +69,7 @@ def decompress_array(
     if note.nbytes != size:
         raise HuffpackError(f"the array's header calls for {note.nbytes:,} bytes, but the data holds {size:,}")
     if out is None:
-        if max_output_size is ...:
-            max_output_size = default_limit(len(source)) if size > ONE_CALL else None
-        if max_output_size is not None and size > max_output_size:
-            raise HuffpackError(
-                f"the array takes {size:,} bytes, above the limit of {max_output_size:,}; "
-                "pass max_output_size=None to lift it"
-            )
+        check_size("the array takes", size, max_output_size, len(source))
         target = _allocate(note)
     else:
         _check_out(out, note)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from huffpack.codec.parallel import JOB_SIZE, thread_count
-from huffpack.codec.reading import decode_into, default_limit
+from huffpack.codec.reading import check_size, decode_into
 from huffpack.codec.writing import FrameWriter, job_size
 from huffpack.core.decoding import Run, Scanner, scan_all
 from huffpack.core.encoding import Encoder, bound
@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import EllipsisType
+    from typing import Any
 
     from _typeshed import ReadableBuffer, WriteableBuffer
 
@@ -24,9 +25,18 @@ MOST_ASIDE = 4 << 20
 """The longest job whose result waits in a buffer of its own."""
 
 
+def _view(data: Any) -> memoryview:
+    try:
+        return memoryview(data)
+    except ValueError:
+        if not hasattr(data, "dtype"):
+            raise
+        return memoryview(data.view(f"V{data.itemsize}"))  # numpy has no buffer format for dates or bfloat16
+
+
 def as_bytes(data: ReadableBuffer) -> memoryview:
     """A flat view of the bytes that `tobytes()` would give. Only a buffer that is not contiguous is copied."""
-    view = memoryview(data)
+    view = _view(data)
     if "O" in "".join(view.format.split(":")[::2]):  # field names stand between colons
         raise TypeError("an array of Python objects holds addresses, not data")
     if not view.nbytes:  # cast() refuses a shape with a zero in it
@@ -102,13 +112,7 @@ def decompress(
     """
     source = data if type(data) is bytes else as_bytes(data)
     whole = scan_all(source)
-    if max_output_size is ...:
-        max_output_size = default_limit(len(source)) if whole.size > ONE_CALL else None
-    if max_output_size is not None and whole.size > max_output_size:
-        raise HuffpackError(
-            f"the data expands to {whole.size:,} bytes, above the limit of {max_output_size:,}; "
-            "pass max_output_size=None to lift it, or stream the data with huffpack.open()"
-        )
+    check_size("the data expands to", whole.size, max_output_size, len(source), ", or stream it with huffpack.open()")
     threads = thread_count(threads, whole.size)
     if threads == 1 and whole.size <= ONE_CALL:
         return whole.decode()
@@ -123,7 +127,7 @@ def decompress_into(data: ReadableBuffer, out: WriteableBuffer, *, threads: int 
     A buffer that is too short is refused before anything is written. After damaged data its content is unspecified.
     """
     source = data if type(data) is bytes else as_bytes(data)
-    target = memoryview(out)
+    target = _view(out)
     if target.readonly or not target.c_contiguous:
         raise TypeError("out must be a writable, C-contiguous buffer")
     target = as_bytes(target)

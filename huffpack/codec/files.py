@@ -5,12 +5,13 @@ from __future__ import annotations
 import builtins
 import io
 import os
+import sys
 
 from huffpack.codec.buffers import as_bytes
 from huffpack.codec.framemap import Archive
 from huffpack.codec.parallel import thread_count
 from huffpack.codec.rawfiles import RawReader, RawWriter
-from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, check_flush_mode
+from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, check_flush_mode, with_size_keyword
 from huffpack.codec.transport import can_seek
 from huffpack.codec.writing import BlockCutter
 from huffpack.errors import HuffpackError
@@ -82,19 +83,21 @@ class HuffpackFile(io.BufferedIOBase):
         else:
             self._reader = io.BufferedReader(RawReader(self._file, owned, threads), BUFFER_SIZE)
             if type(self) is HuffpackFile:  # a method written in Python would double the time of a small call
-                vars(self).update(read=self._reader.read, readline=self._reader.readline)
+                vars(self).update(
+                    read=with_size_keyword(self._reader.read), readline=with_size_keyword(self._reader.readline)
+                )
         self._closing = self.closed = False
 
     def __del__(self) -> None:
         # A reader closes when its buffer goes. That may be later, as in `huffpack.open(path).read()`.
         if not getattr(self, "closed", True) and self.mode == "wb":
-            self.close()
+            self._close(quietly=True)
 
-    def read(self, size: int | None = -1, /) -> bytes:
+    def read(self, size: int | None = -1) -> bytes:
         """`size` bytes, or fewer at the end; by default, all that is left."""
         return self._reader.read(size)
 
-    def read1(self, size: int = -1, /) -> bytes:
+    def read1(self, size: int = -1) -> bytes:
         return self._reader.read1(size)
 
     def readinto(self, buffer: WriteableBuffer, /) -> int:
@@ -103,11 +106,11 @@ class HuffpackFile(io.BufferedIOBase):
     def readinto1(self, buffer: WriteableBuffer, /) -> int:
         return self._reader.readinto1(buffer)
 
-    def peek(self, size: int = 0, /) -> bytes:
+    def peek(self, size: int = 0) -> bytes:
         """Some of the next bytes, without moving on. Empty only at the end."""
         return self._reader.peek(size)
 
-    def readline(self, size: int | None = -1, /) -> bytes:
+    def readline(self, size: int | None = -1) -> bytes:
         return self._reader.readline(size)
 
     def __iter__(self) -> Iterator[bytes]:
@@ -115,7 +118,7 @@ class HuffpackFile(io.BufferedIOBase):
         self._reader.readable()
         return self._reader
 
-    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         """Move within the original bytes, stopping at either end. Only the block there is decoded."""
         return self._reader.seek(offset, whence)
 
@@ -123,7 +126,7 @@ class HuffpackFile(io.BufferedIOBase):
         """The position in the original bytes; when appending, in those written since the file was opened."""
         return (self._writer if self.writable() else self._reader).tell()
 
-    def write(self, data: ReadableBuffer, /) -> int:
+    def write(self, data: ReadableBuffer) -> int:
         """Take any buffer, and return its length in bytes."""
         return self._writer.write(data if type(data) is bytes else as_bytes(data))
 
@@ -141,6 +144,11 @@ class HuffpackFile(io.BufferedIOBase):
 
     def close(self) -> None:
         """End the frame, if writing, and close the compressed file if it was given as a path."""
+        # The error of a failed write, or Ctrl-C, is what the caller must see as a `with` block ends.
+        self._close(quietly=sys.exception() is not None)
+
+    def _close(self, *, quietly: bool) -> None:
+        """`quietly`, a write that has already raised its error does not raise another."""
         if self.closed:
             return
         self.closed = True
@@ -148,7 +156,8 @@ class HuffpackFile(io.BufferedIOBase):
             self._reader.close()
         else:
             with self._raw:
-                self._flush(FLUSH_FRAME)
+                if not (quietly and self._raw.has_failed):
+                    self._flush(FLUSH_FRAME)
 
     def _check_open(self) -> None:
         if self.closed:
@@ -248,6 +257,8 @@ def open(  # type: ignore[misc]
     newline: str | None = None,
 ) -> HuffpackFile | io.TextIOWrapper:
     """Open a compressed file: as a HuffpackFile, or with "t" in the mode as text, which is as the built-in `open`."""
+    if mode in ("tr", "tw", "tx", "ta"):
+        mode = mode[::-1]
     if mode not in ("rt", "wt", "xt", "at"):
         if (encoding, errors, newline) != (None, None, None):
             raise ValueError(f"encoding, errors and newline are for the modes rt, wt, xt and at, not for {mode!r}")

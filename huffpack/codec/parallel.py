@@ -31,7 +31,7 @@ MAX_DEFAULT_THREADS = 8
 
 def thread_count(threads: int | None, size: int | None = None) -> int:
     """How many threads to use when the caller asks for `threads` (None or 0: the usable cores) on `size` bytes."""
-    if threads is not None and operator.index(threads) < 0:
+    if threads is not None and (threads := operator.index(threads)) < 0:
         raise ValueError(f"threads must be positive, or None for all cores, not {threads}")
     if size is not None and size < 2 * BYTES_PER_THREAD:
         return 1
@@ -82,17 +82,24 @@ def run_in_order(
                 result = finished.pop(delivered)
 
     def serve() -> None:
-        nonlocal taken
         number = -1
-        try:
-            while tickets.get() and not errors:
-                with reading:
-                    number = taken
-                    taken += 1
+
+        def do_next() -> bool:
+            """A job must be gone before its thread reports the end: the caller may need its buffers released."""
+            nonlocal taken, number
+            with reading:
+                number = taken
+                taken += 1
+                try:
                     job = next(source)
-                hand_on(number, work(job))
-        except StopIteration:
-            pass
+                except StopIteration:
+                    return False
+            hand_on(number, work(job))
+            return True
+
+        try:
+            while tickets.get() and not errors and do_next():
+                pass
         except BaseException as error:
             errors[number if isinstance(error, Exception) else -1] = error
         finally:

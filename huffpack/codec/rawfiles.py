@@ -11,7 +11,8 @@ from _thread import allocate_lock
 from huffpack.codec.framemap import Archive, FrameMap
 from huffpack.codec.parallel import JOB_SIZE
 from huffpack.codec.reading import RunReader, decode_into, default_limit
-from huffpack.codec.transport import Latch, can_seek, sink_of, source_of
+from huffpack.codec.streams import Latch
+from huffpack.codec.transport import can_seek, sink_of, source_of
 from huffpack.codec.writing import BlockCutter
 from huffpack.core.decoding import Run, Scanner
 from huffpack.core.memory import Output, copy_into
@@ -208,6 +209,10 @@ class RawWriter(RawFile):
 
     def writable(self) -> bool:
         return True
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self._latch.failure)
 
     def write(self, data: ReadableBuffer, /) -> int:
         source = memoryview(data)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
 from huffpack.codec.transport import BufferPool, ThreadBuffer, fill
 from huffpack.core.decoding import Run, Scanner
+from huffpack.errors import HuffpackError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from types import EllipsisType
 
     from huffpack.codec.transport import Sink, Source
 
@@ -18,10 +20,22 @@ READ_AHEAD = 1 << 15
 MAX_STEP = 16 << 20
 """More than any block of data. A longer index gets its memory only as its bytes really arrive."""
 
+LEAST_LIMIT = 4 << 30
+
 
 def default_limit(compressed: int) -> int:
     """The most that headers alone may make us allocate."""
-    return max(4 << 30, 1000 * compressed)
+    return max(LEAST_LIMIT, 1000 * compressed)
+
+
+def check_size(what: str, size: int, limit: int | EllipsisType | None, compressed: int, advice: str = "") -> None:
+    """Refuse a result of `size` bytes above `limit`, which is a caller's `max_output_size`."""
+    if limit is ...:
+        limit = default_limit(compressed) if size > LEAST_LIMIT else None
+    if limit is not None and size > limit:
+        raise HuffpackError(
+            f"{what} {size:,} bytes, above the limit of {limit:,}; pass max_output_size=None to lift it{advice}"
+        )
 
 
 def _rounded(size: int) -> int:

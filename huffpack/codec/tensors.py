@@ -17,7 +17,7 @@ from huffpack.codec.array_notes import named_type
 from huffpack.codec.framemap import Archive, FrameMap
 from huffpack.codec.layouts import SAFETENSORS_TYPES, Layout, Tensor, parse_layout
 from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
-from huffpack.codec.reading import RunReader, default_limit
+from huffpack.codec.reading import RunReader, check_size
 from huffpack.codec.sniffing import MAX_SAFETENSORS_HEADER, NPY_MAGIC, PREFIX_SIZE, find_header
 from huffpack.codec.transport import can_seek, fill
 from huffpack.errors import HuffpackError, TruncatedError
@@ -78,7 +78,7 @@ class TensorFile(Mapping[str, NDArray[Any]]):
         except BaseException:
             self.close()
             raise
-        self._limit = default_limit(archive.length) if max_output_size is ... else max_output_size
+        self._limit, self._length = max_output_size, archive.length
         self._tensors = {tensor.name: tensor for tensor in layout.tensors}
         self.metadata = MappingProxyType(layout.metadata)
 
@@ -101,11 +101,7 @@ class TensorFile(Mapping[str, NDArray[Any]]):
         if self.closed:
             raise ValueError("the file of tensors is closed")
         size = tensor.end - tensor.start
-        if self._limit is not None and size > self._limit:
-            raise HuffpackError(
-                f"the tensor {name!r} takes {size:,} bytes, above the limit of {self._limit:,}; "
-                "pass max_output_size=None to lift it"
-            )
+        check_size(f"the tensor {name!r} takes", size, self._limit, self._length)
         dtype = _numpy_type(tensor)
         try:
             array = np.empty(tensor.shape if tensor.bits >= 8 else size, dtype)

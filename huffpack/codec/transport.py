@@ -1,4 +1,4 @@
-"""How streams meet the outside: any file object as a source or a sink, reused buffers, and failures that stick."""
+"""How streams meet the outside: any file object as a source or a sink, and reused buffers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import io
 from _thread import _local
 
 from huffpack.core.memory import Output
-from huffpack.errors import HuffpackError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,20 +101,3 @@ class BufferPool:
             return at_least(self._free.pop(), size)
         except IndexError:
             return at_least(None, size)
-
-
-class Latch:
-    """Once a `with` block has failed, every later one fails too: going on would leave a silent gap in the data."""
-
-    # Not the error itself, whose traceback would keep the buffers alive.
-    failure: tuple[type[ValueError], str] | None = None
-
-    def __enter__(self) -> None:
-        if self.failure:
-            raise self.failure[0](self.failure[1])
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, HuffpackError):
-            self.failure = type(error), str(error)
-        elif error is not None:
-            self.failure = ValueError, f"the stream is incomplete, since an earlier call failed with {error!r}"

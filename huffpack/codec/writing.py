@@ -51,17 +51,21 @@ class FrameWriter:
                 yield encoder, data, position
                 position += len(data)
 
-        def encode(job: tuple[Encoder, memoryview, int]) -> tuple[memoryview, int]:
-            encoder, data, position = job
-            buffer = self._results.take(bound(len(data)))
-            return buffer, encoder.blocks_into(data, position, buffer)
+        run_in_order(placed(), self._encode, lambda result: self._deliver(result, sink), threads)
 
-        def deliver(result: tuple[memoryview, int]) -> None:
-            buffer, length = result
-            self.put(buffer[:length], sink)
-            self._results.give_back(buffer)
+    def add_one(self, encoder: Encoder, data: memoryview, sink: Sink) -> None:
+        """`add` for a single job, without the cost of setting up a series."""
+        self._deliver(self._encode((encoder, data, self._index.position)), sink)
 
-        run_in_order(placed(), encode, deliver, threads)
+    def _encode(self, job: tuple[Encoder, memoryview, int]) -> tuple[memoryview, int]:
+        encoder, data, position = job
+        buffer = self._results.take(bound(len(data)))
+        return buffer, encoder.blocks_into(data, position, buffer)
+
+    def _deliver(self, result: tuple[memoryview, int], sink: Sink) -> None:
+        buffer, length = result
+        self.put(buffer[:length], sink)
+        self._results.give_back(buffer)
 
     def finish(self, encoder: Encoder, rest: memoryview, sink: Sink) -> None:
         """End the frame with `rest`, which may be empty."""
@@ -69,7 +73,7 @@ class FrameWriter:
             sink(encoder.frame(rest))
             return
         if rest:
-            self.add([(encoder, rest)], sink)
+            self.add_one(encoder, rest, sink)
         sink(self._index.finish())
         self._started = False
 
@@ -102,7 +106,7 @@ class BlockCutter:
 
     def end_block(self, sink: Sink) -> None:
         if self.held:
-            self._frame.add([(self._encoder, self._take_held())], sink)
+            self._frame.add_one(self._encoder, self._take_held(), sink)
 
     def end_frame(self, sink: Sink) -> None:
         self._frame.finish(self._encoder, self._take_held(), sink)

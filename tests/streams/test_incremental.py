@@ -1,5 +1,6 @@
 """Compressor and Decompressor."""
 
+import copy
 import random
 from array import array
 
@@ -147,3 +148,18 @@ def test_headers_alone_cannot_ask_for_unbounded_memory():
     claim = b"\x61" + (1 << 23).to_bytes(4, "little") + bytes(4) + bytes(4)
     with pytest.raises(HuffpackError, match="max_length"):
         Decompressor().decompress(FRAME_HEAD + claim * 1000)
+
+
+def test_compress_takes_a_flush_mode():
+    compressor, decompressor = Compressor(), Decompressor()
+    assert compressor.compress(TEXT, Compressor.FLUSH_FRAME) == compress(TEXT)
+    with pytest.raises(ValueError, match="mode"):
+        compressor.compress(b"refused", 3)
+    assert compressor.compress(b"a", Compressor.CONTINUE) == b""
+    assert decompressor.decompress(compressor.compress(b"b", mode=FLUSH_BLOCK)) == b"ab"
+
+
+@pytest.mark.parametrize("kind", [Compressor, Decompressor])
+def test_a_copy_that_would_share_state_is_refused(kind):
+    with pytest.raises(TypeError):
+        copy.copy(kind())
