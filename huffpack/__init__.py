@@ -25,7 +25,7 @@ _NAMES = {
     "report": "Report analyze analyze_file",
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
-_SUBMODULES = ("dask", "tables")
+_SUBMODULES = ("dask", "fsspec", "numcodecs", "report", "tables", "zarr")
 
 __all__ = [*sorted(_MODULE_OF), "get_include"]
 

@@ -1,7 +1,11 @@
 # For type checkers, which cannot follow the lazy loading in __init__.py.
 
 from huffpack import dask as dask
+from huffpack import fsspec as fsspec
+from huffpack import numcodecs as numcodecs
+from huffpack import report as report
 from huffpack import tables as tables
+from huffpack import zarr as zarr
 from huffpack.cli.library import compress_file, decompress_file
 from huffpack.codec.arrays import compress_array, decompress_array
 from huffpack.codec.buffers import compress, decompress, decompress_into
