@@ -33,9 +33,9 @@ def test_every_compiled_module_with_python_names_has_a_stub():
     [
         ("core", {"errors"}),
         ("info", {"errors", "core"}),
-        ("codes", {"errors", "core", "info"}),
+        ("codes", {"errors", "codestats", "core", "info"}),
         ("codec", {"errors", "extras", "core"}),
-        ("report", {"errors", "extras", "core", "info", "codes", "codec"}),
+        ("report", {"errors", "codestats", "extras", "core", "info", "codes", "codec"}),
     ],
 )
 def test_imports_point_one_way(layer, below):
