@@ -4,7 +4,6 @@ The stream is sampled unit by unit. Neighbours that look alike form a segment, w
 Samples can mislead, so a unit that comes out clearly larger than predicted is counted in full and coded again.
 """
 
-from libc.stdint cimport uint32_t
 from libc.string cimport memcpy, memset
 
 from huffpack.core.bitmaps cimport encode_bitmaps
@@ -34,7 +33,6 @@ cdef enum:
     FETCH_AHEAD = 8 * UNIT  # a segment is sampled before any of it is coded
     MAX_COUNTED = 2 * PASSES * SAMPLE  # up to here, a sample would save too little time for what it costs in size
     NO_SYMBOL = -1
-    DOMINANT_PERCENT = 44
     STRAY_SHARE = 4096  # a symbol that is no more than one in this many of a sample may be missing from whole units
 
 cdef struct Stream:
@@ -115,11 +113,15 @@ cdef inline bint pays(const Codebook* book, size_t n) noexcept nogil:
 
 
 cdef void put_counted(Stream* stream, size_t n) noexcept nogil:
-    """Stores one unit by its exact counts."""
     cdef uint32_t counts[256]
-    cdef Codebook book
     memset(counts, 0, sizeof(counts))
     kernel.histogram(stream.at, n, counts)
+    put_by_counts(stream, n, counts)
+
+
+cdef void put_by_counts(Stream* stream, size_t n, const uint32_t* counts) noexcept nogil:
+    """Stores one unit by its exact counts."""
+    cdef Codebook book
     cdef int symbol = dominant(stream, counts, n)
     if symbol != NO_SYMBOL and put_sparse(stream, symbol, n):
         return
@@ -202,3 +204,13 @@ cdef void encode_nested(Sink* sink, const uint8_t* src, size_t n, uint8_t* scrat
 cdef void encode_stream(Sink* sink, const uint8_t* src, size_t n, uint8_t* scratch) noexcept nogil:
     """Writes at most stream_bound(n) bytes, using STREAM_SCRATCH. Reads exactly n."""
     encode_nested(sink, src, n, scratch, 0)
+
+
+cdef void encode_counted(Sink* sink, const uint8_t* src, size_t n, const uint32_t* counts,
+                         uint8_t* scratch) noexcept nogil:
+    """encode_stream() for 1 to MAX_ONE_CODE bytes, by their exact counts. Those may be NULL, if not yet known."""
+    cdef Stream stream = Stream(sink, src, src + n, scratch, 0, 0)
+    if counts:
+        put_by_counts(&stream, n, counts)
+    else:
+        put_counted(&stream, n)

@@ -2,14 +2,16 @@
 
 No estimate can tell what a stream will make of a list, so each part is really coded at every order up to the one asked
 for, and the shortest result stays. Order 0 is coded in the very pieces that it would use as blocks, and order 1 does
-the same whether or not order 2 follows. That is why a higher order is never larger.
+the same whether or not order 2 follows. That is why a higher order is never larger. Only a proof that order 1 would
+lose spares its trial.
 """
 
+from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from huffpack.core.chunk_encoder cimport encode_stream
+from huffpack.core.chunk_encoder cimport DOMINANT_PERCENT, MAX_ONE_CODE, encode_counted, encode_stream
 from huffpack.core.chunks cimport stream_bound
-from huffpack.core.context_classes cimport Profile
+from huffpack.core.context_classes cimport BIT, WHOLE, Classifier, Profile, log2_of
 from huffpack.core.context_counts cimport (
     Part,
     Scratch,
@@ -44,6 +46,14 @@ cdef enum:
     LEAST_PART = 256
     LEAST_GAINFUL = 32  # bytes at order 0, and one for each 32 KiB: a model and its lists are hardly ever shorter
     UNLIKE = 36  # a change, in 32nds of a bit a byte, that starts a new part
+
+# A classification of a part's contexts. At order 2 it goes with the scratch's `class_of`.
+cdef struct Model:
+    int order
+    bint is_counted  # whether the classifier holds the exact counts of these lists
+    size_t classes
+    size_t list_sizes[MAX_CLASSES]
+    uint8_t last_class[256]
 
 
 cdef size_t context_block_size(int order) noexcept nogil:
@@ -99,18 +109,48 @@ cdef void put_exceptions(Sink* sink, Scratch* scratch) noexcept nogil:
     encode_stream(sink, classes, n, scratch.streams)
 
 
-cdef void put_model(Sink* sink, const Part* part, int order, const size_t* list_sizes) noexcept nogil:
-    cdef Sink model = sink[0]
-    cdef size_t i, classes = part.scratch.classifier.classes
-    model.at[0], model.at[1] = <uint8_t>(classes - 1), <uint8_t>(part.lanes - 1)
-    model.at += 2
-    put_number(&model, part.tile_size // part.lanes)
-    encode_stream(&model, part.scratch.last_class, 256, part.scratch.streams)
-    if order == 2:
-        put_exceptions(&model, part.scratch)
-    for i in range(classes - 1):
-        put_number(&model, list_sizes[i])
-    describe(sink, model.at - sink.at)
+cdef void classify_part(const Part* part, int order, Model* model) noexcept nogil:
+    """Order 2 builds on order 1, and overwrites its counts."""
+    if order == 1:
+        classify_bytes(part, model.list_sizes)
+    else:
+        classify_pairs(part, model.list_sizes)
+    model.order, model.classes = order, part.scratch.classifier.classes
+    model.is_counted = part.scratch.classifier.share == WHOLE
+    memcpy(model.last_class, part.scratch.last_class, 256)
+
+
+cdef size_t least_length(const Classifier* classifier) noexcept nogil:
+    """A lower bound on the lists, from their exact counts: one with a single plain code cannot beat its entropy."""
+    cdef int64_t cost, total = 0
+    cdef uint32_t size, count, most
+    cdef size_t i, j
+    for i in range(classifier.classes):
+        size, most = classifier.totals[i], 0
+        if size > MAX_ONE_CODE:
+            continue
+        cost = <int64_t>size * (log2_of(size) - BIT // 32)  # less what the logarithms may be off by
+        for j in range(classifier.alphabet_size):
+            count = classifier.counts[i][classifier.alphabet[j]]
+            cost -= <int64_t>count * log2_of(count | (count == 0))
+            most = max(most, count)
+        if 100 * most < DOMINANT_PERCENT * size:
+            total += cost
+    return <size_t>(total // (8 * BIT))
+
+
+cdef void put_model(Sink* sink, const Part* part, const Model* model) noexcept nogil:
+    cdef Sink written = sink[0]
+    cdef size_t i
+    written.at[0], written.at[1] = <uint8_t>(model.classes - 1), <uint8_t>(part.lanes - 1)
+    written.at += 2
+    put_number(&written, part.tile_size // part.lanes)
+    encode_stream(&written, model.last_class, 256, part.scratch.streams)
+    if model.order == 2:
+        put_exceptions(&written, part.scratch)
+    for i in range(model.classes - 1):
+        put_number(&written, model.list_sizes[i])
+    describe(sink, written.at - sink.at)
 
 
 cdef inline void scatter(const uint8_t* at, size_t n, size_t lanes, int order, const uint8_t* class_of,
@@ -130,30 +170,30 @@ cdef inline void scatter(const uint8_t* at, size_t n, size_t lanes, int order, c
         at += 1
 
 
-cdef bint put_lists(Sink* sink, const Part* part, int order, const uint8_t* limit) noexcept nogil:
+cdef bint put_lists(Sink* sink, const Part* part, const Model* model, const uint8_t* limit) noexcept nogil:
     """Writes a model and its lists. False unless they end before `limit`."""
     cdef Scratch* scratch = part.scratch
-    cdef size_t list_sizes[MAX_CLASSES]
     cdef uint8_t* ends[MAX_CLASSES]
-    cdef size_t i
-    if order == 1:
-        classify_bytes(part, list_sizes)
-    else:
-        classify_pairs(part, list_sizes)
-    cdef size_t classes = scratch.classifier.classes
-    if classes == 1:
+    cdef const uint32_t* counts
+    cdef size_t i, size
+    if model.classes == 1:
         return False
-    put_model(sink, part, order, list_sizes)
+    put_model(sink, part, model)
     ends[0] = part.lists
-    for i in range(1, classes):
-        ends[i] = ends[i - 1] + list_sizes[i - 1]
+    for i in range(1, model.classes):
+        ends[i] = ends[i - 1] + model.list_sizes[i - 1]
     for i in range(tile_count(part)):
-        if order == 1:
-            scatter(tile_start(part, i), tile_size(part, i), part.lanes, 1, scratch.last_class, ends)
+        if model.order == 1:
+            scatter(tile_start(part, i), tile_size(part, i), part.lanes, 1, model.last_class, ends)
         else:
             scatter(tile_start(part, i), tile_size(part, i), part.lanes, 2, scratch.class_of, ends)
-    for i in range(classes):
-        encode_stream(sink, ends[i] - list_sizes[i], list_sizes[i], scratch.streams)
+    for i in range(model.classes):
+        size = model.list_sizes[i]
+        counts = &scratch.classifier.counts[i][0] if model.is_counted else NULL
+        if 0 < size <= MAX_ONE_CODE:
+            encode_counted(sink, ends[i] - size, size, counts, scratch.streams)
+        else:
+            encode_stream(sink, ends[i] - size, size, scratch.streams)
         if sink.at >= limit:
             return False
     return True
@@ -166,23 +206,32 @@ cdef inline void adopt(Sink* sink, uint8_t* place, const uint8_t* start, Sink tr
     sink[0] = Sink(place + (trial.at - start), trial.description)
 
 
+cdef bint try_model(Sink* sink, Sink start, const Part* part, const Model* model, bint is_last) noexcept nogil:
+    """Replaces what lies between `start` and `sink` by one part with this model, if that is shorter."""
+    cdef Sink trial = Sink(part.trial, start.description)
+    put_number(&trial, (0 if is_last else part.size) << ORDER_BITS | model.order)
+    if not put_lists(&trial, part, model, part.trial + (sink.at - start.at)):
+        return False
+    adopt(sink, start.at, part.trial, trial)
+    return True
+
+
 cdef bint improve(Sink* sink, Sink start, Part* part, const uint8_t* src, bint is_last, int highest) noexcept nogil:
     """Replaces what lies between `start` and `sink` by one part, if any order up to `highest` makes that shorter."""
-    cdef bint improved = False
-    cdef Sink trial
-    cdef int order
+    cdef Model first, second
     if part.size < LEAST_PART or <size_t>(sink.at - start.at) < LEAST_GAINFUL + part.size // 32768:
         return False
     if not weave_and_count(part, src):
         return False
-    for order in range(1, 1 + highest):
-        if order == 2 and (part.size < LEAST_ORDER_2 or not pairs_recur(part)):
-            break
-        trial = Sink(part.trial, start.description)
-        put_number(&trial, (0 if is_last else part.size) << ORDER_BITS | order)
-        if put_lists(&trial, part, order, part.trial + (sink.at - start.at)):
-            adopt(sink, start.at, part.trial, trial)
-            improved = True
+    classify_part(part, 1, &first)
+    if highest == 1 or part.size < LEAST_ORDER_2 or not pairs_recur(part):
+        return try_model(sink, start, part, &first, is_last)
+    cdef size_t least = least_length(&part.scratch.classifier)
+    classify_part(part, 2, &second)
+    first.is_counted = False
+    cdef bint improved = try_model(sink, start, part, &second, is_last)
+    if <size_t>(sink.at - start.at) > least:
+        improved |= try_model(sink, start, part, &first, is_last)
     return improved
 
 

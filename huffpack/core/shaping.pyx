@@ -3,7 +3,7 @@
 from libc.stdint cimport uint16_t, uint64_t
 from libc.string cimport memset
 
-from huffpack.core.bits cimport floor_log2
+from huffpack.core.bits cimport floor_log2, load64, store64
 from huffpack.core.cuts cimport MAX_GROUPS, TOTAL_WEIGHT, UNSEEN_IN_GROUPS, Profile, find_cuts
 from huffpack.core.groups cimport link
 from huffpack.core.tree cimport code_lengths
@@ -13,6 +13,9 @@ cdef enum:
     BUCKETS = 160
     FRACTION = 64  # of a count
     NO_GROUP = MAX_GROUPS
+    ROW = 8  # symbols that are passed over together; text leaves most rows empty
+
+cdef uint64_t ONES = 0x0101010101010101, RAMP = 0x0706050403020100
 
 
 cdef inline unsigned bucket_of(uint32_t count) noexcept nogil:
@@ -29,10 +32,14 @@ cdef int sort_symbols(const uint32_t* counts, size_t counted, uint8_t* order, in
     cdef uint8_t seen[256]
     cdef uint8_t buckets[256]
     cdef uint16_t start[BUCKETS]
-    cdef int i, place = 0, n = 0
-    for i in range(256):
-        seen[n] = i
-        n += counts[i] != 0
+    cdef const uint8_t* row
+    cdef int i, j, place = 0, n = 0
+    for i in range(256 // ROW):
+        row = <const uint8_t*>(counts + ROW * i)
+        if load64(row) | load64(row + 8) | load64(row + 16) | load64(row + 24):
+            for j in range(ROW):
+                seen[n] = ROW * i + j
+                n += counts[ROW * i + j] != 0
     memset(start, 0, sizeof(start))
     for i in range(n):
         buckets[i] = bucket_of(counts[seen[i]])
@@ -71,11 +78,17 @@ cdef void weigh(Profile* profile, uint8_t* order, const uint32_t* counts, size_t
 cdef void assign_ranks(Codebook* book, int unlisted_group) noexcept nogil:
     """Ranks the unlisted symbols first, and apart: they can be many, and this way their counter stays in a register."""
     cdef int next_rank[MAX_GROUPS]
-    cdef int i, group, symbol, n = 0, first_unlisted = book.tree.listed if unlisted_group != NO_GROUP else 255
-    for symbol in range(256):
-        book.rank_of[symbol] = min(first_unlisted + symbol - n, 255)
-        book.listed[n] = symbol
-        n += book.group_of[symbol] != unlisted_group
+    cdef int i, nth, row, group, symbol, n = 0, first_unlisted = book.tree.listed if unlisted_group != NO_GROUP else 255
+    cdef uint64_t ones = ONES, ramp = RAMP if unlisted_group != NO_GROUP else 0
+    for nth in range(256 // ROW):
+        row = ROW * nth
+        if load64(book.group_of + row) == ones * unlisted_group:
+            store64(book.rank_of + row, ones * min(first_unlisted + row - n, 255) + ramp)
+            continue
+        for i in range(ROW):
+            book.rank_of[row + i] = min(first_unlisted + row + i - n, 255)
+            book.listed[n] = row + i
+            n += book.group_of[row + i] != unlisted_group
     for group in range(book.tree.group_count):
         next_rank[group] = book.tree.nodes[group].first
     for i in range(n):

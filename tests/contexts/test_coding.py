@@ -190,3 +190,17 @@ def test_the_command_line(mixed, order):
     archive = run(mixed, "--order", str(order), "-T2")
     assert archive == compress(mixed, order=order)
     assert run(archive, "-d") == mixed
+
+
+@pytest.mark.parametrize("second_share", [0, 0.05, 0.15, 0.4])
+@pytest.mark.parametrize("concentration", [0.05, 0.5, 5])
+def test_order_1_is_passed_over_only_where_it_loses(concentration, second_share):
+    """Chains in which the byte before the last matters from not at all to much."""
+    rng = np.random.default_rng(5)
+    followers = np.array([rng.choice(24, 64, p=row) for row in rng.dirichlet([concentration] * 24, 24)]).tolist()
+    chain = [0, 1]
+    for draw, far in zip(rng.integers(64, size=60_000).tolist(), rng.random(60_000) < second_share, strict=True):
+        chain.append((chain[-2] + 1) % 24 if far else followers[chain[-1]][draw])
+    data = bytes(chain)
+    first, second = (huffpack.compress(data, order=order) for order in (1, 2))
+    assert len(second) <= len(first) and huffpack.decompress(second) == data
