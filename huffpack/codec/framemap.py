@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 FRAMES_CHECKED = 4
 """How many of the last frames `check_end` looks at. All would make n appends take time n²."""
 
+WINDOW = 1 << 14
+"""What is read at a time while walking backwards, so that small frames come many at a time."""
+
 MAX_HOPS = 64
 """Where blocks are tiny, decoding a span takes less time than reading their headers one by one."""
 
@@ -60,12 +63,24 @@ class Archive:
         self._file, self._base, self._source = file, base, source_of(file)
         file.seek(0, io.SEEK_END)
         self.length = file.tell() - base
+        self._window, self._window_offset = memoryview(b""), 0
 
     def read(self, offset: int, length: int) -> memoryview:
         """Fewer bytes at the end of the file."""
         self._file.seek(self._base + offset)
         buffer = memoryview(bytearray(length))
         return buffer[: fill(self._source, buffer, length)]
+
+    def _read_backwards(self, offset: int, length: int) -> memoryview:
+        """`read`, for when the next one will be of the bytes just before."""
+        start = offset - self._window_offset
+        if start < 0 or start + length > len(self._window):
+            if length > WINDOW:
+                return self.read(offset, length)
+            self._window_offset = max(offset + length - WINDOW, 0)
+            start = offset - self._window_offset
+            self._window = self.read(self._window_offset, start + length)
+        return self._window[start : start + length]
 
     def frames_from_end(self) -> Iterator[list[Span]]:
         check_head(self.read(0, HEAD_SIZE), 0)
@@ -81,15 +96,15 @@ class Archive:
             end = spans[0].offset - HEAD_SIZE
 
     def _frame_before(self, end: int) -> list[Span]:
-        length = final_length(bytes(self.read(max(end - BACKLINK_SIZE, 0), BACKLINK_SIZE)))
+        length = final_length(bytes(self._read_backwards(max(end - BACKLINK_SIZE, 0), BACKLINK_SIZE)))
         offset = end - length
         if not length or offset < HEAD_SIZE:
             raise HuffpackError
         # The header must agree first: a cut file ends in any bytes at all, which may claim gigabytes.
-        stated, size = measure_block(self.read(offset, MAX_HEADER_SIZE), offset)
+        stated, size = measure_block(self._read_backwards(offset, min(length, MAX_HEADER_SIZE)), offset)
         if stated != length:
             raise HuffpackError
-        block = self.read(offset, length)
+        block = self._read_backwards(offset, length)
         entries = read_spans(block, offset)
         if entries is None:  # the frame's only block, whose size nothing but its own check vouches for
             Scanner(offset, 0).scan(block).decode()
@@ -97,7 +112,7 @@ class Archive:
         offset -= sum(length for length, _ in entries)
         if offset < HEAD_SIZE:
             raise HuffpackError
-        check_head(self.read(offset - HEAD_SIZE, HEAD_SIZE), offset - HEAD_SIZE)
+        check_head(self._read_backwards(offset - HEAD_SIZE, HEAD_SIZE), offset - HEAD_SIZE)
         spans, position = [], 0
         for length, size in entries or [(0, 0)]:
             spans.append(Span(offset, length, position, size))
