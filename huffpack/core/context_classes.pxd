@@ -26,6 +26,7 @@ cdef enum:
     # In bits. A class is priced below its true cost, since those who join it later will gain too.
     CLASS_PRICE = 80  # and a bit for each earlier class, which saves the last places for the worthiest
     FULL_PRICE = 220  # at order 1, where few contexts are left to join
+    TIME_PRICE = 260  # more, for the time of shaping a code, as far as the part is too long to feel it in size
     SYMBOL_PRICE = 4
     EXCEPTION_PRICE = 12
     UNSEEN_PRICE = 2  # over that of a symbol seen once
@@ -253,14 +254,17 @@ cdef inline void recount(Classifier* self, size_t n) noexcept nogil:
         join(self, profile, renamed[profile.chosen])
 
 
-cdef inline void classify(Classifier* self, int order, uint32_t* keys) noexcept nogil:
-    """Chooses a class for each of one or more profiles. `keys` is scratch, one for each."""
+cdef inline void classify(Classifier* self, int order, size_t size, uint32_t* keys) noexcept nogil:
+    """Chooses a class for each of one or more profiles, of a part of `size` bytes. `keys` is scratch, one for each."""
     cdef size_t i, largest = min(self.profile_count, <size_t>FIRST_ROUND)
     for i in range(self.profile_count):
         keys[i] = <uint32_t>(bucket_of(self.profiles[i].total) << 16 | i)
     sort_by_size(keys, self.profile_count, self.by_size)
     self.classes = 0
-    self.class_price = FULL_PRICE if order == 1 else CLASS_PRICE
+    if order == 1:
+        self.class_price = FULL_PRICE + <int>min(size // 512, <size_t>TIME_PRICE)
+    else:
+        self.class_price = CLASS_PRICE + <int>min(size // 4096, <size_t>TIME_PRICE // 2)
     if order == 2:  # at order 1 a second round gains nothing
         choose(self, largest)
         recount(self, largest)

@@ -136,7 +136,7 @@ cdef inline void classify_bytes(const Part* part, size_t* list_sizes) noexcept n
     for i in range(classifier.alphabet_size):
         add_counts(classifier, classifier.alphabet[i], scratch.pairs + 256 * classifier.alphabet[i])
     classifier.share = WHOLE
-    classify(classifier, 1, scratch.places)
+    classify(classifier, 1, part.size, scratch.places)
     memset(scratch.last_class, 0, 256)
     for i in range(classifier.profile_count):
         scratch.last_class[classifier.profiles[i].context] = classifier.profiles[i].chosen
@@ -245,7 +245,7 @@ cdef inline void classify_pairs(const Part* part, size_t* list_sizes) noexcept n
         count_pairs(part, classifier.share)
     count_contexts(part, classifier.share, scratch.sampled)
     cdef size_t common = profile_pairs(part)
-    classify(classifier, 2, scratch.places)
+    classify(classifier, 2, part.size, scratch.places)
     # The profile of a row's rare contexts comes last, so its class is the one that stays.
     memset(scratch.last_class, 0, 256)
     for i in range(classifier.profile_count):
