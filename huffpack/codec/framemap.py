@@ -31,9 +31,6 @@ if TYPE_CHECKING:
 FRAMES_CHECKED = 4
 """How many of the last frames `check_end` looks at. All would make n appends take time n²."""
 
-WINDOW = 1 << 14
-"""What is read at a time while walking backwards, so that small frames come many at a time."""
-
 MAX_HOPS = 64
 """Where blocks are tiny, decoding a span takes less time than reading their headers one by one."""
 
@@ -59,11 +56,15 @@ class Span:
 class Archive:
     """Reads parts of the archive that fills a seekable file from `base` on. It moves the file's position."""
 
+    look_behind = 1 << 14
+    """What is read at a time while walking backwards, so that small frames come many at a time."""
+
+    _window, _window_offset = memoryview(b""), 0
+
     def __init__(self, file: IO[bytes], base: int = 0) -> None:
         self._file, self._base, self._source = file, base, source_of(file)
         file.seek(0, io.SEEK_END)
         self.length = file.tell() - base
-        self._window, self._window_offset = memoryview(b""), 0
 
     def read(self, offset: int, length: int) -> memoryview:
         """Fewer bytes at the end of the file."""
@@ -75,9 +76,9 @@ class Archive:
         """`read`, for when the next one will be of the bytes just before."""
         start = offset - self._window_offset
         if start < 0 or start + length > len(self._window):
-            if length > WINDOW:
+            if length > self.look_behind:
                 return self.read(offset, length)
-            self._window_offset = max(offset + length - WINDOW, 0)
+            self._window_offset = max(offset + length - self.look_behind, 0)
             start = offset - self._window_offset
             self._window = self.read(self._window_offset, start + length)
         return self._window[start : start + length]

@@ -84,16 +84,14 @@ def _mismatch(offset: int) -> HuffpackError:
     return HuffpackError(f"damaged data: the blocks and the index of a frame do not match, near byte {offset:,}")
 
 
-class _BackwardArchive(Archive):
+class _StoredArchive(Archive):
+    look_behind = LOOK_BEHIND
+
     def __init__(self, file: SourceFile) -> None:
         self._stored, self.length = file, file.size
-        self._start, self._window = 0, memoryview(b"")
 
     def read(self, offset: int, length: int) -> memoryview:
-        if not self._start <= offset <= offset + length <= self._start + len(self._window):
-            self._start = max(offset - LOOK_BEHIND, 0)
-            self._window = memoryview(self._stored.read(self._start, offset + length))
-        return self._window[offset - self._start :][:length]
+        return memoryview(self._stored.read(offset, offset + length))
 
 
 def _plan(file: SourceFile, part_size: int | str) -> list[_Section]:
@@ -101,7 +99,7 @@ def _plan(file: SourceFile, part_size: int | str) -> list[_Section]:
     least = part_bytes(part_size, file.size)
     groups: list[_Frames] = []
     stop = file.size
-    for spans in _BackwardArchive(file).frames_from_end():
+    for spans in _StoredArchive(file).frames_from_end():
         start, size = spans[0].offset - HEAD_SIZE, sum(span.size for span in spans)
         if size > least and len(spans) > 1:
             groups.append(_Frames(start, stop, size, spans))
