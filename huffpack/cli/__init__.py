@@ -32,6 +32,7 @@ COMMANDS = {
     "perplexity": "n-gram perplexity on held-out text",
 }
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+WAKE_SECONDS = 0.25
 
 
 class Parser(argparse.ArgumentParser):
@@ -115,6 +116,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, on the main thread. Returns 0 for success, 1 for a failure and 2 for a usage error."""
     # A signal that is ignored, as under nohup, stays ignored.
     previous = {n: signal.signal(n, stop) for n in STOP_SIGNALS if signal.getsignal(n) != signal.SIG_IGN}
+    if wakes := argv is None and hasattr(signal, "setitimer"):
+        # Python misses a signal that comes just before it blocks, on an idle pipe say. Any later one makes it look.
+        signal.signal(signal.SIGALRM, lambda *_: None)
+        signal.setitimer(signal.ITIMER_REAL, WAKE_SECONDS, WAKE_SECONDS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no failure
     try:
@@ -128,6 +133,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         drop_unwritable_output()
         status = 1
     finally:
+        if wakes:
+            signal.setitimer(signal.ITIMER_REAL, 0)
         for number, handler in previous.items():
             signal.signal(number, handler)
     if argv is None:

@@ -138,6 +138,13 @@ def test_a_signal_leaves_nothing(a, text, names, number):
     assert (a.read_bytes(), names()) == (text, ["a"])
 
 
+def test_a_signal_that_interrupts_no_system_call_is_still_answered(folder):
+    # interrupt_main() only notes the signal, as happens to one that comes just before a read.
+    command = after("import _thread, threading; threading.Timer(0.3, _thread.interrupt_main, [15]).start()")
+    with subprocess.Popen([*command, "-T1", "-o", "x"], stdin=PIPE, stderr=PIPE) as process:
+        assert process.wait(30) == -signal.SIGTERM
+
+
 def test_kill_leaves_only_the_old_file(a, text, names):
     try:
         os.close(os.open(".", os.O_TMPFILE | os.O_RDWR))
