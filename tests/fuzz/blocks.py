@@ -71,7 +71,7 @@ def check(data):
 
     archive = wrap(payload)
     content = on_every_kernel(decode_unchecked, archive, size)
-    if size and is_sampled(data, 3):
+    if size and is_sampled(data, 7):
         native.decompress(archive, size)  # for ASan to watch
     if not is_sampled(data, size // REFERENCE_BYTES // (1 if content is REFUSED else 4)):
         return

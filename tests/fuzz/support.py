@@ -12,6 +12,7 @@ from huffpack.core import kernels
 from tests.reference import FormatError, frames
 
 REFUSED = object()
+KERNELS = set(kernels.usable())
 
 JSON_TOKENS = [
     *b'null true false NaN Infinity -Infinity -0.0 1e308 1e-320 1e999 [] {} "" \\ud800 \\u0000'.split(),
@@ -68,9 +69,9 @@ def as_file(data, name):
 
 def on_every_kernel(function, *args):
     """What the call returns, which must be the same on all the kernels that this CPU runs."""
-    before, results = kernels.active(), []
+    before, results = kernels.active(), [function(*args)]
     try:
-        for name in kernels.usable():
+        for name in KERNELS - {before}:
             kernels.select(name)
             results.append(function(*args))
     finally:
