@@ -19,13 +19,14 @@ import atheris
 from tests.fuzz import TARGETS
 
 SLOW_SECONDS = 5
-LIMITS = [
-    "-timeout=300",
-    "-detect_leaks=0",
-    "-entropic_scale_per_exec_time=1",
+SETTINGS = [
+    "-timeout=300",  # by the wall clock, so only for an input that never ends
     "-report_slow_units=300",
     "-malloc_limit_mb=512",
     "-rss_limit_mb=3072",
+    "-detect_leaks=0",
+    "-len_control=10",  # reach long inputs within minutes
+    "-entropic_scale_per_exec_time=1",  # prefer quick ones
 ]
 
 
@@ -80,7 +81,7 @@ def main():
     if tokens := getattr(target, "TOKENS", ()):
         (folder / "tokens").write_text("".join('"\\x' + token.hex(" ").replace(" ", "\\x") + '"\n' for token in tokens))
         options.insert(0, f"-dict={folder / 'tokens'}")
-    settings = [f"-max_len={getattr(target, 'MAX_SIZE', 4096)}", f"-artifact_prefix={folder}/", *LIMITS, *options]
+    settings = [f"-max_len={getattr(target, 'MAX_SIZE', 4096)}", f"-artifact_prefix={folder}/", *SETTINGS, *options]
     campaign = Campaign(target.check, folder, 60 * args.minutes)
     atheris.Setup([sys.argv[0], *settings, str(corpus)], campaign.try_input)
     return atheris.Fuzz()

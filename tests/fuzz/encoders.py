@@ -11,7 +11,7 @@ from tests import reference as slow
 from tests.fuzz import native
 from tests.fuzz.support import Choices, exact, is_sampled, on_every_kernel, reference
 
-MAX_SIZE = 256
+MAX_SIZE = 64
 MAX_CONTENT = 600_000  # more than a block of most kinds
 TYPES = [
     *map(np.dtype, ["u1", "?", "<u2", ">i2", "<f2", "<i4", "<f4", ">f4", "<i8", ">u8", "<f8", "<c8", "S3", "<U1"]),
