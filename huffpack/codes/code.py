@@ -1,5 +1,6 @@
 """`Code`: how one is made, inspected and stored. Its base class, in coder.pyx, encodes and decodes."""
 
+import dataclasses
 import math
 import operator
 import sys
@@ -25,7 +26,7 @@ from huffpack.codes.weights import heap_rows, positive_weights, scaled_floats, s
 from huffpack.codestats import CodeStats, rate_code
 from huffpack.errors import HuffpackError
 from huffpack.info import counts
-from huffpack.info.symbols import Array, Observations
+from huffpack.info.symbols import Array, Observations, aligned
 from huffpack.info.weights import Distribution
 
 if TYPE_CHECKING:
@@ -241,7 +242,9 @@ class Code(Coder):
 
     @classmethod
     def _unpickle(cls, symbols: tuple[Any, ...], book: Codebook, weights: Array | None) -> Self:
-        return cls._of(tuple(map(plain_symbol, symbols)), book, weights)  # a NaN comes back as another object
+        symbols = tuple(map(plain_symbol, symbols))  # a NaN comes back as another object
+        book = dataclasses.replace(book, lengths=aligned(book.lengths))
+        return cls._of(symbols, book, None if weights is None else aligned(weights))
 
     def __repr__(self) -> str:
         symbols, shortest = len(self) - self.has_escape, int(self._book.lengths.min())

@@ -13,6 +13,7 @@ from huffpack.info.symbols import (
     Alphabet,
     Array,
     Observations,
+    aligned,
     as_array,
     as_keys,
     batches,
@@ -74,7 +75,7 @@ def _count_characters(text: str) -> Counts:
 
 def _count_categories(column: Any) -> Counts:
     """Counts a pandas Categorical by its codes, of which -1 marks a missing item."""
-    by_code = _count_integers(np.ascontiguousarray(column.codes))
+    by_code = _count_integers(aligned(np.ascontiguousarray(column.codes)))
     codes = by_code.symbols.astype(np.intp)
     present = as_keys(np.asarray(column.categories[codes[codes >= 0]]))
     return Counts._of(objects([math.nan] * (len(codes) - len(present)) + present), by_code.frequencies)

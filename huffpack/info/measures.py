@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from huffpack.core.shannon import shannon_entropies, shannon_entropy
 from huffpack.core.sums import corrected_entropies
 from huffpack.info.arrays import real_array, refuse_first
-from huffpack.info.symbols import Alphabet, Array, as_keys, is_masked
+from huffpack.info.symbols import Alphabet, Array, aligned, as_keys, is_masked
 from huffpack.info.tally import JointCounts
 from huffpack.info.weights import (
     Distribution,
@@ -192,7 +192,7 @@ def _divergence(p: Array, q: Array) -> float:
 
 def _entropy_along(p: Distribution, axis: Axes, corrected: bool) -> Array:
     if corrected and type(p) is np.ndarray and p.dtype == np.uint32:  # valid as they are, and often millions
-        values = p
+        values = aligned(p)
     else:
         weights = read_unnamed(p)
         values = whole_counts(weights) if corrected else weights.values

@@ -3,7 +3,7 @@
 import numpy as np
 
 from huffpack.core.keys import KeyTable
-from huffpack.info.symbols import Array
+from huffpack.info.symbols import Array, aligned
 
 
 class PairTable:
@@ -20,7 +20,7 @@ class PairTable:
         return PairTable, (), (self.firsts(), self.seconds())
 
     def __setstate__(self, pairs: tuple[Array, Array]) -> None:
-        self.add(*pairs)
+        self.add(*map(aligned, pairs))
 
     def add(self, firsts: Array, seconds: Array, *, skip_absent: bool = False) -> Array:
         """Counts the pairs, and returns their numbers. `skip_absent` makes a pair with an ABSENT half ABSENT."""

@@ -38,6 +38,11 @@ def is_nan(symbol: Any) -> bool:
     return isinstance(symbol, float | np.floating) and math.isnan(symbol)
 
 
+def aligned(values: Array) -> Array:
+    """The core takes no other arrays. A view into a file, or an array that Dask has unpickled, may start anywhere."""
+    return values if values.flags.aligned else values.copy()
+
+
 def as_array(observations: Observations) -> Array | None:
     """Buffers and arrays as a flat, contiguous array in native byte order; None for text and other iterables."""
     if isinstance(observations, bytes | bytearray | mmap.mmap):
@@ -55,7 +60,8 @@ def as_array(observations: Observations) -> Array | None:
             values = observations.to_numpy(object, na_value=math.nan)
     elif is_masked(values):
         values = values.compressed()
-    return np.ascontiguousarray(values, values.dtype.newbyteorder("=") if not values.dtype.isnative else None).ravel()
+    values = np.ascontiguousarray(values, values.dtype.newbyteorder("=") if not values.dtype.isnative else None)
+    return aligned(values.ravel())
 
 
 def code_points(text: str) -> Array:

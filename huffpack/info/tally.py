@@ -8,12 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from huffpack.info.symbols import Array, as_keys, is_nan, objects, unite
+from huffpack.info.symbols import Array, aligned, as_keys, is_nan, objects, unite
 
 SHOWN = 12  # entries in a repr
 
 
 def _frozen(values: Array) -> Array:
+    values = aligned(values)
     values.setflags(write=False)
     return values
 

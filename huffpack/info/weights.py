@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from huffpack.core.shannon import pack_weights, total_weight
-from huffpack.info.symbols import Array, as_keys, is_masked, objects, unite
+from huffpack.info.symbols import Array, aligned, as_keys, is_masked, objects, unite
 from huffpack.info.tally import Counts, FewCounts, JointCounts
 
 Distribution = Mapping[Any, Any] | Iterable[Any]
@@ -61,8 +61,7 @@ def read_weights(weights: Distribution) -> Weights:
         values = np.ascontiguousarray(values, np.float64)
     else:
         values = _convert_objects(symbols, np.asarray(given, object))
-    if not values.flags.aligned:
-        values = values.copy()
+    values = aligned(values)
     checked = Weights(symbols, values, total_weight(values))
     if not 0 < checked.total < math.inf:
         _find_fault(checked)

@@ -2,12 +2,15 @@
 
 import io
 import json
+import pickle
 import random
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
-from huffpack import Code, HuffpackError
+from huffpack import Code, HuffpackError, NgramModel, context_entropy, counts, entropy
+from huffpack.info.symbols import as_array
 from huffpack.report import load_weights
 from huffpack.report.numbers import rounded_sum
 from huffpack.report.sheets import Row
@@ -65,3 +68,28 @@ def test_a_bare_nan_in_json_is_the_one_nan_at_any_depth():
     assert Code.from_json(code.to_json()) == code
     with pytest.raises(HuffpackError, match="listed twice"):
         Code.from_json(document % '[{"float": "nan"}]')
+
+
+def misaligned(value):
+    """A copy whose arrays start at odd addresses, as they may after Dask has sent them. UBSan objects to those."""
+    buffers = []
+    pickled = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    return pickle.loads(pickled, buffers=[memoryview(b"\0" + buffer.raw())[1:] for buffer in buffers])
+
+
+def test_misaligned_arrays_do_not_reach_the_core():
+    values = np.arange(3000, dtype=np.uint32) % 7 + 1
+    assert not misaligned(values).flags.aligned
+    assert as_array(misaligned(values)).flags.aligned
+    assert misaligned(counts(values)).frequencies.flags.aligned
+    for value, use in [
+        (values, counts),
+        (values, lambda array: counts(array, array)),
+        (values, lambda array: context_entropy(array, 1)),
+        (values, lambda array: entropy(array.reshape(3, -1), axis=1, corrected=True).tolist()),
+        (values / 9, Code.from_weights),
+        (counts(values), lambda tally: entropy(tally, corrected=True)),
+        (Code.from_weights(values / 9), lambda code: (code.stats(), code.merges(), code.to_json())),
+        (NgramModel.fit([values.tolist()], 2, discount=0.5), lambda model: model.prob(2, [1])),
+    ]:
+        assert use(misaligned(value)) == use(value)
