@@ -136,19 +136,19 @@ cdef bint decode_window(List this) noexcept nogil:
     cdef uint8_t* unpacked = carve(&rest, TILE)
     cdef const uint8_t* packed = planes[count - 1] if packed_bits else NULL
     cdef const uint8_t* run
-    cdef size_t size, left, done = 0
+    cdef size_t size, left, done = 0, tile = TILE // this.width
     while done < this.n:
-        size = min(this.n - done, <size_t>TILE)
-        fetch_ahead(this.dst + done * this.width, 8 * this.width)
+        size = min(this.n - done, tile)
+        fetch_ahead(this.dst + done * this.width, size, 8 * this.width)
         for k in range(count - (packed_bits > 0)):
-            fetch_ahead(planes[k], 8)
+            fetch_ahead(planes[k], size, 8)
         if packed_bits:
-            fetch_ahead(packed, packed_bits)
+            fetch_ahead(packed, size, packed_bits)
             left = ((this.n - done) * packed_bits + 7) // 8
             # unpack() reads past the end, so it gets a copy of the last bytes.
-            run = packed if left >= TILE // 8 * packed_bits + MARGIN else <const uint8_t*>memcpy(rest, packed, left)
+            run = packed if left >= tile // 8 * packed_bits + MARGIN else <const uint8_t*>memcpy(rest, packed, left)
             kernel.unpack(run, size, packed_bits, IDENTITY, unpacked)
-            packed += TILE // 8 * packed_bits
+            packed += tile // 8 * packed_bits
             planes[count - 1] = unpacked
         kernel.join(symbols + done, size, &window, planes, this.dst + done * this.width)
         for k in range(count):

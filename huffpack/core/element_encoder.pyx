@@ -40,6 +40,7 @@ from huffpack.core.vocabulary cimport Lookup, Words, find_lookup, find_words
 cdef enum:
     FEW = 12  # elements, below which no method repays its fields
     LEAST_DICTIONARY = 64
+    MASK_STEP = 1024  # elements that are compared with the common one at a time
     USUAL_BLOCK = 1 << 18
     LARGEST_BLOCK = 1 << 20
     LEAST_ROWS = 32  # in a block: its first row has none above it
@@ -161,15 +162,15 @@ cdef bint put_window(List this, const Window* window, unsigned streamed) noexcep
 
     cdef uint8_t* parts[8]
     cdef const uint8_t* src
-    cdef size_t size, done = 0, escaped = 0
+    cdef size_t size, done = 0, escaped = 0, tile = TILE // width
     while done < this.n:
-        size, src = min(this.n - done, <size_t>TILE), this.src + done * width
-        fetch_ahead(src, 8 * width)
+        size, src = min(this.n - done, tile), this.src + done * width
+        fetch_ahead(src, size, 8 * width)
         for k in range(count - (packed_bits > 0)):
             parts[k] = planes[k] + done
-            fetch_ahead(parts[k], 8)
+            fetch_ahead(parts[k], size, 8)
         if packed_bits:
-            fetch_ahead(planes[count - 1] + done // 8 * packed_bits, packed_bits)
+            fetch_ahead(planes[count - 1] + done // 8 * packed_bits, size, packed_bits)
             parts[count - 1] = unpacked
         if kernel.cut(src, size, window, parts, symbols + done) == ESCAPE and window.shift < 8 * width - 8:
             escaped += collect_escapes(window, src, symbols + done, size, escapes + escaped * width)
@@ -220,7 +221,7 @@ cdef bint put_exceptions(List this, uint64_t common) noexcept nogil:
     cdef size_t size, start, done = 0, count = 0
     cdef uint64_t word
     while done < this.n:
-        size = min(this.n - done, <size_t>TILE)
+        size = min(this.n - done, <size_t>MASK_STEP)
         kernel.cut(this.src + done * width, size, &window, NULL, differs)
         memset(differs + size, 0, STEP)
         kernel.sift(differs, size, 0, mask + done // 8, differs)
@@ -311,7 +312,7 @@ cdef bint put_list(List this) noexcept nogil:
 cdef size_t elements_block_size(const Layout* layout) noexcept nogil:
     """Whole pixels or records. What may be token ids gets more room, as each block pays for its vocabulary."""
     cdef bint may_be_words = not layout.mantissa and layout.width > (2 if layout.row else 1)
-    cdef size_t size = USUAL_BLOCK << may_be_words
+    cdef size_t size = min(USUAL_BLOCK * layout.width, <unsigned>LARGEST_BLOCK) if may_be_words else USUAL_BLOCK
     while size < LARGEST_BLOCK and size < LEAST_ROWS * layout.row * layout.width:
         size *= 2
     return size - size % (layout.width * layout.channels)

@@ -31,8 +31,10 @@ cdef enum:
     MAX_LOOKUP = 1 << 16  # entries
     TIERS = 32
     MAX_CLASS_BITS = 14  # so that four indices fit one load
-    TILE = 1024  # elements that go through all the steps of a window together, in the first-level cache
-    AHEAD = 2 * TILE  # elements between the one in hand and the one that is being fetched
+    # Bytes of elements that go through all the steps of a window together. Memory is asked for a tile at a time, and
+    # a longer burst of requests than the CPU can keep under way would stall it.
+    TILE = 1024
+    AHEAD = 2048  # elements between the one in hand and the one that is being fetched
 
 
 # What is known of an array before its values are seen. It guides the encoder; a block carries all that decoding needs.
@@ -66,10 +68,10 @@ cdef inline uint8_t* carve(uint8_t** scratch, size_t size) noexcept nogil:
     return taken
 
 
-# Asks for a tile that is still AHEAD, of `bits` for each element. The CPU's own prefetcher stops at every page.
-cdef inline void fetch_ahead(const uint8_t* tile, size_t bits) noexcept nogil:
+# Asks for the n elements, of `bits` each, that lie AHEAD of a tile. The CPU's own prefetcher stops at every page.
+cdef inline void fetch_ahead(const uint8_t* tile, size_t n, size_t bits) noexcept nogil:
     cdef size_t line
-    for line in range(TILE // 8 * bits // 64):
+    for line in range((n * bits + 511) // 512):
         prefetch(tile + AHEAD // 8 * bits + 64 * line)
 
 
