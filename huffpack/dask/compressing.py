@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from huffpack.codec import layouts
+from huffpack.codec.sniffing import FIRST_READ, sniff
 from huffpack.codec.transport import at_least, fill
 from huffpack.codec.writing import job_size
 from huffpack.core.encoding import FRAME_HEAD, Encoder, Index, bound, outline
@@ -32,14 +34,14 @@ def compress_file(
     target_options: Options = None,
     scheduler: Any = None,
 ) -> None:
-    """Compress a file to the very bytes that `huffpack.compress` gives, about `part_size` of it in each task.
+    """Compress a file to the very bytes that `huffpack.compress_file` writes, about `part_size` of it in each task.
 
-    The target appears only once it is whole, and is never the source. A source that changes meanwhile is an OSError.
-    The options go to fsspec, and `scheduler` to Dask.
+    So .safetensors and .npy content is coded by its types. The target appears only once it is whole, and is never the
+    source. A source that changes meanwhile is an OSError. The options go to fsspec, and `scheduler` to Dask.
     """
     file = SourceFile(*locate(source, source_options))
-    ranges = cut(file, part_size, order)
     with writing(file, *locate(target, target_options), overwrite) as output:
+        (ranges,) = run_all([partial(cut, file, part_bytes(part_size), order)], scheduler)
         measures = run_all((part.measure for part in ranges), scheduler)
         pieces = [
             Piece(measure.length, partial(part.write, measure.digests))
@@ -59,27 +61,38 @@ class Measure(NamedTuple):
     digests: list[int]  # of each step's outline, which holds the checks of its blocks
 
 
-class Range:
-    """Bytes of a file that start at a block of its frame."""
+class Range(NamedTuple):
+    """Touching stretches of a file, each of which starts a block of its frame."""
 
-    def __init__(self, file: SourceFile, start: int, stop: int, order: int) -> None:
-        self.file, self.start, self.stop, self.order = file, start, stop, order
-        # Less than a block makes a frame without an index.
-        self.is_whole_frame = file.size < Encoder(order).block_size
+    file: SourceFile
+    stretches: list[layouts.Piece]
+    order: int
+    is_whole_frame: bool = False
+
+    @property
+    def start(self) -> int:
+        return self.stretches[0].start
+
+    @property
+    def stop(self) -> int:
+        return self.stretches[-1].start + self.stretches[-1].length
 
     def steps(self) -> Iterator[tuple[memoryview, memoryview]]:
         """The original and the encoded bytes, as much at a time as stays in the cache. Both buffers are reused."""
-        encoder = Encoder(self.order)
         if self.is_whole_frame:
             data = memoryview(self.file.read(self.start, self.stop))
-            yield data, memoryview(encoder.frame(data))
+            yield data, memoryview(Encoder(self.order).frame(data))
             return
-        step = job_size(encoder)
-        original, encoded = at_least(None, step), at_least(None, bound(step))
+        original = encoded = None
         with self.file.reading(self.start, self.stop) as source:
-            for position in range(self.start, self.stop, step):
-                data = original[: fill(source, original, step)]
-                yield data, encoded[: encoder.blocks_into(data, position, encoded)]
+            for stretch in self.stretches:
+                encoder, stop = stretch.encoder(self.order), stretch.start + stretch.length
+                step = job_size(encoder)
+                original, encoded = at_least(original, step), at_least(encoded, bound(step))
+                for position in range(stretch.start, stop, step):
+                    data = original[: min(step, stop - position)]
+                    fill(source, data, len(data))
+                    yield data, encoded[: encoder.blocks_into(data, position, encoded)]
 
     def measure(self, steps: Iterable[tuple[memoryview, memoryview]] | None = None) -> Measure:
         length, outlines = 0, []
@@ -99,11 +112,29 @@ class Range:
         return outline(encoded[len(FRAME_HEAD) :] if self.is_whole_frame else encoded)
 
 
-def cut(file: SourceFile, part_size: int | str, order: int = 0) -> list[Range]:
-    """One range or more, which cover the file."""
-    block_size = Encoder(order).block_size
-    step = -(-part_bytes(part_size, file.size) // block_size) * block_size
-    return [Range(file, start, min(start + step, file.size), order) for start in range(0, file.size or 1, step)]
+def cut(file: SourceFile, part_size: int, order: int = 0) -> list[Range]:
+    """One range or more, which cover the file. It reads the file's header, so it is work for a task."""
+    with file.reading(0, file.size, FIRST_READ) as source:
+        layout, _ = sniff(source)
+    pieces = layout.pieces() if layout else []
+    # Less than a block of plain bytes makes a frame without an index.
+    if file.size < Encoder(order).block_size and not (pieces and pieces[0].length <= file.size):
+        return [Range(file, [layouts.Piece(0, file.size)], order, is_whole_frame=True)]
+    pieces.append(layouts.Piece(sum(piece.length for piece in pieces), file.size))
+    least = part_bytes(part_size, file.size)
+    ranges: list[Range] = []
+    room = 0
+    for piece in pieces:
+        block_size = piece.encoder(order).block_size
+        start, stop = piece.start, min(piece.start + piece.length, file.size)  # a header may promise too much
+        while start < stop:
+            if room <= 0:
+                ranges.append(Range(file, [], order))
+                room = least
+            length = min(-(-room // block_size) * block_size, stop - start)
+            ranges[-1].stretches.append(piece._replace(start=start, length=length))
+            start, room = start + length, room - length
+    return ranges
 
 
 def framing(first: Range, measures: Iterable[Measure]) -> tuple[bytes, ...]:

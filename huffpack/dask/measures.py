@@ -18,15 +18,17 @@ from huffpack import info
 from huffpack.core.counting import byte_counts
 from huffpack.dask.compressing import Measure, Range, cut, framing
 from huffpack.dask.storage import Location, Options, SourceFile, locate
-from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_sum, task
-from huffpack.info.symbols import Alphabet, Array
-from huffpack.info.tally import Counts, JointCounts
+from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all, run_sum, task
+from huffpack.info.tally import Counts
 from huffpack.report.analysis import count_file
 from huffpack.report.reading import DEFAULT_ENCODING, Reader, check_encoding
 from huffpack.report.results import Report, build_report
 
 FILE_COST = 1 << 20
 """Opening a file counts as reading this much, so that small files share a task, but not all of them one."""
+
+CUT_TOGETHER = 128
+"""The files whose headers one task reads."""
 
 SEARCH_STEP = 1 << 16
 
@@ -47,18 +49,8 @@ def counts(collection: Any, y: Any = None, *, scheduler: Any = None) -> Counts:
         columns.append(y.rechunk(collection.chunks))
     parts = [found.ravel() if isinstance(found := column.to_delayed(), np.ndarray) else found for column in columns]
     tasks = [task(info.counts, *chunks) for chunks in zip(*parts, strict=True)]
-    return _with_usual_nan(run_sum(tasks, scheduler)) if tasks else Counts()
-
-
-def _with_usual_nan(total: Counts) -> Counts:
-    """NaN is found as a key only while it is the object `math.nan`, which it no longer is after pickling."""
-
-    def renewed(symbols: Array) -> Array:
-        return Alphabet(symbols).symbols() if symbols.dtype == object else symbols
-
-    if isinstance(total, JointCounts):
-        return JointCounts(renewed(total.xs), renewed(total.ys), total.rows, total.columns, total.frequencies)
-    return Counts._of(renewed(total.symbols), total.frequencies)
+    total: Counts = run_sum(tasks, scheduler) if tasks else Counts()
+    return total
 
 
 def analyze_files(
@@ -85,7 +77,8 @@ def analyze_files(
     with ThreadPoolExecutor() as pool:  # remote storage answers slowly, but many questions at once
         found = [match for matches in pool.map(partial(_expand, storage_options), given) for match in matches]
         files = list(pool.map(lambda place: SourceFile(*place), found))
-        ranges = [cut(file, part_size) for file in files]
+        cuts = (partial(_cut_all, batch, part_bytes(part_size)) for batch in batched(files, lambda _: 1, CUT_TOGETHER))
+        ranges = [parts for batch in run_all(cuts, scheduler) for parts in batch]
         batches = batched(
             (part for parts in ranges for part in parts),
             lambda part: part.stop - part.start + FILE_COST,
@@ -113,6 +106,10 @@ def _expand(options: Options, location: Location) -> list[tuple[Any, str]]:
     if not matches:
         raise FileNotFoundError(errno.ENOENT, "no file matches", path)
     return [(fs, name) for name in matches]
+
+
+def _cut_all(files: list[SourceFile], part_size: int) -> list[list[Range]]:
+    return [cut(file, part_size) for file in files]
 
 
 @dataclass

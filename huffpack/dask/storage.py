@@ -92,8 +92,8 @@ class SourceFile:
         self.check_unchanged()
 
     @contextmanager
-    def reading(self, start: int, stop: int) -> Iterator["Source"]:
-        """A source of exactly these bytes, which must lie within `size`."""
+    def reading(self, start: int, stop: int, ahead: int = REQUEST_SIZE) -> Iterator["Source"]:
+        """A source of exactly these bytes, which must lie within `size`. Remote storage is read `ahead` at least."""
 
         def read_into(buffer: memoryview) -> int:
             nonlocal start
@@ -105,7 +105,7 @@ class SourceFile:
             return count
 
         try:
-            with io.FileIO(self.path) if is_local(self.fs) else _RemoteRange(self.fs, self.path, stop) as file:
+            with io.FileIO(self.path) if is_local(self.fs) else _RemoteRange(self.fs, self.path, stop, ahead) as file:
                 file.seek(start)
                 yield read_into
         except FileNotFoundError as error:
@@ -122,8 +122,8 @@ class SourceFile:
 class _RemoteRange(io.RawIOBase):
     """Asks for nothing past `stop`, and shares no position: fsspec's memory files have one for all their readers."""
 
-    def __init__(self, fs: Any, path: str, stop: int) -> None:
-        self._fs, self._path, self._stop = fs, path, stop
+    def __init__(self, fs: Any, path: str, stop: int, ahead: int) -> None:
+        self._fs, self._path, self._stop, self._ahead = fs, path, stop, ahead
         self.seek(0)
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
@@ -133,7 +133,7 @@ class _RemoteRange(io.RawIOBase):
     def readinto(self, buffer: Any, /) -> int:
         if count := self._fetched.readinto(buffer):
             return count
-        wanted = min(REQUEST_SIZE, self._stop - self._next)
+        wanted = min(max(self._ahead, len(buffer)), self._stop - self._next)
         data = self._fs.cat_file(self._path, start=self._next, end=self._next + wanted)
         if len(data) > wanted:
             raise OSError(errno.ESPIPE, "its server does not serve ranges of bytes", self._path)

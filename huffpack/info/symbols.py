@@ -4,6 +4,7 @@ import math
 import mmap
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -70,10 +71,18 @@ def code_points(text: str) -> Array:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
+@cache
+def _not_a_time(dtype: np.dtype[Any]) -> Any:
+    """NaT equals nothing either, so one object stands for it in each unit."""
+    return np.array("NaT", dtype)[()]
+
+
 def as_keys(symbols: Array) -> list[Any]:
     """The symbols as dictionary keys. Every NaN becomes the one object `math.nan`, and so one symbol."""
     if symbols.dtype.kind in "mM":  # tolist() would turn some units of time into bare integers
-        return list(symbols)
+        times = objects(symbols)
+        times[np.isnat(symbols)] = objects([_not_a_time(symbols.dtype)])
+        return list(times)
     if symbols.dtype.kind == "f" and (missing := np.isnan(symbols)).any():
         symbols = symbols.astype(object)
         symbols[missing] = math.nan

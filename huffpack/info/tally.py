@@ -19,6 +19,15 @@ def _frozen(values: Array) -> Array:
     return values
 
 
+def _unpickled(symbols: Array) -> Array:
+    """A NaN comes out of a pickle as another object, which no look-up would find."""
+    return objects(math.nan if is_nan(symbol) else symbol for symbol in symbols) if symbols.dtype == object else symbols
+
+
+def _unpickle_joint(xs: Array, ys: Array, *cells: Array) -> "JointCounts":
+    return JointCounts(_unpickled(xs), _unpickled(ys), *cells)
+
+
 def _whole_count(symbol: Any, count: Any) -> int:
     if not hasattr(count, "__index__") or not 0 <= operator.index(count) < 1 << 63:
         raise ValueError(f"the count of {symbol!r} is {count!r}; a count is a whole number from 0 to 2^63 - 1")
@@ -120,9 +129,7 @@ class Counts(Mapping[Any, int]):
 
     @staticmethod
     def _unpickle(symbols: Array, frequencies: Array) -> "Counts":
-        if symbols.dtype == object:  # a NaN comes back as another object
-            symbols = objects(math.nan if is_nan(symbol) else symbol for symbol in symbols)
-        return Counts._of(symbols, frequencies)
+        return Counts._of(_unpickled(symbols), frequencies)
 
     def __repr__(self) -> str:
         entries = [f"{symbol!r}: {count}" for symbol, count in self.most_common(SHOWN)]
@@ -176,4 +183,4 @@ class JointCounts(Counts):
         return JointCounts(xs, ys, rows, columns, self._add_frequencies(other, len(cells), ours, theirs))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return JointCounts, (self.xs, self.ys, self.rows, self.columns, self._frequencies)
+        return _unpickle_joint, (self.xs, self.ys, self.rows, self.columns, self._frequencies)

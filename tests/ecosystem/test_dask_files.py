@@ -16,6 +16,7 @@ from huffpack import HuffpackError
 from huffpack.core.decoding import HEAD_SIZE, measure_block
 from huffpack.dask import compressing, decompressing, targets
 from tests.samples import noise, prose
+from tests.tensors import files
 
 BLOCK = 1 << 18
 TEXT = prose(BLOCK * 3 + 1234)
@@ -59,6 +60,27 @@ def test_orders(order, source, target):
     source.write_bytes(LARGE)
     compress_file(source, target, order=order, part_size="3 MB", scheduler="threads")
     assert target.read_bytes() == huffpack.compress(LARGE, order=order)
+
+
+MODEL = files.saved(files.model())
+TYPED = {
+    "model": MODEL,
+    "cut": MODEL[:-700_001],
+    "header alone": MODEL[: 8 + int.from_bytes(MODEL[:8], "little")],
+    "longer": MODEL + TEXT,
+    "npy": files.npy(files.weights(700, 300).T),
+    "small npy": files.npy(files.weights(200)),
+    "tiny npy": files.npy(files.weights(2)),
+    **{name: files.forged(header, files.BODY) for name, header in files.FALSE_HEADERS.items()},
+}
+
+
+@pytest.mark.parametrize("name", TYPED)
+def test_tensors_get_the_bytes_of_the_command(name, source, target):
+    source.write_bytes(TYPED[name])
+    for order, part_size in (0, 1), (0, 300_000), (0, "1 GB"), (1, 1):
+        compress_file(source, target, order=order, part_size=part_size, overwrite=True)
+        assert target.read_bytes() == files.packed(TYPED[name], order=order)
 
 
 @pytest.mark.parametrize("part_size", [1, 2 * len(TEXT), "1 GB"])

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import pickle
 
 import dask.array as da
 import dask.bag as db
@@ -25,6 +26,7 @@ IDS = zipf(300, 6000).reshape(60, 100)
         IDS > 5,
         np.where(IDS == 3, np.nan, IDS / 4),
         IDS.astype("M8[D]"),
+        np.where(IDS == 3, np.nan, IDS).astype("m8[ns]"),
         IDS.astype("U3"),
         np.ma.masked_less(IDS, 200),
         np.array(4),
@@ -51,6 +53,18 @@ def test_counts_of_bags(items):
     bag = db.from_sequence(items, npartitions=12).filter(lambda item: item != "a")
     expected = huffpack.counts(item for item in items if item != "a")
     assert list(huffpack.dask.counts(bag, scheduler="sync").items()) == list(expected.items())
+
+
+def test_counts_with_nan_survive_the_trip_from_a_worker():
+    items = np.array([1, "a", math.nan] * 3, object)
+    for found in huffpack.counts(items), huffpack.counts(items, items[::-1]):
+        assert pickle.loads(pickle.dumps(found)) == found
+
+
+def test_the_size_of_a_typed_file_is_that_of_its_archive(tmp_path):
+    np.save(path := tmp_path / "a.npy", np.linspace(0, 1, 100_000))
+    report = huffpack.dask.analyze_files(path, part_size=BLOCK)
+    assert report.compressed_size == huffpack.analyze_file(path).compressed_size < report.original_size / 10
 
 
 def test_one_file_gives_the_report_of_analyze_file(tmp_path):
