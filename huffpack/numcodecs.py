@@ -14,6 +14,7 @@ import numpy as np
 
 from huffpack.codec.arrays import array_encoder
 from huffpack.codec.buffers import compress_with, decompress, decompress_into
+from huffpack.codec.parallel import JOB_SIZE
 from huffpack.errors import HuffpackError
 from huffpack.extras import require
 
@@ -38,7 +39,8 @@ class Huffpack(Codec):  # type: ignore[misc]
         array = _in_memory_order(buf)
         if not array.flags.c_contiguous:
             array = np.ndarray(array.shape, array.dtype, array.tobytes())
-        return compress_with(chunk_encoder(array.dtype, array.shape), _flat(array), _threads())
+        encoder = chunk_encoder(array.dtype, array.shape)
+        return encoder.frame(array) if array.nbytes <= JOB_SIZE else compress_with(encoder, _flat(array), _threads())
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         """The original bytes; or `out`, a contiguous buffer or array of just their size, once it is filled."""
@@ -54,9 +56,11 @@ class Huffpack(Codec):  # type: ignore[misc]
 
 
 def _in_memory_order(buffer: Any) -> NDArray[Any]:
-    if hasattr(buffer, "mask"):
-        raise TypeError("a masked array would lose its mask; encode its .data and its .mask, or its .filled()")
-    array = np.asarray(buffer if isinstance(buffer, np.ndarray | np.generic) else memoryview(buffer))
+    array: NDArray[Any] = buffer
+    if type(buffer) is not np.ndarray:
+        if hasattr(buffer, "mask"):
+            raise TypeError("a masked array would lose its mask; encode its .data and its .mask, or its .filled()")
+        array = np.asarray(buffer if isinstance(buffer, np.ndarray | np.generic) else memoryview(buffer))
     if array.dtype.hasobject:
         raise TypeError("an array of objects holds addresses, not data; put a filter such as VLenUTF8 first")
     return array.T if array.flags.fnc else array

@@ -60,6 +60,8 @@ def _describe(dtype: np.dtype[Any], nesting: int = 0) -> object:
         return [_describe(dtype.subdtype[0], nesting + 1), dtype.shape]
     if dtype.names is None or dtype.fields is None:
         return type_name(dtype)
+    if dtype.kind != "V":
+        raise TypeError(f"cannot store the dtype {dtype}, which is a number and a record at once; view it as either")
     fields = []
     for name in dtype.names:
         field, offset, *title = dtype.fields[name]

@@ -35,7 +35,7 @@ def compress_array(array: ArrayLike, *, threads: int | None = None) -> bytes:
     result does not depend on the threads or on the CPU, and the array is only read.
     """
     if type(array) is not np.ndarray:
-        if "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray):
+        if _is_masked(array):
             raise TypeError("a masked array would lose its mask; compress its .data and its .mask, or its .filled()")
         array = np.asarray(array)
     flags, dtype = array.flags, array.dtype
@@ -112,6 +112,10 @@ def _prepare(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool) -> tup
     return array_encoder(dtype, shape[::-1] if fortran else shape), note
 
 
+def _is_masked(array: object) -> bool:
+    return "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray)
+
+
 def _opaque(array: NDArray[Any]) -> NDArray[Any]:
     """A view that numpy copies whole: it would skip the padding between fields."""
     return array.view(f"V{array.itemsize}") if array.dtype.names and array.itemsize else array
@@ -130,6 +134,8 @@ def _allocate(note: ArrayNote) -> NDArray[Any]:
 
 
 def _check_out(out: object, note: ArrayNote) -> None:
+    if _is_masked(out):
+        raise TypeError("out must not be a masked array, whose old mask would hide the new values")
     if not isinstance(out, np.ndarray) or not out.flags.writeable:
         raise TypeError("out must be a writable numpy array")
     if out.dtype != note.dtype or out.shape != note.shape:

@@ -92,6 +92,7 @@ def test_alignment_flag_and_field_names_are_not_shared():
         (np.zeros(2, [("a", object)]), "objects"),
         (np.ma.masked_array([1, 2], [0, 1]), "mask"),
         (np.zeros(2, {"names": ["a"], "formats": ["u1"], "titles": [7]}), "title"),
+        (np.zeros(2, ("<i4", [("low", "<i2"), ("high", "<i2")])), "a number and a record"),
     ],
 )
 def test_refusals_say_why(array, reason):
@@ -122,6 +123,8 @@ def test_unfit_out_is_left_alone():
     for out in (bytearray(24), np.frombuffer(bytes(24), "<i4")):
         with pytest.raises(TypeError, match="writable"):
             decompress_array(packed, out=out)
+    with pytest.raises(TypeError, match="mask"):
+        decompress_array(packed, out=np.ma.masked_all(6, "<i4"))
 
 
 def test_limit_on_the_size():
