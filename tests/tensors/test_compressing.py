@@ -195,7 +195,8 @@ def test_a_higher_order_is_never_larger():
         archives = [packed(data, order=order) for order in (0, 1, 2)]
         assert all(decompress(archive) == data for archive in archives)
         assert len(archives[0]) >= len(archives[1]) >= len(archives[2])
-    assert len(archives[2]) <= len(compress(data, order=2)) + 1000
+    # A tensor is tried a megabyte at a time, so this text pays for two models where plain bytes pay for one.
+    assert len(archives[2]) <= 1.01 * len(compress(data, order=2))
 
 
 @pytest.mark.parametrize("order", [0, 1])
