@@ -214,6 +214,7 @@ typedef __m256i wide;
 KERNEL HP_INLINE wide across_lanes(wide v) {
     return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
 }
+KERNEL HP_INLINE wide halves_across_lanes(wide v) { return _mm256_permute4x64_epi64(v, 0xD8); }
 #include "x86_planes.h"
 
 #include "elements.h"

@@ -193,6 +193,9 @@ typedef __m512i wide;
 KERNEL HP_INLINE wide across_lanes(wide v) {
     return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
 }
+KERNEL HP_INLINE wide halves_across_lanes(wide v) {
+    return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), v);
+}
 #include "x86_planes.h"
 
 #include "elements.h"

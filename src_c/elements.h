@@ -50,6 +50,12 @@ static void join(const uint8_t *symbols, size_t n, const hp_window *window, cons
         if (done < n) join_4(symbols + done, n - done, window, rest, dst + 4 * done);
         return;
     }
+    if (window->width == 2 && hp_plane_count(window) == 1) {
+        size_t done = join_one_plane(symbols, n, window, planes[0], dst);
+        const uint8_t *rest[8] = {planes[0] + done};
+        if (done < n) join_2(symbols + done, n - done, window, rest, dst + 2 * done);
+        return;
+    }
 #endif
     WIDE(window->width, join)(symbols, n, window, planes, dst);
 }
