@@ -14,6 +14,7 @@ from huffpack.core.kernels cimport ESCAPE, kernel, plane_count
 
 cdef enum:
     SAMPLES = 256
+    SHORT_LIST = 2048  # elements; up to here, half a sample places a window as well. Differences need all of it
     SLOT_BITS = 11
     PARTNER = 97  # a sample is compared with the one this much later in the list, which is far away in any image
     ESCAPE_COST = 8  # bits: what an escape costs beyond the value itself, its time included
@@ -23,10 +24,13 @@ cdef enum:
 
 
 cdef inline size_t place(size_t i, size_t span, size_t count) noexcept nogil:
-    """One of `span` places, from the i-th of `count` equal parts. A fixed stride would fall in step with rows."""
-    if count < SAMPLES:
+    """One of `span` places, from the i-th of `count` equal parts. A fixed stride would fall in step with rows.
+
+    `count` is `span`, SAMPLES or half of SAMPLES.
+    """
+    if count == span:
         return i
-    return (256 * i + (<uint32_t>(i * i * 0x9E3779B1U) >> 24)) * span // (256 * SAMPLES)
+    return (256 * i + (<uint32_t>(i * i * 0x9E3779B1U) >> 24)) * (span << (count < SAMPLES)) // (256 * SAMPLES)
 
 
 cdef inline int64_t signed_value(uint64_t x, unsigned width) noexcept nogil:
@@ -270,7 +274,7 @@ cdef void survey(Survey* found, const uint8_t* src, size_t n, const Layout* layo
     """For n > 0 elements that are wider than a byte."""
     cdef uint64_t values[SAMPLES]
     cdef unsigned k, width = layout.width
-    cdef size_t i, sampled = min(n, <size_t>SAMPLES), count = 0
+    cdef size_t i, sampled = min(n, <size_t>SAMPLES >> (n <= SHORT_LIST)), count = 0
     values[0] = 0
     for i in range(sampled):
         values[i] = get(src, place(i, n, sampled), width)
