@@ -159,7 +159,8 @@ def count_numbers(tally: Array, numbers: Array, size: int) -> Array:
 def unite(first: Array, second: Array) -> tuple[Array, Array, Array]:
     """The union of two arrays of distinct symbols, and where in it the symbols of each one are."""
     if first.dtype == second.dtype and first.dtype.kind != "O":
-        symbols, places = np.unique(np.concatenate([first, second]), return_inverse=True)
+        # With return_index, numpy uses its stable sort, which simply merges two runs that are in order already.
+        symbols, _, places = np.unique(np.concatenate([first, second]), return_index=True, return_inverse=True)
         return symbols, places[: len(first)], places[len(first) :]
     alphabet = Alphabet()
     first_places, second_places = alphabet.number(as_keys(first)), alphabet.number(as_keys(second))

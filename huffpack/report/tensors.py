@@ -26,7 +26,7 @@ MAX_DISTINCT = 1 << 18
 """Wide elements are counted whole up to this many values, which covers vocabularies and categories."""
 
 _WIDEST_SPLIT = 64  # bytes; those of a wider element are counted together
-_CHUNK = 1 << 20
+_CHUNK = 1 << 22
 _BIT = math.log(2)  # in nats
 
 
