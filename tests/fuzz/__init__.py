@@ -1,7 +1,7 @@
 """Fuzz targets, one a module. `tests/fuzz/run TARGET` fuzzes one; test_targets.py keeps them all working.
 
 A target has `seeds()`, which yields inputs to start from, and `check(data)`, which raises if huffpack mishandles
-`data`. It may have `TOKENS`, byte strings for the mutator to insert, and `MAX_SIZE`, the longest input worth trying.
+`data`. A target for text has `TOKENS`, for the mutator to insert. `MAX_SIZE` is the longest input worth trying.
 """
 
 TARGETS = (

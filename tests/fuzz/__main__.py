@@ -7,6 +7,7 @@ that a busy or suspended machine neither shortens a run nor passes for a hang.
 import argparse
 import hashlib
 import os
+import random
 import sys
 import time
 import traceback
@@ -17,6 +18,7 @@ from pathlib import Path
 import atheris
 
 from tests.fuzz import TARGETS
+from tests.fuzz.support import swap_value
 
 SLOW_SECONDS = 5
 SETTINGS = [
@@ -58,6 +60,14 @@ class Campaign:
             print(f"FINDING {path}", *traceback.format_exception(error), sep="\n", flush=True)
 
 
+def text_mutator(tokens):
+    def mutate(data, max_size, seed):
+        rng = random.Random(seed)
+        return swap_value(rng, data, tokens)[:max_size] if rng.random() < 0.6 else atheris.Mutate(data, max_size)
+
+    return mutate
+
+
 def main():
     parser = argparse.ArgumentParser(prog="tests/fuzz/run", epilog="Other options go to libFuzzer.")
     parser.add_argument("target", choices=TARGETS)
@@ -83,7 +93,8 @@ def main():
         options.insert(0, f"-dict={folder / 'tokens'}")
     settings = [f"-max_len={getattr(target, 'MAX_SIZE', 4096)}", f"-artifact_prefix={folder}/", *SETTINGS, *options]
     campaign = Campaign(target.check, folder, 60 * args.minutes)
-    atheris.Setup([sys.argv[0], *settings, str(corpus)], campaign.try_input)
+    mutators = {"custom_mutator": text_mutator(tokens)} if tokens else {}
+    atheris.Setup([sys.argv[0], *settings, str(corpus)], campaign.try_input, **mutators)
     return atheris.Fuzz()
 
 

@@ -1,5 +1,6 @@
 """What the targets share."""
 
+import re
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,19 @@ JSON_TOKENS = [
     b"[" * 60,
     b"9" * 60,
 ]
+
+# A string that is no key, a bare word or number, or a list with none inside it.
+_VALUE = re.compile(rb"""(["'])[^"']*\1(?P<key>:)?|[-+.\w]+|[\[(][^\[\]()]*[\])]""")
+
+
+def swap_value(rng, text, tokens):
+    """Replaces, doubles or wraps a whole value. Changes to single bytes seldom get past a parser of JSON."""
+    if not (values := [match for match in _VALUE.finditer(text) if not match["key"]]):
+        return text
+    old = rng.choice(values)
+    other = rng.choice([rng.choice(tokens), rng.choice(values)[0], b"%d" % rng.getrandbits(rng.randrange(8))])
+    new = rng.choice([other, other, other, old[0] + b"," + other, b"[%s]" % other, b"[%s,[%s]]" % (old[0], other)])
+    return text[: old.start()] + new + text[old.end() :]
 
 
 class Choices:
