@@ -13,7 +13,7 @@ import safetensors.numpy
 
 import huffpack
 from benchmarks.test_cli import HUFFPACK, PEAK_MEMORY, job
-from huffpack.cli.library import compress_file
+from huffpack.codec.wholefiles import compress_file
 from tests.tensors.files import weights
 
 

@@ -13,7 +13,7 @@ _NAMES = {
     "codec.buffers": "compress decompress decompress_into",
     "codec.arrays": "compress_array decompress_array",
     "codec.tensors": "TensorFile open_tensors",
-    "cli.library": "compress_file decompress_file",
+    "codec.wholefiles": "compress_file decompress_file",
     "codec.streams": "Compressor Decompressor FLUSH_BLOCK FLUSH_FRAME",
     "codec.files": "HuffpackFile open",
     "codes": "BitReader BitWriter Code CodeStats ESCAPE",

@@ -6,12 +6,12 @@ from huffpack import numcodecs as numcodecs
 from huffpack import report as report
 from huffpack import tables as tables
 from huffpack import zarr as zarr
-from huffpack.cli.library import compress_file, decompress_file
 from huffpack.codec.arrays import compress_array, decompress_array
 from huffpack.codec.buffers import compress, decompress, decompress_into
 from huffpack.codec.files import HuffpackFile, open
 from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, Compressor, Decompressor
 from huffpack.codec.tensors import TensorFile, open_tensors
+from huffpack.codec.wholefiles import compress_file, decompress_file
 from huffpack.codes import ESCAPE, BitReader, BitWriter, Code, CodeStats
 from huffpack.errors import HuffpackError, TruncatedError
 from huffpack.info import (

@@ -11,8 +11,8 @@ import sys
 from huffpack.cli.inputs import STANDARD, SUFFIX, Input, is_archive_name, name_of, walk, widen_pipe
 from huffpack.cli.listing import Listing, percent
 from huffpack.cli.messages import FAILURES, complain, describe
-from huffpack.cli.output import NamedWriter, OutputFile, refuse_own_input
 from huffpack.cli.progress import Progress
+from huffpack.codec.output import NamedWriter, OutputFile, refuse_own_input
 from huffpack.errors import HuffpackError
 
 TYPE_CHECKING = False

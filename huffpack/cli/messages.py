@@ -22,6 +22,8 @@ def describe(error: BaseException, subject: str | None = None) -> str:
     reason = "out of memory" if isinstance(error, MemoryError) else str(error)
     if isinstance(error, OSError) and error.strerror:
         subject, reason = error.filename or subject, error.strerror
+    if isinstance(error, FileExistsError):  # its own advice is for callers in Python
+        reason = "already exists; use -f to overwrite it"
     return f"{subject}: {reason}" if subject else reason
 
 

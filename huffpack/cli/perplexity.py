@@ -21,7 +21,7 @@ from typing import IO, Any, cast
 from huffpack.cli import reporting
 from huffpack.cli.inputs import STANDARD, name_of
 from huffpack.cli.messages import complain
-from huffpack.cli.output import OutputFile
+from huffpack.codec.output import OutputFile
 from huffpack.info.arpa import GZIP_LEVEL, MAX_ORDER
 from huffpack.info.model import NgramModel, SmoothingWarning
 from huffpack.report.document import counted

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from huffpack.cli.inputs import STANDARD, name_of
-from huffpack.cli.output import OutputFile, check_output
 from huffpack.cli.progress import Progress
+from huffpack.codec.output import OutputFile, check_output
 from huffpack.codec.transport import source_of
 from huffpack.report import figures
 from huffpack.report.document import Shown

@@ -8,7 +8,6 @@ import errno
 import glob
 import io
 import os
-import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,6 +15,7 @@ from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from huffpack.codec.output import already_exists, hidden_name, take_name
 from huffpack.codec.transport import sink_of
 from huffpack.dask.storage import SourceFile, is_local, look_up, not_shared, version_of
 from huffpack.dask.tasks import MAX_PARTS, batched, run_all
@@ -57,7 +57,7 @@ class Target(ABC):
 
     def __init__(self, fs: Any, path: str, source: SourceFile, overwrite: bool) -> None:
         self.fs, self.path, self.overwrite = fs, path, overwrite
-        self.temporary = posixpath.join(posixpath.dirname(path), f".huffpack-{os.urandom(6).hex()}.tmp")
+        self.temporary = hidden_name(path)
         self.mode = source.mode
         with suppress(FileNotFoundError):
             info = look_up(fs, path)
@@ -71,7 +71,7 @@ class Target(ABC):
         self.fs.invalidate_cache(self.path)
         exists = os.path.lexists if is_local(self.fs) else self.fs.exists
         if not self.overwrite and exists(self.path):
-            raise FileExistsError(errno.EEXIST, "already exists; pass overwrite=True to replace it", self.path)
+            raise already_exists(self.path)
 
     @abstractmethod
     def create(self) -> None: ...
@@ -135,13 +135,7 @@ class _SharedFile(Target):
             return piece.write(sink_of(file))
 
     def commit(self) -> None:
-        if not self.overwrite:
-            # Unlike renaming, linking fails if the name has been taken meanwhile. Some file systems lack it.
-            with suppress(OSError):
-                os.link(self.temporary, self.path)
-                return
-            self._check_free()
-        os.replace(self.temporary, self.path)
+        take_name(self.temporary, self.path, self.overwrite)
 
     def clean_up(self) -> None:
         with suppress(OSError):

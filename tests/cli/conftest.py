@@ -3,7 +3,8 @@ import os
 import pytest
 
 from huffpack import compress
-from huffpack.cli import main, output
+from huffpack.cli import main
+from huffpack.codec import output
 from tests.samples import prose
 
 TEXT = prose(20_000)

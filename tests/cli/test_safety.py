@@ -9,9 +9,8 @@ import threading
 import pytest
 
 from huffpack import compress, decompress
-from huffpack.cli import output
 from huffpack.cli.inputs import Input
-from huffpack.codec import writing
+from huffpack.codec import output, writing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes, FIFOs or devices")
 pytestmark = pytest.mark.usefixtures("either_kind")

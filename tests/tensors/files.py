@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 import safetensors.numpy
 
-from huffpack.cli.library import compress_file
+from huffpack.codec.wholefiles import compress_file
 
 
 def weights(*shape, dtype=np.float32, seed=0):

@@ -14,9 +14,9 @@ import pytest
 import huffpack
 from huffpack import HuffpackError, compress, compress_array, decompress
 from huffpack.cli import main
-from huffpack.cli.library import compress_file, decompress_file
 from huffpack.codec.sniffing import MAX_SAFETENSORS_HEADER, sniff
 from huffpack.codec.transport import source_of
+from huffpack.codec.wholefiles import compress_file, decompress_file
 from huffpack.core.encoding import Encoder, bound
 from tests.samples import noise, prose
 from tests.tensors.files import (

@@ -39,8 +39,27 @@ def _remove(temporary: str) -> None:
     _unfinished.discard(temporary)
 
 
-def _already_exists(path: str) -> FileExistsError:
-    return FileExistsError(errno.EEXIST, "already exists; use -f to overwrite it", path)
+def already_exists(path: str) -> FileExistsError:
+    return FileExistsError(errno.EEXIST, "already exists; pass overwrite=True to replace it", path)
+
+
+def hidden_name(path: str) -> str:
+    """A new name beside `path`, for its content until that is whole."""
+    return f"{path.removesuffix(os.path.basename(path))}.huffpack-{os.urandom(6).hex()}.tmp"
+
+
+def take_name(temporary: str, path: str, force: bool) -> None:
+    """Give a finished file its name, in one step. The temporary name may remain, for the caller to remove."""
+    if not force:
+        # Unlike renaming, linking fails if someone else has taken the name meanwhile. Some file systems lack it.
+        with suppress(OSError):
+            if os.name == "posix":
+                os.link(temporary, path)
+                return
+        if os.path.lexists(path):
+            raise already_exists(path)
+    os.replace(temporary, path)
+    _unfinished.discard(temporary)
 
 
 def refuse_own_input(name: str, output: os.stat_result, inputs: Iterable[os.stat_result]) -> None:
@@ -68,7 +87,7 @@ def check_output(path: StrPath, *, force: bool = False, inputs: Iterable[os.stat
         if not stat.S_ISREG(found.st_mode) or folder in ("/dev", "/dev/fd", f"/proc/{os.getpid()}/fd"):
             return True
     if not force:
-        raise _already_exists(path)
+        raise already_exists(path)
     return False
 
 
@@ -146,7 +165,7 @@ class OutputFile:
             raise
 
     def _choose_temporary(self) -> str:
-        self._temporary = f"{self._folder}.huffpack-{os.urandom(6).hex()}.tmp"
+        self._temporary = hidden_name(self.path)
         _unfinished.add(self._temporary)
         return self._temporary
 
@@ -181,7 +200,7 @@ class OutputFile:
             _sync(self.file.fileno())
         if self._temporary:
             self.file.close()
-            self._take_name()
+            take_name(self._temporary, self.path, self._force)
         else:
             self._name_nameless()
         if self._durable and os.name == "posix":  # elsewhere a folder cannot be opened
@@ -225,9 +244,9 @@ class OutputFile:
         finally:
             os.close(descriptor)
         if taken and not self._force:
-            raise _already_exists(self.path)
+            raise already_exists(self.path)
         if taken:
-            self._take_name()
+            take_name(self._temporary, self.path, self._force)
 
     def _copy_from(self, descriptor: int) -> None:
         import shutil
@@ -237,18 +256,6 @@ class OutputFile:
         with io.FileIO(descriptor, closefd=False) as source, copy:
             source.seek(0)
             shutil.copyfileobj(source, copy.file)
-
-    def _take_name(self) -> None:
-        if not self._force:
-            # Unlike renaming, linking fails if someone else has taken the name meanwhile. Some file systems lack it.
-            with suppress(OSError):
-                if os.name == "posix":
-                    os.link(self._temporary, self.path)
-                    return
-            if os.path.lexists(self.path):
-                raise _already_exists(self.path)
-        os.replace(self._temporary, self.path)
-        _unfinished.discard(self._temporary)
 
 
 def _link(descriptor: int, path: str) -> bool:

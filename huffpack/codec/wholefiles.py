@@ -1,4 +1,4 @@
-"""What the command does to one file, as Python functions. They live here for its safe replacement of files."""
+"""What the command does to one file, as Python functions."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import stat
 from contextlib import ExitStack
 from functools import partial
 
-from huffpack.cli.output import OutputFile
+from huffpack.codec.output import OutputFile
 from huffpack.codec.reading import decompress_stream
 from huffpack.codec.transport import sink_of, source_of
 from huffpack.codec.writing import compress_content
@@ -51,11 +51,8 @@ def _convert(code: Callable[..., object], source: File, target: File, overwrite:
         status = _regular_file(reader)
         inputs = [status] if status else []
         if isinstance(target, str | bytes | os.PathLike):
-            path = os.fsdecode(target)
-            try:
-                output = OutputFile(path, force=overwrite, inputs=inputs, like=None if reader is source else status)
-            except FileExistsError:
-                raise FileExistsError(errno.EEXIST, "already exists; pass overwrite=True to replace it", path) from None
+            like = None if reader is source else status
+            output = OutputFile(os.fsdecode(target), force=overwrite, inputs=inputs, like=like)
             sink: Sink = stack.enter_context(output).file.write
         else:
             if status and (written := _regular_file(target)) and os.path.samestat(status, written):
