@@ -59,8 +59,13 @@ static int add_vector_kernels(const hp_kernels **usable) {
 #endif
 
 const hp_kernels *hp_usable_kernel(int index) {
-    const hp_kernels *usable[3];
-    int n = add_vector_kernels(usable);
-    usable[n++] = &hp_scalar;
+    /* Found once: in a virtual machine, every CPUID traps to the host. */
+    static const hp_kernels *usable[3];
+    static int n;
+    if (!n) {
+        int vector_kernels = add_vector_kernels(usable);
+        usable[vector_kernels] = &hp_scalar;
+        n = vector_kernels + 1;
+    }
     return index < n ? usable[index] : NULL;
 }
