@@ -96,7 +96,7 @@ def test_weights(request, race, record, kind, part, direction):
     array = weights(request, kind)
     if part != "whole":
         array = array[array.size // 2 :][: SLICE // array.itemsize].copy()
-    rounds = 2 if part == "whole" else 12
+    rounds = 4 if part == "whole" else 12
     peers = float_peers(array, rounds + 1 if direction == "encode" else 0)
     size = contest(race, "weights", (kind, part, direction), array, peers, rounds)
     if direction == "encode":
