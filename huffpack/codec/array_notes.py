@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from huffpack.errors import HuffpackError
+from huffpack.extras import require
 
 TAG = b"A"
 MAX_LENGTH = 1 << 20
@@ -43,10 +44,7 @@ def named_type(name: str) -> np.dtype[Any]:
         return np.dtype(name)
     if not _NAMED_TYPE.fullmatch(name):
         raise ValueError(f"no type is called {name[:40]!r}")
-    try:
-        import ml_dtypes
-    except ImportError as error:
-        raise ImportError(f"an array of {name} needs ml_dtypes: pip install ml_dtypes") from error
+    ml_dtypes = require("ml_dtypes", "ml_dtypes")
     if not hasattr(ml_dtypes, name.lstrip(">")):
         raise ValueError(f"ml_dtypes {ml_dtypes.__version__} has no {name}")
     dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name.lstrip(">")))

@@ -21,7 +21,6 @@ from huffpack.codec.reading import RunReader, check_size
 from huffpack.codec.sniffing import MAX_SAFETENSORS_HEADER, NPY_MAGIC, PREFIX_SIZE, find_header
 from huffpack.codec.transport import can_seek, fill
 from huffpack.errors import HuffpackError, TruncatedError
-from huffpack.extras import require
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -147,10 +146,7 @@ class TensorFile(Mapping[str, NDArray[Any]]):
 
 
 def _numpy_type(tensor: Tensor) -> np.dtype[Any]:
-    name = SAFETENSORS_TYPES[tensor.dtype][1]
-    if name[0] not in "<|":
-        require("ml_dtypes", "ml_dtypes")
-    return named_type(name)
+    return named_type(SAFETENSORS_TYPES[tensor.dtype][1])
 
 
 class _SharedArchive(Archive):

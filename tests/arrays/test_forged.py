@@ -233,7 +233,7 @@ def test_what_is_no_array():
 
 def test_a_missing_ml_dtypes_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ml_dtypes", None)
-    with pytest.raises(ImportError, match="pip install ml_dtypes"):
+    with pytest.raises(ImportError, match=r"huffpack\[ml_dtypes\]"):
         decompress_array(with_note(["float8_e5m2fnuz", [2, 1, 4]]))
 
 
