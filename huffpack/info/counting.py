@@ -44,6 +44,8 @@ def counts(x: Observations, y: Observations | None = None) -> Counts:
     values = as_array(x)
     if values is not None and values.dtype.kind in "biu":
         return _count_integers(values)
+    if values is not None and values.itemsize <= 2 and values.dtype.name.startswith(("float", "bfloat")):
+        return _count_narrow_floats(values)
     if values is not None and values.dtype.kind in "fmM":
         return Counts._of(*np.unique(values, return_counts=True))
     alphabet, tally = Alphabet(), np.zeros(0, np.uint64)
@@ -102,6 +104,18 @@ def _count_integers(values: Array) -> Counts:
         count_range(values[start : start + STRETCH].view(unsigned), lowest.view(unsigned)[0], tally.view(np.uint64))
     seen = np.flatnonzero(tally > 0)
     return Counts._of(seen.astype(wide) + lowest.astype(wide), tally[seen])
+
+
+def _count_narrow_floats(values: Array) -> Counts:
+    """Counts bit patterns, and pools the zeros and the NaNs. With AVX-512, numpy 2.4 sorts float16 wrongly."""
+    unsigned = f"u{values.itemsize}"
+    patterns = _count_integers(values.view(unsigned))
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        wide = patterns.symbols.astype(unsigned).view(values.dtype).astype(np.float32)
+        symbols, places = np.unique(wide, return_inverse=True)
+    tally = np.zeros(len(symbols), np.int64)
+    np.add.at(tally, places, patterns.frequencies)
+    return Counts._of(symbols, tally)
 
 
 def _count_pairs(x: Observations, y: Observations) -> Counts:

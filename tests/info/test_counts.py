@@ -7,6 +7,7 @@ import sys
 from array import array
 from collections import Counter
 
+import ml_dtypes
 import numpy as np
 import pandas as pd
 import pytest
@@ -141,3 +142,14 @@ def test_window_counts(window):
 def test_counting_bytes_needs_no_numpy():
     script = "import sys, huffpack.core.counting as c; print(c.byte_counts(b'aab')[97:99], 'numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[2, 1] False"
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2])
+def test_narrow_floats_count_as_their_values(dtype):
+    size = np.dtype(dtype).itemsize
+    every_pattern = np.arange(256**size).astype(f"u{size}").view(dtype)
+    few = (np.random.default_rng(0).integers(-8, 8, 100_000) / 8).astype(dtype)
+    for values in few[:0], few, every_pattern:
+        expected = Counter(math.nan if math.isnan(value) else value for value in values.tolist())
+        assert counts(values) == expected
+        assert counts(values[::2]) + counts(values[1::2]) == expected
