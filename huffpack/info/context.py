@@ -58,12 +58,22 @@ def vocabulary_entropy(
 ) -> dict[int, float]:
     """{n: H} when the n commonest tokens are kept and all others become one unknown token. It also takes counts."""
     nats_per_unit(base)
+    if _may_be_counts(tokens):
+        raise TypeError(
+            "this Series could hold counts or tokens; give .to_dict() for counts, or .to_numpy() for tokens"
+        )
     tally = tokens if isinstance(tokens, Mapping) else counts(tokens)
     if not tally:
         raise ValueError("there are no tokens")
     ranked = np.sort(read_weights(tally).values)[::-1]
     sizes = [checked_order(size, "a vocabulary size") for size in sizes]
     return {size: entropy(np.append(ranked[:size], ranked[size:].sum()), base=base) for size in sizes}
+
+
+def _may_be_counts(tokens: Any) -> bool:
+    """Whether it is a pandas Series of numbers with labels, as from value_counts() or groupby().size()."""
+    is_series = hasattr(tokens, "keys") and getattr(tokens, "ndim", None) == 1
+    return is_series and tokens.dtype.kind in "iuf" and (tokens.name == "count" or not hasattr(tokens.index, "step"))
 
 
 def vocabulary_perplexity(tokens: Observations | Mapping[Any, int], sizes: Iterable[int]) -> dict[int, float]:

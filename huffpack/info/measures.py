@@ -194,7 +194,7 @@ def _entropy_along(p: Distribution, axis: Axes, corrected: bool) -> Array:
     if corrected and type(p) is np.ndarray and p.dtype == np.uint32:  # valid as they are, and often millions
         values = aligned(p)
     else:
-        weights = read_unnamed(p)
+        weights = read_unnamed(p, in_rows=True)
         values = whole_counts(weights) if corrected else weights.values
     axes = axis if isinstance(axis, tuple) else (axis,)
     values = np.moveaxis(values, axes, range(-len(axes), 0))
@@ -217,7 +217,7 @@ def _read_table(table: Distribution) -> tuple[Weights, Weights, Weights]:
     """The weights of a table's cells, of its rows and of its columns."""
     if hasattr(table, "tocoo"):  # a scipy sparse matrix, such as scikit-learn's contingency tables
         return _read_sparse_table(table.tocoo(copy=True))
-    cells = read_unnamed(table) if isinstance(table, JointCounts) else read_weights(table)
+    cells = read_unnamed(table) if isinstance(table, JointCounts) else read_weights(table, in_rows=True)
     values = cells.values if cells.total < 2**53 else cells.probabilities()
     if isinstance(table, JointCounts):
         margins = [np.bincount(numbers, values) for numbers in (table.rows, table.columns)]

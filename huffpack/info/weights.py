@@ -43,8 +43,11 @@ class Weights(NamedTuple):
         return _name(self.symbols, self.values.shape, position)
 
 
-def read_weights(weights: Distribution) -> Weights:
-    """Checks a mapping, sequence or array of weights. A ValueError names the first weight that is not valid."""
+def read_weights(weights: Distribution, *, in_rows: bool = False) -> Weights:
+    """Checks a mapping, sequence or array of weights. A ValueError names the first weight that is not valid.
+
+    `in_rows` says that a table is expected, so that pairs cannot be symbols with their weights.
+    """
     symbols, given = _split(weights)
     try:
         values = _as_numbers(given)
@@ -54,6 +57,8 @@ def read_weights(weights: Distribution) -> Weights:
         raise TypeError(f"expected a sequence, array or mapping of weights, not {weights!r}")
     if symbols is not None and values.ndim > 1:
         raise ValueError(f"{_name(symbols, values.shape, 0)} is {given[0]!r}, which is not a number")
+    if values.ndim == 2 and not in_rows:
+        _refuse_symbols_as_weights(given)
     kind = values.dtype.kind
     if kind in "bi" or (kind == "u" and (values.itemsize < 8 or values.max(initial=0) < 1 << 63)):
         values = np.ascontiguousarray(values, np.int64)
@@ -68,7 +73,7 @@ def read_weights(weights: Distribution) -> Weights:
     return checked
 
 
-def read_unnamed(p: Distribution) -> Weights:
+def read_unnamed(p: Distribution, *, in_rows: bool = False) -> Weights:
     """Checks weights whose symbols matter only in the message about a bad one."""
     if type(p) in (Counts, FewCounts, JointCounts) and p:  # valid as they are
         values = np.fromiter(p.values(), np.int64) if isinstance(p, FewCounts) else cast(Counts, p).frequencies
@@ -77,7 +82,7 @@ def read_unnamed(p: Distribution) -> Weights:
         with contextlib.suppress(ValueError):
             if (weights := read_weights(list(p.values()))).values.ndim == 1:
                 return weights
-    return read_weights(p)
+    return read_weights(p, in_rows=in_rows)
 
 
 def _split(weights: Any) -> tuple[Array | None, Any]:
@@ -100,6 +105,17 @@ def _split(weights: Any) -> tuple[Array | None, Any]:
     elif is_masked(weights):
         return None, weights.filled(0)
     return None, weights if hasattr(weights, "__array__") or not isinstance(weights, Iterable) else list(weights)
+
+
+def _refuse_symbols_as_weights(rows: Any) -> None:
+    """What most_common() and numpy.unique(return_counts=True) give would pass for a table of weights."""
+    if type(rows) is list and all(type(row) is tuple and len(row) == 2 for row in rows):
+        remedy = "dict(pairs)"
+    elif type(rows) is tuple and len(rows) == 2 and all(type(row) is np.ndarray for row in rows):
+        remedy = "the second array alone"
+    else:
+        return
+    raise TypeError(f"these look like symbols with their weights; give {remedy}, or for a table, one 2-D array")
 
 
 def _as_numbers(given: Any) -> Array:
@@ -165,6 +181,8 @@ def _find_fault(weights: Weights) -> None:
 
 def aligned_probabilities(p: Distribution, q: Distribution) -> tuple[Array, Array]:
     """Two distributions as flat arrays over the same symbols. A symbol that a mapping lacks has probability 0."""
+    if hasattr(p, "columns") and hasattr(q, "columns") and hasattr(p, "align"):  # pandas DataFrames
+        p, q = p.align(q, fill_value=0)
     first, second = read_weights(p), read_weights(q)
     if first.symbols is None and second.symbols is None:
         if first.values.shape != second.values.shape:

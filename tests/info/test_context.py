@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -195,3 +196,10 @@ def test_corpus_vocabulary_entropy(corpus):
     expected = {100: 3.1496, 1000: 5.0387, 5000: 5.8474, 10_000: 5.9844}
     found = vocabulary_entropy(corpus("kjv.train.txt").read_text().split(), expected, base=math.e)
     assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_series_of_counts_is_not_taken_for_tokens():
+    tokens = pd.Series([7, 7, 8, 9])
+    with pytest.raises(TypeError, match="counts or tokens"):
+        vocabulary_entropy(tokens.value_counts(), [2])
+    assert vocabulary_entropy(tokens, [2]) == vocabulary_entropy(tokens.value_counts().to_dict(), [2]) == {2: 1.5}

@@ -267,3 +267,20 @@ def test_differential_entropy_of_integers_and_of_scaled_data():
 def test_samples_without_a_differential_entropy(samples, message):
     with pytest.raises(ValueError, match=message):
         differential_entropy(samples)
+
+
+def test_symbols_are_never_summed_as_weights():
+    data = np.array([10, 10, 10, 20, 30])
+    with pytest.raises(TypeError, match=r"dict\(pairs\)"):
+        entropy(counts(data).most_common())
+    with pytest.raises(TypeError, match="the second array"):
+        entropy(np.unique(data, return_counts=True))
+    rows = [(1, 0), (0, 1)]
+    assert mutual_information(rows) == entropy(np.array(rows)) == 1
+    assert entropy(rows, axis=1).tolist() == [0, 0]
+
+
+def test_data_frames_align_by_label():
+    frame = pd.DataFrame([[1, 3]], columns=["a", "b"])
+    assert kl_divergence(frame, frame[["b", "a"]]) == 0
+    assert kl_divergence(frame[["a"]], frame) == pytest.approx(2)
