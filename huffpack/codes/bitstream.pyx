@@ -16,6 +16,7 @@ from huffpack.codes.decoder cimport Decoder, checked_count
 from huffpack.core.bitio cimport STEP_BITS, BitSource, mirror_bytes
 from huffpack.core.bits cimport swap64
 
+from math import nan
 from operator import index
 
 cdef object NO_SYMBOL = object()
@@ -74,7 +75,16 @@ cdef class BitWriter:
 
     def write_bytes(self, data):
         """Writes each byte of a buffer as a field of 8 bits, at any bit position."""
+        if is_bitarray(data):
+            raise TypeError("the bytes of a bitarray include its padding; use write_bitarray(), or its tobytes()")
         cdef Input opened = open_bytes(data, self.lowest_first)
+        self.output.append(opened.source.data, opened.source.end)
+
+    def write_bitarray(self, bits):
+        """Writes exactly the bits of a bitarray, first bit first, as a codeword goes."""
+        if not is_bitarray(bits):
+            raise TypeError(f"expected a bitarray, not {type(bits).__name__}")
+        cdef Input opened = open_bitarray(bits)
         self.output.append(opened.source.data, opened.source.end)
 
     def write_symbol(self, Coder code not None, symbol):
@@ -174,7 +184,9 @@ cdef class BitReader:
         elif count is not None:
             raise TypeError("give count or until, not both")
         else:
-            while (symbol := decoder.read_one(&source)) != until:
+            if until != until:
+                until = nan  # the one object that stands for every NaN in a code
+            while (symbol := decoder.read_one(&source)) is not until and symbol != until:
                 symbols.append(symbol)
                 if len(symbols) % 4096 == 0:
                     PyErr_CheckSignals()

@@ -103,3 +103,23 @@ def test_bad_arguments():
         BitWriter().write_symbol({"a": "0"}, "a")
     with pytest.raises(TypeError, match="not both"):
         BitReader(b"").read_symbols(NUMBERS, 1, until=0)
+
+
+@pytest.mark.parametrize("bit_order", ["msb", "lsb"])
+@pytest.mark.parametrize("endian", ["big", "little"])
+@pytest.mark.parametrize("length", [0, 3, 8, 131])
+def test_a_bitarray_is_written_without_its_padding(bit_order, endian, length):
+    bits = bitarray("11011111" * 20, endian)
+    del bits[length:]
+    writer = BitWriter(bit_order)
+    for _ in range(2):
+        writer.write_bitarray(bits)
+        writer.write_bits(0, 5)
+    assert writer.to_bitarray().to01() == (bits.to01() + "00000") * 2
+    with pytest.raises(TypeError, match="write_bitarray"):
+        writer.write_bytes(bits)
+
+
+def test_reading_stops_at_any_nan():
+    code = Code.from_data([1.0, 2.0, float("nan")])
+    assert BitReader(code.encode([1.0, np.nan, 2.0])).read_symbols(code, until=float("nan")) == [1.0]
