@@ -32,9 +32,9 @@ def test_every_compiled_module_with_python_names_has_a_stub():
     ("layer", "below"),
     [
         ("core", {"errors"}),
-        ("info", {"errors", "core"}),
+        ("info", {"errors", "output", "core"}),
         ("codes", {"errors", "codestats", "core", "info"}),
-        ("codec", {"errors", "extras", "core"}),
+        ("codec", {"errors", "extras", "output", "core"}),
         ("report", {"errors", "codestats", "extras", "core", "info", "codes", "codec"}),
     ],
 )

@@ -12,8 +12,8 @@ from huffpack.cli.inputs import STANDARD, SUFFIX, Input, is_archive_name, name_o
 from huffpack.cli.listing import Listing, percent
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.cli.progress import Progress
-from huffpack.codec.output import NamedWriter, OutputFile, refuse_own_input
 from huffpack.errors import HuffpackError
+from huffpack.output import NamedWriter, OutputFile, refuse_own_input
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

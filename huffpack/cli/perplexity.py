@@ -11,18 +11,16 @@ examples:
 
 import argparse
 import dataclasses
-import gzip
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import IO, Any, cast
+from typing import Any
 
 from huffpack.cli import reporting
 from huffpack.cli.inputs import STANDARD, name_of
 from huffpack.cli.messages import complain
-from huffpack.codec.output import OutputFile
-from huffpack.info.arpa import GZIP_LEVEL, MAX_ORDER
+from huffpack.info.arpa import MAX_ORDER
 from huffpack.info.model import NgramModel, SmoothingWarning
 from huffpack.report.document import counted
 from huffpack.report.perplexity import PerplexityReport, score_models
@@ -51,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--held-out", type=_share, metavar="SHARE", help=f"of each file's lines, from its end (default: {HELD_OUT})"
     )
     add("--order", type=reporting.positive, metavar="N", help=f"the highest order (default: {DEFAULT_ORDER})")
-    add("--symbols", choices=("words", "chars"), default="words", help="the tokens (default: words)")
+    add("-s", "--symbols", choices=("words", "chars"), default="words", help="the tokens (default: words)")
     add("--lowercase", action="store_true", help="put all text in lower case first")
     add("--vocabulary", type=reporting.positive, metavar="N", help="keep the N commonest tokens; the rest are <unk>")
     add("--discount", type=float, metavar="D", help="one fixed discount, above 0 and up to 1 (default: estimated)")
@@ -69,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     result = _train_and_test(args, paths) if args.model is None else _test_model(args, paths)
     reporting.write_outputs(args, result)
     if args.arpa is not None:
-        _save(result.model, args.arpa, args.force)
+        result.model.to_arpa(args.arpa, overwrite=args.force)
     if args.json:
         reporting.emit_json(result.to_dict())
     else:
@@ -161,12 +159,3 @@ def _named(paths: Sequence[str]) -> str:
     if len(paths) > 1:
         return counted(len(paths), "file")
     return name_of(paths[0])
-
-
-def _save(model: NgramModel, path: str, force: bool) -> None:
-    with OutputFile(path, force=force) as output:
-        if path.endswith(".gz"):
-            with gzip.open(output.file, "wb", GZIP_LEVEL) as packed:
-                model.to_arpa(cast(IO[bytes], packed))
-        else:
-            model.to_arpa(output.file)

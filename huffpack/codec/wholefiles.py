@@ -9,10 +9,10 @@ import stat
 from contextlib import ExitStack
 from functools import partial
 
-from huffpack.codec.output import OutputFile
 from huffpack.codec.reading import decompress_stream
 from huffpack.codec.transport import sink_of, source_of
 from huffpack.codec.writing import compress_content
+from huffpack.output import OutputFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -19,17 +19,19 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack, contextmanager
 from itertools import islice
-from typing import IO, Any, NoReturn, cast
+from typing import IO, Any, NoReturn
 
 import numpy as np
 
 from huffpack.core.counting import number_symbols
+from huffpack.errors import HuffpackError
 from huffpack.info.backoff import NEVER, Level
 from huffpack.info.pairs import PairTable
 from huffpack.info.symbols import Array, objects
 from huffpack.info.vocabulary import END, MARKERS, START, TOKEN_BATCH, UNKNOWN, Vocabulary
+from huffpack.output import OutputFile
 
 MAX_ORDER = 255
 GZIP_LEVEL = 4  # higher levels take several times as long as all the rest
@@ -47,21 +49,30 @@ def ngram_counts(levels: Sequence[Level]) -> tuple[int, ...]:
     return tuple(int(np.count_nonzero(~np.isnan(level.log_probs))) for level in levels)
 
 
-def _open(path: Path | IO[bytes], mode: str) -> AbstractContextManager[IO[bytes]]:
+@contextmanager
+def _open(path: Path | IO[bytes], mode: str, overwrite: bool = False) -> Iterator[IO[bytes]]:
+    if isinstance(path, io.TextIOBase):
+        raise TypeError("an ARPA file must be given by its path, or opened in binary mode")
     if not isinstance(path, str | bytes | os.PathLike):
-        if isinstance(path, io.TextIOBase):
-            raise TypeError("an ARPA file must be given by its path, or opened in binary mode")
-        return nullcontext(path)
-    if os.fsdecode(path).endswith(".gz"):
-        return cast(IO[bytes], gzip.open(path, mode, GZIP_LEVEL))
-    return open(path, mode)
+        yield path
+        return
+    name = os.fsdecode(path)
+    with ExitStack() as stack:
+        file: Any
+        if mode == "rb":
+            file = stack.enter_context(open(name, mode))
+        else:
+            file = stack.enter_context(OutputFile(name, force=overwrite)).file
+        if name.endswith(".gz"):
+            file = stack.enter_context(gzip.open(file, mode, GZIP_LEVEL))
+        yield file
 
 
-def write(path: Path | IO[bytes], vocabulary: Vocabulary, levels: Sequence[Level]) -> None:
+def write(path: Path | IO[bytes], vocabulary: Vocabulary, levels: Sequence[Level], overwrite: bool) -> None:
     comment, words = _spell(vocabulary.tokens()[len(MARKERS) :])
     spellings = objects([*MARKERS, *words])
     links = [(level.table.firsts(), level.table.seconds()) for level in levels[1:]]
-    with _open(path, "wb") as file:
+    with _open(path, "wb", overwrite) as file:
         file.write(comment + b"\\data\\\n")
         file.writelines(b"ngram %d=%d\n" % entry for entry in enumerate(ngram_counts(levels), 1))
         for n, level in enumerate(levels, 1):
@@ -114,7 +125,7 @@ def read(path: Path | IO[bytes]) -> tuple[Vocabulary, list[Level], bool]:
         try:
             return _Reader(file, name_of(path)).read()
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise ValueError(f"{name_of(path)} is not a whole gzip file: {error}") from None
+            raise HuffpackError(f"{name_of(path)} is not a whole gzip file: {error}") from None
 
 
 class _Reader:
@@ -128,12 +139,11 @@ class _Reader:
         self.words = {marker.encode(): number + 1 for number, marker in enumerate(MARKERS)} | {b"<UNK>": UNKNOWN + 1}
         self.tokens: dict[Any, None] = {}
         self.tables: list[PairTable] = []
-        self.values: list[
-            Array
-        ] = []  # for each order, a row of log-probabilities and one of backoffs, with room to spare
+        # For each order, a row of log-probabilities and one of backoffs, with room to spare.
+        self.values: list[Array] = []
 
     def fail(self, problem: str, line_number: int | None = None) -> NoReturn:
-        raise ValueError(f"{self.name}, line {line_number or self.line_number}: {problem}")
+        raise HuffpackError(f"{self.name}, line {line_number or self.line_number}: {problem}")
 
     def read(self) -> tuple[Vocabulary, list[Level], bool]:
         sizes, line = self.read_header()
@@ -154,7 +164,7 @@ class _Reader:
             self.values[n - 1] = np.zeros((2, 0))
         unigrams = levels[0].log_probs
         if np.isnan(unigrams[END]):
-            raise ValueError(f"{self.name}: the 1-grams lack </s>, so the model cannot end a sentence")
+            raise HuffpackError(f"{self.name}: the 1-grams lack </s>, so the model cannot end a sentence")
         lists_unknown = not np.isnan(unigrams[UNKNOWN])
         unigrams[START], unigrams[UNKNOWN] = NEVER, unigrams[UNKNOWN] if lists_unknown else UNLISTED
         return vocabulary, levels, lists_unknown
@@ -182,7 +192,7 @@ class _Reader:
         """The size of each section, and the line after them."""
         while (line := self.next_line()) != b"\\data\\":
             if not line or b"\0" in line:
-                raise ValueError(f"{self.name} is not an ARPA file in UTF-8: it has no line \\data\\")
+                raise HuffpackError(f"{self.name} is not an ARPA file in UTF-8: it has no line \\data\\")
             if line in (INTEGERS, ESCAPED):
                 self.to_token = int if line == INTEGERS else _unescape
         sizes: list[int] = []

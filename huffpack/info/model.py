@@ -89,16 +89,19 @@ class NgramModel:
 
     @classmethod
     def from_arpa(cls, path: arpa.Path | IO[bytes]) -> Self:
-        """Reads a binary file or a path, gzipped if that ends in `.gz`. A ValueError names the line of a fault."""
+        """Reads a binary file or a path, gzipped if that ends in `.gz`. HuffpackError names the line of a fault."""
         vocabulary, levels, lists_unknown = arpa.read(path)
         if not lists_unknown:
             message = f"{arpa.name_of(path)} has no <unk>, so unknown tokens get log10 p = {arpa.UNLISTED:g}"
             warnings.warn(message, SmoothingWarning, stacklevel=2)
         return cls(vocabulary, levels)
 
-    def to_arpa(self, path: arpa.Path | IO[bytes]) -> None:
-        """Writes to a binary file or a path, gzipped if that ends in `.gz`. Tokens must be all text or all integers."""
-        arpa.write(path, self._vocabulary, self._levels)
+    def to_arpa(self, path: arpa.Path | IO[bytes], *, overwrite: bool = True) -> None:
+        """Writes to a binary file or a path, gzipped if that ends in `.gz`. Tokens must be all text or all integers.
+
+        A file at the path appears whole or not at all.
+        """
+        arpa.write(path, self._vocabulary, self._levels, overwrite)
 
     @property
     def order(self) -> int:
@@ -188,8 +191,8 @@ def _number(sentences: Sentences, vocabulary: Any) -> tuple[Vocabulary, Iterator
         if (size := int(vocabulary)) < 1:
             raise ValueError(f"vocabulary must keep at least 1 token, not {size}")
         return keep_commonest(sentences, size)
-    if vocabulary is not None and not isinstance(vocabulary, Iterable):
-        raise TypeError(f"vocabulary is a whole number or the tokens to keep, not {vocabulary!r}")
+    if isinstance(vocabulary, str | bytes) or not isinstance(vocabulary, Iterable | None):
+        raise TypeError(f"vocabulary is a whole number or a list of the tokens to keep, not {vocabulary!r}")
     if isinstance(vocabulary, set | frozenset):  # whose order changes from run to run
         vocabulary = sorted(vocabulary, key=repr)
     tokens = Vocabulary(() if vocabulary is None else vocabulary)

@@ -2,9 +2,8 @@ import os
 
 import pytest
 
-from huffpack import compress
+from huffpack import compress, output
 from huffpack.cli import main
-from huffpack.codec import output
 from tests.samples import prose
 
 TEXT = prose(20_000)

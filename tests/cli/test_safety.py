@@ -8,9 +8,9 @@ import threading
 
 import pytest
 
-from huffpack import compress, decompress
+from huffpack import compress, decompress, output
 from huffpack.cli.inputs import Input
-from huffpack.codec import output, writing
+from huffpack.codec import writing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes, FIFOs or devices")
 pytestmark = pytest.mark.usefixtures("either_kind")

@@ -4,7 +4,7 @@ import gzip
 import io
 import warnings
 
-from huffpack import NgramModel
+from huffpack import HuffpackError, NgramModel
 from huffpack.info import SmoothingWarning
 from tests.fuzz.support import as_file
 
@@ -49,9 +49,7 @@ def load(data):
 def check(data):
     try:
         model = load(data)
-    except ValueError as error:
-        if "model.arpa" not in str(error):  # one that a library raised by accident
-            raise
+    except HuffpackError:
         return
     tokens = [token for token in model.vocabulary[:8] if token not in ("</s>", "<unk>")]
     assert model.prob("</s>", ["<s>", *tokens]) >= 0

@@ -1,12 +1,15 @@
 """ARPA files, in and out."""
 
+import errno
 import gzip
+import io
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from huffpack.info import NgramModel, SmoothingWarning
+from huffpack.output import NamedWriter
 from tests.samples import prose, zipf
 
 SMALL = b"""\\data\\
@@ -146,3 +149,19 @@ def test_damage_gives_an_error_or_a_usable_model(load, position, junk):
         assert "model.arpa" in str(error)
     else:
         assert 0 < model.evaluate([["a", "b", "z"]]).perplexity < float("inf")
+
+
+@pytest.mark.parametrize("name", ["model.arpa", "model.arpa.gz"])
+def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch, name):
+    model, path = NgramModel.from_arpa(io.BytesIO(SMALL)), tmp_path / name
+    path.write_bytes(b"old")
+    with pytest.raises(FileExistsError):
+        model.to_arpa(path, overwrite=False)
+
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(NamedWriter, "write", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        model.to_arpa(path)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

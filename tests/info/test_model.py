@@ -205,3 +205,8 @@ def test_kenlm_figures(corpus, order, everything, known, ngrams):
     result = model.evaluate(test)
     assert (result.tokens, result.unknown, model.ngram_counts[-1]) == (78_591, 463, ngrams)
     assert (result.perplexity, result.perplexity_known) == pytest.approx((everything, known), rel=1e-5)
+
+
+def test_the_name_of_a_file_is_no_vocabulary():
+    with pytest.raises(TypeError, match="a list of the tokens"):
+        NgramModel.fit(ABAB, 2, discount=0.5, vocabulary="words.txt")
