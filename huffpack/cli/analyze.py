@@ -35,6 +35,8 @@ def run(args: argparse.Namespace) -> int:
     inputs = paths if args.against is None else [*paths, args.against]
     if args.order > MAX_ORDER:
         raise argparse.ArgumentError(None, f"--order can be at most {MAX_ORDER}")
+    if "orders" in (args.picture or ()) and not args.order:
+        raise argparse.ArgumentError(None, "--picture orders needs --order")
     if inputs.count(reporting.STDIN) > 1:
         raise argparse.ArgumentError(None, "standard input can be read only once")
     if args.encoding and args.symbols == "bytes":

@@ -13,7 +13,17 @@ from huffpack.codec.sniffing import sniff
 from huffpack.codec.writing import PieceCutter, compress_stream, encoders_of
 from huffpack.core.counting import byte_counts
 from huffpack.core.encoding import Encoder
-from huffpack.report.reading import ReadInto, Source, decoding, file_pieces, open_binary, reader_of, source_name
+from huffpack.report.reading import (
+    DEFAULT_ENCODING,
+    ReadInto,
+    Source,
+    check_start,
+    decoding,
+    file_pieces,
+    open_binary,
+    reader_of,
+    source_name,
+)
 from huffpack.report.results import Report, build_report
 from huffpack.report.symbols import UNITS
 
@@ -73,8 +83,8 @@ def analyze_file(path: Source, *, symbols: str = "bytes", order: int = 0, encodi
 
 def count_file(path: Source, *, symbols: str = "bytes", encoding: str | None = None) -> Counts:
     """The counts that `analyze_file` would find, without compressing anything."""
-    with open_binary(path) as file, decoding(source_name(path), encoding) as codec:
-        counter = _SymbolCounter(symbols, 0, codec)
+    with open_binary(path) as file, decoding(source_name(path), encoding):
+        counter = _SymbolCounter(symbols, 0, source_name(path), encoding)
         for piece in file_pieces(file, _PIECE):
             counter.update(piece)
         return counter.finish().counts()
@@ -121,9 +131,10 @@ def _analyze(
         if tensors:
             tensors.write(output)
 
-    with decoding(name, encoding) as codec:
+    with decoding(name, encoding):
         # Single bytes can be counted in any order, and so by the threads that encode them.
-        in_order = None if symbols == "bytes" and not (order or layout) else _SymbolCounter(symbols, order, codec)
+        any_order = symbols == "bytes" and not (order or layout)
+        in_order = None if any_order else _SymbolCounter(symbols, order, name, encoding)
         tallying = _TallyingEncoder()
         compress_stream(read, measure, Encoder() if in_order else tallying, pieces=encoders_of(layout), size=size)
         ngrams = in_order.finish() if in_order else None
@@ -182,18 +193,23 @@ class _TallyingEncoder(Encoder):
 class _SymbolCounter:
     """Counts the n-grams of the bytes, characters or words of data that arrive as bytes, in order."""
 
-    def __init__(self, symbols: str, order: int, codec: str) -> None:
+    def __init__(self, symbols: str, order: int, name: str | None, encoding: str | None) -> None:
         from huffpack.info import NgramCounter  # late, because plain bytes need no numpy
 
         if symbols not in UNITS:
             raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")
         self._ngrams = NgramCounter(order)
-        self._decoder = None if symbols == "bytes" else codecs.getincrementaldecoder(codec)()
+        self._decoder = None if symbols == "bytes" else codecs.getincrementaldecoder(encoding or DEFAULT_ENCODING)()
+        self._name, self._encoding, self._at_start = name, encoding, True
         self._update_text = self._ngrams.update_words if symbols == "words" else self._ngrams.update
 
     def update(self, piece: memoryview) -> None:
         if self._decoder:
-            self._update_text(self._decoder.decode(bytes(piece)))
+            text = self._decoder.decode(bytes(piece))
+            if self._at_start and text:
+                check_start(text, self._name, self._encoding)
+                self._at_start = False
+            self._update_text(text)
         else:
             self._ngrams.update(piece)
 

@@ -76,8 +76,12 @@ class Shown:
 
         return page([(self.page_blocks(), self.pictures())])
 
-    def __str__(self) -> str:
+    def to_text(self) -> str:
+        """What the command prints."""
         return to_text(self.blocks())
+
+    def __str__(self) -> str:
+        return self.to_text()
 
     def _repr_html_(self) -> str:
         return to_html(self.blocks())

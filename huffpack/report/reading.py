@@ -12,6 +12,7 @@ Source = str | bytes | os.PathLike[str] | IO[bytes]
 ReadInto = Callable[[memoryview], int]
 
 DEFAULT_ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
+_START = 1024  # characters
 
 
 def source_name(source: Source) -> str | None:
@@ -63,6 +64,15 @@ def check_encoding(encoding: str | None) -> None:
         "".encode(encoding or DEFAULT_ENCODING)
     except LookupError:
         raise ValueError(f"{encoding!r} is not the name of a text encoding") from None
+
+
+def check_start(text: str, name: str | None, encoding: str | None) -> None:
+    """UTF-16 without a byte-order mark decodes without an error as UTF-8 or cp1252, to the wrong characters."""
+    if "\0" in text[:_START] and not (encoding or "").lower().startswith("utf"):
+        raise ValueError(
+            f"{name or 'the input'} has NUL characters; if it is UTF-16 text, give --encoding utf-16-le, "
+            "or if they belong there, --encoding utf-8"
+        )
 
 
 @contextlib.contextmanager

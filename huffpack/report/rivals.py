@@ -90,7 +90,8 @@ def block_code_lengths(weights: AnyWeights | Code, max_block: int) -> dict[int, 
     Each lies in [H, H + 1/k]. ValueError if there would be more than 2**20 blocks, or more than 20 symbols in one.
     """
     whole = list(whole_weights(weights).values())
-    if not 1 <= max_block <= (limit := longest_block(len(whole))):
+    limit = longest_block(len(whole))
+    if not 1 <= max_block <= limit:
         raise ValueError(f"with {len(whole):,} symbols, a block can hold 1 to {limit} of them, not {max_block}")
     total = sum(whole)
     single = np.array([weight / total for weight in whole])

@@ -3,98 +3,29 @@
 Every row that holds something is either read, refused with its line number, or named in a note as left out.
 """
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from huffpack.report.numbers import Entry, is_number
+from huffpack.report.rows import SAMPLE_LINES, TEXT_HINT, Row, is_record
 from huffpack.report.symbols import shorten
 
-# The first of equally good delimiters wins: "a;0,5" also splits at its comma into a symbol and a number.
-_DELIMITERS = "\t;,|=: "
-_SAMPLE_LINES, _SAMPLE_LENGTH = 200, 1000
-_MAX_TITLES = 40
 _MAX_COLUMNS = 1000
-_TEXT_HINT = "to count the symbols of a text, use --text-file"
 
 _WEIGHT_NAMES = re.compile(
     r"\b(weights?|counts?|freq\w*|prob\w*|percent\w*|share|occurrences|proportion)\b|^(p|n|%|p ?\(\w+\))$"
 )
 _SYMBOL_NAMES = re.compile(r"\b(sym|symbols?|chars?|characters?|letters?|words?|tokens?|names?|outcomes?|events?)\b")
+_DERIVED_NAMES = re.compile(r"\b(cum\w*|running|rank|log\d*|inverse)\b")  # as in "cumulative frequency"
+_TITLE_WORDS = re.compile(r"chapter|example|exercise|figure|homework|problem|question|table|task|year")
 _ROW_NUMBER_NAMES = ("", "#", "id", "index", "no", "no.", "rank", "row")
 _MISSING = re.compile(r"|-+|\?+|n/?a|null|none|#\S+", re.IGNORECASE)
-
-
-class Row(NamedTuple):
-    place: str  # such as "line 3"
-    cells: list[str]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
-
-    def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
-
-    def quoted(self) -> str:
-        return repr(shorten(" ".join(self.filled()), 50))
 
 
 class Sheet(NamedTuple):
     entries: list[Entry]
     notes: list[str]
-
-
-def split_rows(text: str) -> tuple[list[Row], str]:
-    """The rows that are not blank, and the delimiter that splits the most of them into a symbol and a number."""
-    lines = io.StringIO(text, newline="").readlines()
-    delimiters = _DELIMITERS
-    if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to name the delimiter
-        delimiters, lines[0] = hint[1], "\n"
-    sample = [line[:_SAMPLE_LENGTH] for line in lines if line.strip()][:_SAMPLE_LINES]
-    records = {mark: sum(map(_is_record, _split(sample, mark))) for mark in delimiters}
-    delimiter = max(records, key=records.__getitem__)
-    if len(sample) > _MAX_TITLES and 4 * (records[delimiter] + sum(is_number(line) for line in sample)) < len(sample):
-        raise ValueError(f"this is no table of weights, as few of its lines have a number; {_TEXT_HINT}")
-    if all(len(row.cells) == 1 for row in _split(sample, delimiter)) and "," not in text:
-        delimiter = "\t"
-    return [row for row in _split(lines, delimiter) if row.filled()], delimiter
-
-
-def _split(lines: Sequence[str], delimiter: str) -> list[Row]:
-    try:
-        return list(_csv_rows(lines, delimiter))
-    except csv.Error:
-        # The quotes do not pair up, so one is a symbol that nobody escaped. Each line then stands alone.
-        return [Row(f"line {number}", _lone_line(line, delimiter)) for number, line in enumerate(lines, 1)]
-
-
-def _csv_rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
-    if delimiter == " ":
-        lines = [line.strip() + "\n" for line in lines]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter == " ", strict=True)
-    first_line = 1
-    for cells in reader:
-        if reader.line_num > first_line and any(_holds_a_row(cell, delimiter) for cell in cells):
-            raise csv.Error("a stray quote has swallowed rows")
-        yield Row(f"line {first_line}", cells)
-        first_line = reader.line_num + 1
-
-
-def _holds_a_row(cell: str, delimiter: str) -> bool:
-    return any(delimiter in line and is_number(line.rpartition(delimiter)[2]) for line in cell.splitlines()[:-1])
-
-
-def _lone_line(line: str, delimiter: str) -> list[str]:
-    try:
-        return next(_csv_rows([line], delimiter)).cells
-    except csv.Error:
-        return line.split() if delimiter == " " else line.rstrip("\r\n").split(delimiter)
-
-
-def _is_record(row: Row) -> bool:
-    return sum(map(bool, row.cells)) > 1 and any(map(is_number, row.cells))
 
 
 def _name(cell: str) -> str:
@@ -133,12 +64,13 @@ def read_sheet(rows: list[Row], column: str | None = None, *, has_header: bool =
         raise ValueError("there are no weights: it is empty")
     if not has_header and (sheet := _read_list(rows, column)):
         return sheet
+    rows, notes = (rows, []) if has_header else _without_numbered_heading(rows)
     start = 1 if has_header else _first_record(rows)
     headers = [i for i in range(start) if has_header or _is_header(rows[i])]
     headers = [i for i in headers if _names_weights(rows[i])] or headers
     header = rows[headers[-1]] if headers else None
     above, below = (rows[: headers[-1]], rows[headers[-1] + 1 :]) if headers else ([], rows)
-    records = [row for row in below if _is_record(row)]
+    records = [row for row in below if is_record(row)]
     if not records:
         raise ValueError("there are no weights: no row has a number")
     symbol_column, weight_column = _choose_columns(header, records, column)
@@ -148,9 +80,11 @@ def read_sheet(rows: list[Row], column: str | None = None, *, has_header: bool =
     else:
         breadth = 1 + max(weight_column, symbol_column, min(len(row.filled()) for row in records) - 1)
 
-    notes = [f"{row.place} is a title: {row.quoted()}" for row in above]
+    notes += [f"{row.place} is a title: {row.quoted()}" for row in above]
     if header and not has_header and not _names_weights(header):
         notes.append(f"{header.place} is a header: {header.quoted()}")
+    if not column and _could_be_others(header, records[0], symbol_column, weight_column):
+        notes.append(f"the weights are those of column {_label(header, weight_column)}; --column chooses another")
     entries: list[Entry] = []
     header_cells = header.filled() if header else None
     for row in below:
@@ -164,15 +98,64 @@ def read_sheet(rows: list[Row], column: str | None = None, *, has_header: bool =
             raise ValueError(f"{row.place}: the symbol is missing; if it is the delimiter or a space, put it in quotes")
         elif any(map(is_number, row.cells[breadth:])):
             raise ValueError(f"{row.place}: there are too many cells; put a number or symbol with a comma in quotes")
+        elif not (header or column) and _holds_more_weights(row, symbol_column, weight_column):
+            raise ValueError(
+                f"{row.place} has more than a symbol and a weight; put each pair on its own line, or give --column"
+            )
         else:
             entries.append(Entry(row.cell(symbol_column), row.cell(weight_column), f"{row.place}: "))
     return Sheet(entries if has_header else _without_padding(entries), notes)
 
 
+def _without_numbered_heading(rows: list[Row]) -> tuple[list[Row], list[str]]:
+    """Drops a first row that only looks like data: "Exercise 3", "letter,2024", or the ",0,1" that pandas writes."""
+    first, rest = rows[0], rows[1:SAMPLE_LINES]
+    cells = first.filled()
+    if len(rest) < 2 or not is_record(rest[0]):
+        return rows, []
+    is_numbering = cells == [str(i) for i in range(len(cells))]
+    if is_numbering and first.cells[0] and len(cells) > 1 and not any(is_number(row.cells[0]) for row in rest):
+        raise ValueError(
+            f"{first.place} could be data, or the numbers of the columns; give the table a header of names"
+        )
+    is_heading = (
+        len(cells) == 2
+        and cells[1].isdecimal()
+        and (_TITLE_WORDS.fullmatch(_name(cells[0])) or _SYMBOL_NAMES.fullmatch(_name(cells[0])))
+        and not any(map(_counts_a_word, rest))
+    )
+    if is_heading or (is_numbering and not first.cells[0] and all(row.cells[0] for row in rest)):
+        return rows[1:], [f"{first.place} is a heading: {first.quoted()}"]
+    return rows, []
+
+
+def _counts_a_word(row: Row) -> bool:
+    """In a list of such rows, "table" and "letter" are words like any other."""
+    symbol, *rest = row.filled()
+    return sum(map(str.isalpha, symbol)) > 1 and any(map(str.isdecimal, rest))
+
+
+def _could_be_others(header: Row | None, record: Row, symbol_column: int, weight_column: int) -> bool:
+    """Whether the reader should be told which column was taken."""
+    others = [i for i, cell in enumerate(record.cells) if i != weight_column and is_number(cell)]
+    return any(i > weight_column for i in others) or (symbol_column in others and not header)
+
+
+def _holds_more_weights(row: Row, *read: int) -> bool:
+    """As `a: 5, b: 3` does, whichever mark it was split at."""
+    unread = (cell for i, cell in enumerate(row.cells) if i not in read and not is_number(cell))
+    return any(char.isdigit() for cell in unread for char in cell)
+
+
+def _label(header: Row | None, column: int) -> str:
+    name = header.cell(column).strip() if header else ""
+    return repr(shorten(name, 40)) if name else str(column + 1)
+
+
 def _first_record(rows: Sequence[Row]) -> int:
-    first = next((i for i, row in enumerate(rows) if _is_record(row)), None)
+    first = next((i for i, row in enumerate(rows) if is_record(row)), None)
     if first is None:
-        raise ValueError(f"there are no weights: no row has a symbol and a number; {_TEXT_HINT}")
+        raise ValueError(f"there are no weights: no row has a symbol and a number; {TEXT_HINT}")
     # A title can hold a number too ("Letters, 2024"), so the data start after a header that is near the top.
     named = next((i for i, row in enumerate(rows[: first + 4]) if i > first and _names_weights(row)), None)
     if named is None or any(map(_names_weights, rows[:first])) or named + 1 == len(rows):
@@ -183,16 +166,22 @@ def _first_record(rows: Sequence[Row]) -> int:
 def _read_list(rows: list[Row], column: str | None) -> Sheet | None:
     """Weights in a single column or row, with symbols above the row or none at all."""
     if len(rows) == 2 and len(rows[1].cells) > 2 and _WEIGHT_NAMES.search(_name(rows[1].cells[0])):
-        rows = [row._replace(cells=row.cells[1:]) for row in rows]  # a table on its side, with its header at the left
+        symbols, weights = rows  # a table on its side, with its header at the left
+        columns = [
+            i for i in range(1, max(len(symbols.cells), len(weights.cells))) if symbols.cell(i) + weights.cell(i)
+        ]
+        if all(map(symbols.cell, columns)) and is_record(weights) and not (column or _names_weights(symbols)):
+            entries = [Entry(symbols.cell(i), weights.cell(i), f"{weights.place}: ") for i in columns]
+            return Sheet(_without_padding(entries), [])
     numeric = [row for row in rows if all(map(is_number, row.filled()))]
     titles = rows[: len(rows) - len(numeric)]
     if not numeric or column or rows[len(titles) :] != numeric:
         return None
-    if all(len(row.filled()) == 1 for row in numeric) and not any(map(_is_record, titles)):
+    if all(len(row.filled()) == 1 for row in numeric) and not any(map(is_record, titles)):
         if any(row.cells[0].isspace() or row.cells[:2] == ["", ""] for row in numeric):
             return None  # a space or a delimiter is a symbol here
         entries = [Entry(str(i), row.filled()[0], f"{row.place}: ") for i, row in enumerate(numeric)]
-    elif len(numeric) == 1 and not any(map(_is_record, titles)) and not any(map(_names_symbols, titles)):
+    elif len(numeric) == 1 and not any(map(is_record, titles)) and not any(map(_names_symbols, titles)):
         weights = numeric[0]
         names = titles.pop() if titles and len(titles[-1].cells) == len(weights.cells) else None
         entries = [
@@ -211,9 +200,9 @@ def _names_symbols(row: Row) -> bool:
 
 def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | None) -> tuple[int, int]:
     """The column of the symbols, and that of the weights."""
-    sample = records[:_SAMPLE_LINES]
+    sample = records[:SAMPLE_LINES]
     if (columns := max(len(row.cells) for row in sample)) > _MAX_COLUMNS:
-        raise ValueError(f"a table of weights has at most {_MAX_COLUMNS:,} columns; {_TEXT_HINT}")
+        raise ValueError(f"a table of weights has at most {_MAX_COLUMNS:,} columns; {TEXT_HINT}")
     used = [i for i in range(columns) if _most([bool(row.cell(i)) for row in sample])]
     names = {i: _name(header.cell(i)) if header else "" for i in used}
     numeric = [i for i in used if _most([is_number(row.cell(i)) for row in sample])]
@@ -224,7 +213,7 @@ def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | No
         and (header or used[1] not in numeric)
     ):
         used, numeric = used[1:], numeric[1:]
-    listing = ", ".join(repr(header.cell(i).strip()) if names[i] and header else str(i + 1) for i in numeric)
+    listing = ", ".join(_label(header, i) for i in numeric)
 
     if wanted:
         weights = [i for i in names if _name(wanted) in (names[i], str(i + 1))]
@@ -232,8 +221,14 @@ def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | No
             raise ValueError(f"there is no column {wanted!r}; those with numbers are {listing}")
     else:
         weights = [i for i in used if _WEIGHT_NAMES.search(names[i]) and (i in numeric or len(used) == 2)]
+        weights = [i for i in weights if not _DERIVED_NAMES.search(names[i])]
         if len(weights) > 1 and weights[0] == used[0] and numeric == used:
             del weights[0]  # "n,count": the first column holds the symbols
+        elif (
+            len(used) > 1 and weights == used[:1] and numeric == used and not any(_labels_rows(names[i]) for i in used)
+        ):
+            # In "n,families" and "weight,students", the first column is what was observed.
+            raise ValueError(f"several columns could be the weights ({listing}); choose one with --column")
     others = [i for i in used if i not in weights]
     named = [i for i in others if _SYMBOL_NAMES.search(names[i])]
     symbols = named or [i for i in others if i not in numeric] or others
@@ -243,13 +238,17 @@ def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | No
     if not weights:
         raise ValueError("there is no column of weights beside the symbols")
     if len(weights) > 1 and not numeric:
-        raise ValueError(f"there are no weights: no column holds numbers; {_TEXT_HINT}")
+        raise ValueError(f"there are no weights: no column holds numbers; {TEXT_HINT}")
     if len(weights) > 1:
         raise ValueError(
             f"several columns could be the weights ({listing}); choose one with --column, "
             "or if the numbers have decimal commas, put them in quotes"
         )
     return symbols[0], weights[0]
+
+
+def _labels_rows(name: str) -> bool:
+    return bool(_SYMBOL_NAMES.search(name)) or (name != "" and name in _ROW_NUMBER_NAMES)
 
 
 def _most(flags: Sequence[bool]) -> bool:

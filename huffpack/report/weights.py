@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from huffpack.report.numbers import DecimalMark, Entry, is_number, read_column, rounded_sum
-from huffpack.report.reading import Source, open_text, source_name
-from huffpack.report.sheets import Row, Sheet, read_sheet, split_rows
+from huffpack.report.numbers import DecimalMark, Entry, is_number, read_column
+from huffpack.report.reading import Source, check_start, open_text, source_name
+from huffpack.report.rows import Row, split_rows
+from huffpack.report.sheets import Sheet, read_sheet
 from huffpack.report.symbols import shorten
+from huffpack.report.totals import find_total
 
 MAX_CHARACTERS = 1 << 24
 
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|[σ∑]", re.IGNORECASE)
-_TOTAL_SLACK = Fraction(1, 100)
 _KEYS_PER_MEMBER = 50  # records become a full table, which must not be far larger than they are
 _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)  # around a table that was copied from Markdown
 _STARTS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[-\d"\[\]{])')
@@ -48,7 +48,7 @@ def parse_weights(words: str | Iterable[str], *, decimal: DecimalMark | None = N
     ValueError names a word that is invalid or ambiguous.
     """
     given = words.split() if isinstance(words, str) else list(words)
-    pieces = [piece for word in given for piece in _pieces(word)]
+    pieces = [piece for word in given for piece in _pieces(word, is_alone=len(given) == 1)]
     named = any("=" in piece for piece in pieces)
     entries = []
     for position, piece in enumerate(pieces):
@@ -59,11 +59,17 @@ def parse_weights(words: str | Iterable[str], *, decimal: DecimalMark | None = N
     return _collect(Sheet(entries, []), decimal, prefer_point=True)
 
 
-def _pieces(word: str) -> list[str]:
+def _pieces(word: str, *, is_alone: bool = False) -> list[str]:
+    """A word that stands alone is a list if it can be one: `50,50` is not the single weight 50.5."""
     word = word.rstrip(",;")
     if "=" in word:
         return _BETWEEN_PAIRS.split(word) if word.count("=") > 1 else [word]
-    return [word] if is_number(word) else [piece for piece in re.split(r"[,;\s]+", word) if piece]
+    if is_number(word) and not is_alone:
+        return [word]
+    parts = [part for part in re.sub(r"(?<=\d)\s%", "%", word).replace(";", " ").split() if part.strip(",")]
+    if len(parts) > 1:  # with these between the weights, a comma may be a decimal mark
+        return [piece for part in parts for piece in _pieces(part)]
+    return [piece for part in parts for piece in part.split(",") if piece]
 
 
 def looks_like_weights(word: str) -> bool:
@@ -82,19 +88,28 @@ def load_weights(
     name = source_name(source) or "the input"
     with open_text(source, encoding) as file:
         text = file.read(MAX_CHARACTERS + 1)
+    check_start(text, name, encoding)
     try:
         if len(text) > MAX_CHARACTERS:
             raise ValueError(f"a weights file has at most {MAX_CHARACTERS:,} characters; for a text, use --text-file")
-        if "\0" in text[:2] or text.count("\0") > len(text) // 4:
-            raise ValueError("it is full of NUL characters; if it is UTF-16 text, give --encoding utf-16-le")
         text = text.replace("\ufeff", "").rstrip("\x1a")  # marks that joined files and DOS editors leave behind
         text = _FENCE.sub("", text)
         if name.lower().endswith((".json", ".jsonl")) or _STARTS_LIKE_JSON.match(text):
             return _collect(_read_json(text, column), decimal, prefer_point=True)
+        if _is_like_arguments(text):
+            return parse_weights(text, decimal=decimal)
         rows, delimiter = split_rows(text)
         return _collect(read_sheet(rows, column), decimal, prefer_point=delimiter == ",", may_have_total=True)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
+
+
+def _is_like_arguments(text: str) -> bool:
+    """Whether the text is `a=5 b=3`, with several pairs on a line."""
+    if not any(line.count("=") > 1 for line in text.splitlines()):
+        return False
+    pairs = (piece.rpartition("=") for word in text.split() for piece in _pieces(word))
+    return all(symbol and "=" not in symbol and is_number(weight) for symbol, _, weight in pairs)
 
 
 def _collect(
@@ -104,11 +119,9 @@ def _collect(
     if not entries:
         raise ValueError("there are no weights")
     values = read_column(entries, decimal, prefer_point=prefer_point)
-    if may_have_total and len(entries) > 2 and _TOTAL.fullmatch(entries[-1].symbol.strip(": ")):
-        rest = rounded_sum(values[:-1])
-        if abs(values[-1] - rest) <= _TOTAL_SLACK * rest:
-            notes = [*notes, f"{entries[-1].place.removesuffix(': ')} is the total"]
-            entries, values = entries[:-1], values[:-1]
+    if may_have_total and (total := find_total(entries, values)) is not None:
+        notes.append(f"{entries[total].place.removesuffix(': ')} is the total")
+        del entries[total], values[total]
     weights: dict[str, int | Fraction] = {}
     for entry, value in zip(entries, values, strict=True):
         if entry.symbol in weights:

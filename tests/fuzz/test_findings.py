@@ -34,7 +34,7 @@ def test_a_wide_header_is_not_read_again_for_every_row(monkeypatch):
     assert sum(cells) < 10 * len(text)
 
 
-@pytest.mark.parametrize("last_row", ["total;1", "b;1%", "b;0,000"])
+@pytest.mark.parametrize("last_row", ["total;0", "b;1%", "b;0,000"])
 def test_unlike_fractions_are_never_brought_to_one_denominator(monkeypatch, last_row):
     rng, add = random.Random(0), Fraction.__add__
 

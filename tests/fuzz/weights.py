@@ -19,6 +19,8 @@ TEXTS = [
     "\ufeffsep=;\r\nLetters;\r\n;\r\na;1.234,5\r\nb;25\r\n",
     "```\n| s | p |\n|---|---|\n| a | 50 % |\n| b | 50 % |\n```\n",
     "# counts\n   17 a\n    3 b\n",
+    "     17 200\n      3 404\n",
+    "Exercise 3\nAll 3\na=1 b=2\n",
     "a: 1\nb: 2\n",
     "a\tb\tc\n1\t2\t3\n",
     ",symbol,weight\n0,a,1\n1,b,2\n",

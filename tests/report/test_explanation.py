@@ -122,3 +122,8 @@ def test_extreme_weights_can_be_shown(weights):
 def test_weights_from_a_generator_or_near_the_greatest_float():
     assert str(explain(weight for weight in (2, 1, 0))) == str(explain([2, 1, 0]))
     assert "2e+308" in str(explain([1e308, 1e308]))
+
+
+def test_a_block_holds_at_least_one_symbol():
+    with pytest.raises(ValueError, match="1 to 20 of them, not 0"):
+        block_code_lengths([1, 1], 0)

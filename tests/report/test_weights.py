@@ -36,7 +36,21 @@ def test_words(words):
 def test_odd_symbols_and_bare_numbers():
     assert parse_weights(["==1", " =2", ",=3", "a=b=4"]) == {"=": 1, " ": 2, ",": 3, "a=b": 4}
     assert parse_weights(["3", "1"]) == parse_weights(["3,", "1"]) == {"0": 3, "1": 1}
-    assert list(parse_weights(["0.5,0.25,0.25"]).values()) == list(CLEAN.values())
+
+
+@pytest.mark.parametrize(
+    ("word", "weights"),
+    [
+        ("0.5,0.25,0.25", [0.5, 0.25, 0.25]),
+        ("0,5 0,25 0,25", [0.5, 0.25, 0.25]),
+        ("0,5;0,25; 25 %", [0.5, 0.25, 0.25]),
+        ("50,50", [50, 50]),
+        ("100 200 300", [100, 200, 300]),
+        ("1, 2 , 3", [1, 2, 3]),
+    ],
+)
+def test_a_list_in_one_word(word, weights):
+    assert list(parse_weights([word]).values()) == weights
 
 
 @pytest.mark.parametrize(
@@ -88,6 +102,16 @@ def test_bad_words(words, message):
         ",,,\n,symbol,weight,\n,a,0.5,\n,b,0.25,\n,c,0.25,\n",
         "symbol,weight,comment\na,0.5,the first\nb,0.25,\nc,0.25\n",
         "symbol,weight\na,0.5\nsymbol,weight\nb,0.25\nc,0.25\n",
+        "a=0.5 b=0.25\nc=0.25\n",
+        "a=0.5, b=0.25, c=0.25\n",
+        "Exercise 3\n\na 0.5\nb 0.25\nc 0.25\n",
+        "letter,2024\na,0.5\nb,0.25\nc,0.25\n",
+        ",0,1\n0,a,0.5\n1,b,0.25\n2,c,0.25\n",
+        ",0\na,0.5\nb,0.25\nc,0.25\n",
+        "Total,1\na,0.5\nb,0.25\nc,0.25\n",
+        "a,0.5\nb,0.25\nc,0.25\nAll,1\n",
+        "a,0.5\nb,0.25\nc,0.25\nTotal Result,1\n",
+        "letter,frequency,cumulative frequency\na,0.5,0.5\nb,0.25,0.75\nc,0.25,1\n",
         "a,b,c\n0.5,0.25,0.25\n",
         "symbol,a,b,c\nweight,0.5,0.25,0.25\n",
         '{"a": 0.5, "b": "1/4", "c": 2.5e-1}',
@@ -106,7 +130,14 @@ def test_files_as_people_save_them(text):
     ("text", "weights"),
     [
         ("1,3\n2,5\n", {"1": 3, "2": 5}),
-        ("count,face\n3,1\n5,2\n", {"1": 3, "2": 5}),
+        ("face,count\n1,3\n2,5\n", {"1": 3, "2": 5}),
+        ("count,outcome\n3,1\n5,2\n", {"1": 3, "2": 5}),
+        ("     50 200\n      7 404\n", {"200": 50, "404": 7}),
+        ("   5 New York\n  13 a,b\n   2  \n", {"New York": 5, "a,b": 13, " ": 2}),
+        ("x,1,2,3\np,3,2,1\n", {"1": 3, "2": 2, "3": 1}),
+        ("table,9\nchair,4\nbed,2\n", {"table": 9, "chair": 4, "bed": 2}),
+        ("space,9\ne,4\nt,2\n", {"space": 9, "e": 4, "t": 2}),
+        ("a,.13\nb,.13\nc,.38\nd,.38\nTotal,1\n", {"a": F(".13"), "b": F(".13"), "c": F(".38"), "d": F(".38")}),
         ("weight\n3\n5\n", {"0": 3, "1": 5}),
         ("[3, 5]", {"0": 3, "1": 5}),
         ("symbol,weight\na,3\n", {"a": 3}),
@@ -150,6 +181,14 @@ def test_what_only_looks_like_something_else(text, weights):
         ("a,1\nb,1,500\nc,2\n", "line 2: there are too many cells"),
         ("a;1.234\nb;567\n", "line 1: the weight '1.234' of 'a' is ambiguous"),
         ("letter,english,german\na,8,6\nb,1,2\n", r"\('english', 'german'\); choose one with --column"),
+        ("n,families\n0,30\n1,100\n", r"\('n', 'families'\); choose one with --column"),
+        ("  50 200\n   7 404\n", "choose one with --column"),
+        ("letter,hits,cumulative frequency\na,5,5\nb,3,8\n", "choose one with --column"),
+        ("a:5, b:3, c:2\n", "line 1 has more than a symbol and a weight"),
+        ("{'a': 5, 'b': 3}\n", "line 1 has more than a symbol and a weight"),
+        ("a,5\nb,3\nc,2\nTotal,10\nAverage,3.33\n", "line 4: 'Total' looks like a total"),
+        ("a,5\nb,3\nTotal,100\n", "line 3: 'Total' looks like a total"),
+        ("0,1\na,5\nb,3\n", "line 1 could be data, or the numbers of the columns"),
         ('{"a": 1, "a": 2}', "'a' is given twice"),
         ('{"a": 1, "b": NaN}', "'NaN' of 'b' is not finite"),
         ('{"a": 1, "b": true}', "'true' of 'b'"),
@@ -180,6 +219,12 @@ def test_options_settle_what_is_open():
 def test_rows_that_are_left_out_are_named():
     notes = load("My letters\nZeichen,Anzahl\na,1\nb,2\nc,3\nSum,6\n").notes
     assert [note.split(":")[0] for note in notes] == ["line 1 is a title", "line 2 is a header", "line 6 is the total"]
+
+
+def test_a_choice_of_columns_is_named():
+    assert load("1,3\n2,5\n").notes == ("the weights are those of column 2; --column chooses another",)
+    assert "column 'count'" in load("letter,count,bits\na,3,1\nb,5,1\n").notes[0]
+    assert load("letter,count\na,3\nb,5\n").notes == ()
 
 
 def test_a_huge_file_is_refused():
