@@ -60,7 +60,9 @@ def run_in_order(
     source = iter(jobs)
     reading, state = _thread.allocate_lock(), _thread.allocate_lock()
     tickets: SimpleQueue[bool] = SimpleQueue()  # one for each job that may start
-    ended: SimpleQueue[None] = SimpleQueue()
+    wakes: SimpleQueue[None] = SimpleQueue()
+    started: list[int] = []
+    ended: list[None] = []
     finished: dict[int, Result] = {}
     errors: dict[int, BaseException] = {}
     taken = delivered = 0
@@ -104,18 +106,32 @@ def run_in_order(
             errors[number if isinstance(error, Exception) else -1] = error
         finally:
             tickets.put(False)  # for the next thread that waits
-            ended.put(None)
+
+    def assist() -> None:
+        try:
+            serve()
+        finally:
+            ended.append(None)
+            wakes.put(None)
+
+    def wait() -> None:
+        while len(ended) < len(started):
+            wakes.get()
 
     for _ in range(2 * threads):
         tickets.put(True)
-    started = 1
-    # threading.Thread would wait until each thread runs, which takes as long as a job.
-    with suppress(RuntimeError):  # a limit on threads, or Python is shutting down: fewer give the same result
-        while started < threads:
-            _thread.start_new_thread(serve, ())
-            started += 1
-    serve()
-    for _ in range(started):
-        ended.get()
+    try:
+        # threading.Thread would wait until each thread runs, which takes as long as a job. And in one call to C, no
+        # signal comes between starting a thread and counting it.
+        with suppress(RuntimeError):  # a limit on threads, or Python is shutting down: fewer give the same result
+            started.extend(map(_thread.start_new_thread, [assist] * (threads - 1), [()] * (threads - 1)))
+        serve()
+        wait()
+    except BaseException as interrupt:
+        # No thread may go on writing once the caller has its error. Only a second Ctrl-C gives up on them.
+        if errors.setdefault(-1, interrupt) is not interrupt:
+            raise
+        tickets.put(False)
+        wait()
     if errors:
         raise errors[min(errors)]

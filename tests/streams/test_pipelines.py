@@ -1,13 +1,16 @@
 """The pipelines from a source to a sink, which the command line runs."""
 
 import io
+import signal
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 
 from huffpack import HuffpackError, compress, decompress
-from huffpack.codec.parallel import JOB_SIZE
+from huffpack.codec.parallel import JOB_SIZE, run_in_order
 from huffpack.codec.reading import decompress_stream
 from huffpack.codec.transport import sink_of
 from huffpack.codec.writing import compress_stream
@@ -114,3 +117,24 @@ os._exit(not whole or (child and os.wait()[1] != 0))
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_a_forked_child_reads_on():
     assert subprocess.run([sys.executable, "-c", FORKED], timeout=60).returncode == 0
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+def test_no_thread_works_on_after_ctrl_c():
+    main, both_work, done = threading.get_ident(), threading.Barrier(2), []
+
+    def work(job):
+        both_work.wait()
+        if threading.get_ident() != main:
+            time.sleep(0.05)  # until the caller has nothing left to do but wait
+            signal.pthread_kill(main, signal.SIGINT)
+            time.sleep(0.05)
+            done.append(job)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run_in_order(range(2), work, lambda _: None, 2)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert len(done) == 1
