@@ -26,9 +26,11 @@ _VERSION_KEYS = {"size", "ino", "mtime", "created", "updated", "generation", "et
 
 
 def locate(location: Location, options: Options) -> tuple[Any, str]:
-    """The file system, and a path that does not depend on the working folder. Only a URL is parsed for `::`."""
+    """The file system, and a path that does not depend on the working folder. Only a URL is parsed."""
     name = os.fsdecode(location)
-    fs, path = url_to_fs(name, **options or {}) if "://" in name else (LocalFileSystem(), name)
+    if "://" not in name:
+        return LocalFileSystem(), os.path.join(os.getcwd(), name)
+    fs, path = url_to_fs(name, **options or {})
     return fs, fs._strip_protocol(path) if is_local(fs) else path
 
 

@@ -306,3 +306,14 @@ def test_tasks_may_run_twice_in_any_order_and_too_late(remote, source, monkeypat
     with pytest.raises(FileNotFoundError, match="share"):
         seen[-1]()
     assert files() == {"a": LARGE, "a.huff": huffpack.compress(LARGE)}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a colon in a name")
+def test_a_path_that_is_no_url_is_taken_literally(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("file:x").write_bytes(b"right")
+    Path("x").write_bytes(b"wrong")
+    compress_file("file:x", "local:y")
+    assert huffpack.decompress(Path("local:y").read_bytes()) == b"right"
+    with pytest.raises(FileNotFoundError):
+        compress_file("x", "folder/")
