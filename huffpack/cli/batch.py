@@ -29,6 +29,7 @@ class Batch:
         self.progress = Progress("", quiet=True)
         self.listing = Listing()
         self.status = 0
+        self.unsaved: set[tuple[int, int]] = set()  # the named inputs that have no result yet
         for path in self.paths:  # argparse takes -9 for a file
             if path.startswith("-") and path[1:].isdecimal() and not os.path.lexists(path):
                 raise argparse.ArgumentError(None, f"{path}: there are no levels; --order 1 or 2 gives smaller files")
@@ -58,6 +59,7 @@ class Batch:
                         if not self.compressing and not self.args.force and path == STANDARD and source.file.isatty():
                             raise ValueError("is a terminal; name an archive, or use -f")
                         handle(source, target)
+                    self.unsaved.discard((source.status.st_dev, source.status.st_ino))
                 except BrokenPipeError:
                     raise
                 except FAILURES as error:
@@ -86,6 +88,8 @@ class Batch:
         for path in self.paths:
             try:
                 found = os.stat(0 if path == STANDARD else path)
+                if stat.S_ISREG(found.st_mode):
+                    self.unsaved.add((found.st_dev, found.st_ino))
                 if not stat.S_ISDIR(found.st_mode):
                     yield path, found.st_size if stat.S_ISREG(found.st_mode) else None
                 elif self.args.recursive and path != STANDARD:
@@ -127,6 +131,8 @@ class Batch:
             output = OutputFile(target, force=self.args.force, inputs=[source.status], like=like, durable=removable)
             if output.is_stream and not (self.args.output or self.args.force):
                 raise ValueError(f"{target} exists, and is no regular file; use -f to write to it")
+            if self.args.force and self.is_unsaved(target):
+                raise ValueError(f"its result would replace {target}, which is an input too")
             with output:
                 written = self.code(source, output.file, stream=output.is_stream)
                 remove = removable and not output.is_stream
@@ -143,6 +149,13 @@ class Batch:
             raise ValueError("changed while it was read; the result holds the bytes as they were read")
         elif self.args.remove and source.path != STANDARD:
             self.note(source.path, "kept: --rm only replaces a regular file with another")
+
+    def is_unsaved(self, path: str) -> bool:
+        try:
+            found = os.lstat(path)
+        except FileNotFoundError:
+            return False
+        return (found.st_dev, found.st_ino) in self.unsaved
 
     def code(self, source: Input, file: NamedWriter, *, stream: bool) -> int:
         """Compress or restore `source` to `file`, and return how many bytes that made."""

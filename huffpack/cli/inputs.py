@@ -9,7 +9,7 @@ import stat
 import sys
 from contextlib import suppress
 
-from huffpack.codec.transport import fill, source_of
+from huffpack.codec.transport import fill, has_changed, source_of
 from huffpack.errors import HuffpackError
 
 TYPE_CHECKING = False
@@ -69,10 +69,6 @@ def widen_pipe(descriptor: int) -> None:
             fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def _version(found: os.stat_result) -> tuple[int, ...]:
-    return found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-
 class Input:
     """An open input. It is read, never mapped: a mapped file that shrinks would crash the program."""
 
@@ -95,7 +91,7 @@ class Input:
         return count
 
     def has_changed(self) -> bool:
-        return self.size is not None and _version(os.fstat(self.file.fileno())) != _version(self.status)
+        return self.size is not None and has_changed(self.file.fileno(), self.status)
 
     def matches(self, archive: io.FileIO, threads: int | None) -> bool:
         """Decode the archive just made, and raise if it is bad. Returns whether it equals this file as it is now.

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import builtins
 import io
 import os
 import sys
 
+from huffpack.codec.appending import RawAppender, prepare_to_append
 from huffpack.codec.buffers import as_bytes
-from huffpack.codec.framemap import Archive
 from huffpack.codec.parallel import thread_count
 from huffpack.codec.rawfiles import RawReader, RawWriter
 from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, check_flush_mode, with_size_keyword
-from huffpack.codec.transport import can_seek
 from huffpack.codec.writing import BlockCutter
-from huffpack.errors import HuffpackError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,18 +62,20 @@ class HuffpackFile(io.BufferedIOBase):
         self._reader: io.BufferedReader = _NO_READER
         self._writer: io.BufferedWriter = _NO_WRITER
         self._file: IO[bytes]
+        can_mend = False
         if isinstance(file, (str, bytes, os.PathLike)):
-            self._file = io.FileIO(file, mode[0])
+            can_mend = mode[0] == "a" and (os.path.isfile(file) or not os.path.exists(file))
+            self._file = io.FileIO(file, "a+" if can_mend else mode[0])
         elif hasattr(file, "write" if cutter else "read") and not isinstance(file, io.TextIOBase):
             self._file = file  # type: ignore[assignment]
         else:
             raise TypeError(f"file must be a path or a binary file object, not {type(file).__name__}")
         owned = self._file is not file
         if cutter:
-            self._raw = RawWriter(self._file, owned, cutter)
+            self._raw = RawAppender(self._file, cutter) if can_mend else RawWriter(self._file, owned, cutter)
             self._writer = io.BufferedWriter(self._raw, BUFFER_SIZE)
             try:
-                self._follows_data = mode[0] == "a" and _prepare_to_append(self._file)
+                self._follows_data = mode[0] == "a" and prepare_to_append(self._file)
             except BaseException:
                 self._raw.close()
                 raise
@@ -182,25 +181,6 @@ class HuffpackFile(io.BufferedIOBase):
     @property
     def name(self) -> Any:
         return self._file.name
-
-
-def _prepare_to_append(file: IO[bytes]) -> bool:
-    """Move to the end, having made sure that what is added there can be read. Returns whether any data precedes it."""
-    if not can_seek(file):  # a pipe has no past to check
-        return False
-    before, has_data = file.tell(), False
-    try:
-        if file.readable():
-            has_data = Archive(file).check_end()
-        elif isinstance(path := getattr(file, "name", None), (str, bytes, os.PathLike)) and os.path.isfile(path):
-            file.flush()
-            with builtins.open(path, "rb", buffering=0) as reopened:
-                has_data = Archive(reopened).check_end()
-    except HuffpackError as error:
-        file.seek(before)
-        raise type(error)(f"cannot append: {error}") from None
-    file.seek(0, io.SEEK_END)
-    return has_data
 
 
 class _TextWriter(io.TextIOWrapper):

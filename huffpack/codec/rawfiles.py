@@ -6,7 +6,7 @@ The standard library's buffered classes sit on top of them, and make small reads
 from __future__ import annotations
 
 import io
-from _thread import allocate_lock
+from _thread import RLock
 
 from huffpack.codec.framemap import Archive, FrameMap
 from huffpack.codec.parallel import JOB_SIZE
@@ -204,7 +204,8 @@ class RawWriter(RawFile):
     def __init__(self, file: IO[bytes], owned: bool, cutter: BlockCutter) -> None:
         super().__init__(file, owned)
         self._sink, self._cutter = sink_of(file), cutter
-        self._lock = allocate_lock()  # the buffer above serialises writes, but not flushes
+        # The buffer above serialises writes, but not flushes. A signal handler gets through, for the latch to refuse.
+        self._lock = RLock()
         self._frame_ended = False
 
     def writable(self) -> bool:
@@ -225,8 +226,11 @@ class RawWriter(RawFile):
     def end(self, *, frame: bool) -> None:
         """End the block, or the whole frame."""
         with self._lock, self._latch:
-            if not frame:
-                self._cutter.end_block(self._sink)
-            elif not self._frame_ended:
-                self._cutter.end_frame(self._sink)
-                self._frame_ended = True
+            self._end(frame)
+
+    def _end(self, frame: bool) -> None:
+        if not frame:
+            self._cutter.end_block(self._sink)
+        elif not self._frame_ended:
+            self._cutter.end_frame(self._sink)
+            self._frame_ended = True

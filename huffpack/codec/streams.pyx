@@ -35,12 +35,17 @@ cdef class Latch:
 
     # (type, message). Not the error itself, whose traceback would keep the buffers alive.
     cdef readonly tuple failure
+    cdef bint in_use
 
     def __enter__(self):
         if self.failure:
             raise self.failure[0](self.failure[1])
+        if self.in_use:
+            raise RuntimeError("reentrant call: an earlier call on this stream has not returned")
+        self.in_use = True
 
     def __exit__(self, kind, error, traceback):
+        self.in_use = False
         if error is None:
             return
         if isinstance(error, HuffpackError):

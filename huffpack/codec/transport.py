@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import io
+import os
 from _thread import _local
 
 from huffpack.core.memory import Output
@@ -28,6 +29,12 @@ def _not_ready() -> BlockingIOError:
 
 def can_seek(file: Any) -> bool:
     return hasattr(file, "seekable") and bool(file.seekable())
+
+
+def has_changed(descriptor: int, before: os.stat_result) -> bool:
+    """Whether a regular file has been written to since its status was taken."""
+    now = os.fstat(descriptor)
+    return (now.st_size, now.st_mtime_ns, now.st_ctime_ns) != (before.st_size, before.st_mtime_ns, before.st_ctime_ns)
 
 
 def source_of(file: Any) -> Source:

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from huffpack.codec.reading import decompress_stream
-from huffpack.codec.transport import sink_of, source_of
+from huffpack.codec.transport import has_changed, sink_of, source_of
 from huffpack.codec.writing import compress_content
 from huffpack.output import OutputFile
 
@@ -32,7 +32,7 @@ def compress_file(
     """Compress a file to the very bytes that the command writes: .safetensors and .npy content is coded by its types.
 
     Each end is a path or a binary file object, which stays open. A target path appears whole or not at all, takes the
-    mode and times of a source path, and is never the source itself.
+    mode and times of a source path, and is never the source itself. A source that changes meanwhile is an OSError.
     """
     _convert(partial(compress_content, order=order, threads=threads), source, target, overwrite)
 
@@ -59,6 +59,8 @@ def _convert(code: Callable[..., object], source: File, target: File, overwrite:
                 raise OSError(errno.EINVAL, "the source and the target are one file")
             sink = sink_of(target)
         code(source_of(reader), sink, size=status.st_size if status else None)
+        if status and has_changed(reader.fileno(), status):
+            raise OSError(errno.EBUSY, "changed while it was read", getattr(reader, "name", None))
 
 
 def _regular_file(file: IO[bytes]) -> os.stat_result | None:

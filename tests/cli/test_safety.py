@@ -258,3 +258,11 @@ def test_recursion(cli, folder, text):
     assert cli("-drq --rm top") == (0, b"", [])
     assert sorted(os.listdir(deep)) == ["fifo", "file", "link", "loop", "old"]
     assert ((deep / "file").read_bytes(), sorted(os.listdir(folder))) == (text, ["outside", "top"])
+
+
+def test_one_input_does_not_replace_another(cli, a, text, folder):
+    (folder / "a.huff").write_bytes(b"other")
+    status, _, (message,) = cli("-f --rm a a.huff")
+    assert (status, a.read_bytes()) == (1, text)
+    assert "which is an input too" in message
+    assert cli("-dc a.huff.huff")[1] == b"other"

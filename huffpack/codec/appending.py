@@ -1,0 +1,88 @@
+"""Adds a frame to an archive without endangering those before it."""
+
+from __future__ import annotations
+
+import io
+import os
+from contextlib import suppress
+
+from huffpack.codec.framemap import Archive
+from huffpack.codec.rawfiles import RawWriter
+from huffpack.codec.transport import can_seek
+from huffpack.core.decoding import HEAD_SIZE, MAX_HEADER_SIZE, measure_block
+from huffpack.core.encoding import Index, outline
+from huffpack.errors import HuffpackError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO
+
+    from huffpack.codec.writing import BlockCutter
+
+
+def prepare_to_append(file: IO[bytes]) -> bool:
+    """Move to the end, having made sure that what is added there can be read. Returns whether any data precedes it."""
+    if not can_seek(file):  # a pipe has no past to check
+        return False
+    before, has_data = file.tell(), False
+    try:
+        if file.readable():
+            has_data = Archive(file).check_end()
+        elif isinstance(path := getattr(file, "name", None), (str, bytes, os.PathLike)) and os.path.isfile(path):
+            file.flush()
+            with open(path, "rb", buffering=0) as reopened:
+                has_data = Archive(reopened).check_end()
+    except HuffpackError as error:
+        file.seek(before)
+        raise type(error)(f"cannot append: {error}") from None
+    file.seek(0, io.SEEK_END)
+    return has_data
+
+
+class RawAppender(RawWriter):
+    """Appends to a regular file of its own, which is open for reading too.
+
+    A frame that never ends would make the whole archive fail. So after a failure, closing takes the file back to the
+    last flush, and ends the frame there.
+    """
+
+    def __init__(self, file: IO[bytes], cutter: BlockCutter) -> None:
+        super().__init__(file, True, cutter)
+        self._write, self._sink = self._sink, self._append
+        self._start: int | None = None  # the offset of the frame that has not ended
+        self._offered = self._flushed = 0  # bytes of it
+
+    def _append(self, data: bytes | memoryview) -> None:
+        if self._start is None:
+            self._offered = self._flushed = 0
+            self._start = self._file.seek(0, io.SEEK_END)
+        self._offered += len(data)
+        self._write(data)
+
+    def _end(self, frame: bool) -> None:
+        super()._end(frame)
+        self._flushed = self._offered
+        if frame:
+            self._start = None
+
+    def close(self) -> None:
+        start, self._start, self._sink = self._start, None, self._write
+        try:
+            if start is not None:
+                with suppress(OSError, HuffpackError):  # the first failure is the one to report
+                    self._mend(start)
+        finally:
+            super().close()
+
+    def _mend(self, start: int) -> None:
+        written_to, archive = self._file.tell(), Archive(self._file, start)
+        if start + archive.length != written_to or archive.length > self._offered:
+            return  # someone else has appended too
+        self._file.truncate(start + self._flushed)
+        if self._flushed:
+            index, offset = Index(), HEAD_SIZE
+            while offset < self._flushed:
+                length, _ = measure_block(archive.read(offset, MAX_HEADER_SIZE), offset)
+                index.add(outline(archive.read(offset, length)))
+                offset += length
+            self._write(index.finish())
