@@ -66,13 +66,15 @@ def check_encoding(encoding: str | None) -> None:
         raise ValueError(f"{encoding!r} is not the name of a text encoding") from None
 
 
+def nul_error(where: str, advice: str = "") -> ValueError:
+    """UTF-16 without a byte-order mark decodes as UTF-8 without an error, to the wrong characters."""
+    return ValueError(f"{where} has a NUL character; if it is UTF-16 text, give --encoding utf-16-le{advice}")
+
+
 def check_start(text: str, name: str | None, encoding: str | None) -> None:
-    """UTF-16 without a byte-order mark decodes without an error as UTF-8 or cp1252, to the wrong characters."""
-    if "\0" in text[:_START] and not (encoding or "").lower().startswith("utf"):
-        raise ValueError(
-            f"{name or 'the input'} has NUL characters; if it is UTF-16 text, give --encoding utf-16-le, "
-            "or if they belong there, --encoding utf-8"
-        )
+    """Where a NUL may be a symbol, it takes a named encoding to start with one."""
+    if encoding is None and "\0" in text[:_START]:
+        raise nul_error(name or "the input", ", or if that is a symbol, --encoding utf-8")
 
 
 @contextlib.contextmanager

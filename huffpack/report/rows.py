@@ -16,8 +16,15 @@ _MAX_TITLES = 40
 TEXT_HINT = "to count the symbols of a text, use --text-file"
 
 # `uniq -c` pads its counts to 7 columns, or on BSD and macOS to 4.
-_UNIQ_LINE = re.compile(r"( *[1-9][0-9]*) (.*?)\r?\n?")
+_UNIQ_LINE = re.compile(r"( *+[1-9][0-9]*+) ([^\r\n]*+)\r?\n?")
 _GNU_WIDTH, _BSD_WIDTH = 7, 4
+_PADDED = re.compile(r"(^| ) \S")
+# "a=5 b=3", "a: 5, b: 3", or a dict as Python prints it.
+_PAIR = re.compile(
+    r"""(?:'([^']++)'|"([^"]++)"|([^\s=:,;'"{]++))\s*+[=:]\s*+"""
+    r"(-?[\d.][\d./%eE+-]*+(?:,\d++%?+(?![^\s,;=:]*+\s*+[=:]))?+)(?:[,;\s]++|$)"
+)
+_BRACES = re.compile(r"^(\w*+\()?\{|\}\)?$")
 
 
 class Row(NamedTuple):
@@ -39,6 +46,8 @@ def split_rows(text: str) -> tuple[list[Row], str]:
     lines = io.StringIO(text, newline="").readlines()
     if rows := _uniq_rows(lines):
         return rows, " "
+    if rows := _pair_rows(lines):
+        return rows, ","
     delimiters = _DELIMITERS
     if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to name the delimiter
         delimiters, lines[0] = hint[1], "\n"
@@ -56,15 +65,40 @@ def _uniq_rows(lines: Sequence[str]) -> list[Row] | None:
     """The output of `uniq -c`, under the header that it lacks. There the count comes first, even before a number."""
     rows = []
     for number, line in enumerate(lines, 1):
-        if match := _UNIQ_LINE.fullmatch(line):
+        if (match := _UNIQ_LINE.fullmatch(line)) and not _PADDED.search(match[2]):
             rows.append(Row(f"line {number}", list(match.groups())))
         elif line.strip():
             return None
     widths = {len(row.cells[0]) for row in rows if row.cells[0].startswith(" ")}
     if len(rows) < 2 or widths not in ({_GNU_WIDTH}, {_BSD_WIDTH}):
         return None
-    # Any aligned table of numbers may have a first column of width 4, so that does not prove which are the symbols.
+    # Any aligned table may have a first column of width 4, so that does not prove which are the symbols.
+    if widths == {_BSD_WIDTH} and all(
+        " " in row.cells[1] and is_number(row.cells[1].rpartition(" ")[2]) for row in rows
+    ):
+        return None
     return [Row("the header", ["count", "symbol" if widths == {_GNU_WIDTH} else "item"]), *rows]
+
+
+def _pair_rows(lines: Sequence[str]) -> list[Row] | None:
+    """A row for each pair, if any line is a list of them."""
+    if not any(len(_pairs(line)) > 1 for line in lines[:SAMPLE_LINES]):
+        return None
+    rows: list[Row] = []
+    for number, line in enumerate(lines, 1):
+        if not (pairs := _pairs(line)) and line.strip(" \t\r\n{}"):
+            raise ValueError(f"line {number} is not a list of pairs such as a=5 b=3, though another line is")
+        rows += (Row(f"line {number}", pair) for pair in pairs)
+    return rows
+
+
+def _pairs(line: str) -> list[list[str]]:
+    """Empty unless the line has nothing else."""
+    line, pairs, end = _BRACES.sub("", line.strip()).strip(), [], 0
+    while match := _PAIR.match(line, end):
+        pairs.append([match[1] or match[2] or match[3], match[4]])
+        end = match.end()
+    return pairs if end == len(line) else []
 
 
 def _split(lines: Sequence[str], delimiter: str) -> list[Row]:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from huffpack.report.reading import Source, check_start, decoding, file_pieces, open_binary, source_name
+from huffpack.report.reading import Source, decoding, file_pieces, nul_error, open_binary, source_name
 
 HELD_OUT = 0.1
 
@@ -44,8 +44,9 @@ def _text_pieces(source: Source, encoding: str | None) -> Iterator[str]:
                 line += decoder.decode(valid).count("\n") + decoder.getstate()[1] % 2  # the flag of a waiting CR
                 with decoding(f"{name}, line {line},", encoding):
                     raise
-            if line == 1:
-                check_start(text, name, encoding)
+            if "\0" in text:
+                line += text.count("\n", 0, text.index("\0"))
+                raise nul_error(f"{name}, line {line},")
             line += text.count("\n")
             yield text
 

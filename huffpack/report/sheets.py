@@ -19,6 +19,7 @@ _WEIGHT_NAMES = re.compile(
 _SYMBOL_NAMES = re.compile(r"\b(sym|symbols?|chars?|characters?|letters?|words?|tokens?|names?|outcomes?|events?)\b")
 _DERIVED_NAMES = re.compile(r"\b(cum\w*|running|rank|log\d*|inverse)\b")  # as in "cumulative frequency"
 _TITLE_WORDS = re.compile(r"chapter|example|exercise|figure|homework|problem|question|table|task|year")
+_NUMERIC_SYMBOL_NAMES = ("byte", "code", "digit", "face", "id", "key", "value", "x")
 _ROW_NUMBER_NAMES = ("", "#", "id", "index", "no", "no.", "rank", "row")
 _MISSING = re.compile(r"|-+|\?+|n/?a|null|none|#\S+", re.IGNORECASE)
 
@@ -98,10 +99,6 @@ def read_sheet(rows: list[Row], column: str | None = None, *, has_header: bool =
             raise ValueError(f"{row.place}: the symbol is missing; if it is the delimiter or a space, put it in quotes")
         elif any(map(is_number, row.cells[breadth:])):
             raise ValueError(f"{row.place}: there are too many cells; put a number or symbol with a comma in quotes")
-        elif not (header or column) and _holds_more_weights(row, symbol_column, weight_column):
-            raise ValueError(
-                f"{row.place} has more than a symbol and a weight; put each pair on its own line, or give --column"
-            )
         else:
             entries.append(Entry(row.cell(symbol_column), row.cell(weight_column), f"{row.place}: "))
     return Sheet(entries if has_header else _without_padding(entries), notes)
@@ -118,19 +115,16 @@ def _without_numbered_heading(rows: list[Row]) -> tuple[list[Row], list[str]]:
         raise ValueError(
             f"{first.place} could be data, or the numbers of the columns; give the table a header of names"
         )
-    is_heading = (
-        len(cells) == 2
-        and cells[1].isdecimal()
-        and (_TITLE_WORDS.fullmatch(_name(cells[0])) or _SYMBOL_NAMES.fullmatch(_name(cells[0])))
-        and not any(map(_counts_a_word, rest))
-    )
+    is_title = _TITLE_WORDS.fullmatch(_name(cells[0])) and not any(map(_counts_a_word, rest))
+    is_header = _SYMBOL_NAMES.fullmatch(_name(cells[0])) and all(len(row.filled()[0]) == 1 for row in rest)
+    is_heading = len(cells) == 2 and cells[1].isdecimal() and (is_title or is_header)
     if is_heading or (is_numbering and not first.cells[0] and all(row.cells[0] for row in rest)):
         return rows[1:], [f"{first.place} is a heading: {first.quoted()}"]
     return rows, []
 
 
 def _counts_a_word(row: Row) -> bool:
-    """In a list of such rows, "table" and "letter" are words like any other."""
+    """In a list of such rows, "table" and "year" are words like any other."""
     symbol, *rest = row.filled()
     return sum(map(str.isalpha, symbol)) > 1 and any(map(str.isdecimal, rest))
 
@@ -139,12 +133,6 @@ def _could_be_others(header: Row | None, record: Row, symbol_column: int, weight
     """Whether the reader should be told which column was taken."""
     others = [i for i, cell in enumerate(record.cells) if i != weight_column and is_number(cell)]
     return any(i > weight_column for i in others) or (symbol_column in others and not header)
-
-
-def _holds_more_weights(row: Row, *read: int) -> bool:
-    """As `a: 5, b: 3` does, whichever mark it was split at."""
-    unread = (cell for i, cell in enumerate(row.cells) if i not in read and not is_number(cell))
-    return any(char.isdigit() for cell in unread for char in cell)
 
 
 def _label(header: Row | None, column: int) -> str:
@@ -170,7 +158,7 @@ def _read_list(rows: list[Row], column: str | None) -> Sheet | None:
         columns = [
             i for i in range(1, max(len(symbols.cells), len(weights.cells))) if symbols.cell(i) + weights.cell(i)
         ]
-        if all(map(symbols.cell, columns)) and is_record(weights) and not (column or _names_weights(symbols)):
+        if all(map(symbols.cell, columns)) and is_record(weights) and not column:
             entries = [Entry(symbols.cell(i), weights.cell(i), f"{weights.place}: ") for i in columns]
             return Sheet(_without_padding(entries), [])
     numeric = [row for row in rows if all(map(is_number, row.filled()))]
@@ -224,10 +212,7 @@ def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | No
         weights = [i for i in weights if not _DERIVED_NAMES.search(names[i])]
         if len(weights) > 1 and weights[0] == used[0] and numeric == used:
             del weights[0]  # "n,count": the first column holds the symbols
-        elif (
-            len(used) > 1 and weights == used[:1] and numeric == used and not any(_labels_rows(names[i]) for i in used)
-        ):
-            # In "n,families" and "weight,students", the first column is what was observed.
+        elif len(used) > 1 and weights == used[:1] and numeric == used and _may_be_observed(*(names[i] for i in used)):
             raise ValueError(f"several columns could be the weights ({listing}); choose one with --column")
     others = [i for i in used if i not in weights]
     named = [i for i in others if _SYMBOL_NAMES.search(names[i])]
@@ -247,8 +232,10 @@ def _choose_columns(header: Row | None, records: Sequence[Row], wanted: str | No
     return symbols[0], weights[0]
 
 
-def _labels_rows(name: str) -> bool:
-    return bool(_SYMBOL_NAMES.search(name)) or (name != "" and name in _ROW_NUMBER_NAMES)
+def _may_be_observed(first: str, *others: str) -> bool:
+    """In "n,families" and "weight,students", the first column is named like weights but holds the symbols."""
+    names_symbols = (_SYMBOL_NAMES.search(name) or name in _NUMERIC_SYMBOL_NAMES for name in others)
+    return first in ("n", "count", "weight") and not any(names_symbols)
 
 
 def _most(flags: Sequence[bool]) -> bool:

@@ -96,20 +96,10 @@ def load_weights(
         text = _FENCE.sub("", text)
         if name.lower().endswith((".json", ".jsonl")) or _STARTS_LIKE_JSON.match(text):
             return _collect(_read_json(text, column), decimal, prefer_point=True)
-        if _is_like_arguments(text):
-            return parse_weights(text, decimal=decimal)
         rows, delimiter = split_rows(text)
         return _collect(read_sheet(rows, column), decimal, prefer_point=delimiter == ",", may_have_total=True)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
-
-
-def _is_like_arguments(text: str) -> bool:
-    """Whether the text is `a=5 b=3`, with several pairs on a line."""
-    if not any(line.count("=") > 1 for line in text.splitlines()):
-        return False
-    pairs = (piece.rpartition("=") for word in text.split() for piece in _pieces(word))
-    return all(symbol and "=" not in symbol and is_number(weight) for symbol, _, weight in pairs)
 
 
 def _collect(

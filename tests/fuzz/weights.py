@@ -22,6 +22,7 @@ TEXTS = [
     "     17 200\n      3 404\n",
     "Exercise 3\nAll 3\na=1 b=2\n",
     "a: 1\nb: 2\n",
+    "Counter({'a': 1, 'b': 2,5})\nc=1; d=2%\n",
     "a\tb\tc\n1\t2\t3\n",
     ",symbol,weight\n0,a,1\n1,b,2\n",
     '{"title": "x", "weights": {"a": 0.5, "b": "1/4"}}',

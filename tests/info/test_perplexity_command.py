@@ -88,7 +88,7 @@ def test_text_as_people_save_it(run, symbols, content, options):
         (b" \n\n", "no text to train on"),
         (b"one line", "too little to hold any out"),
         (b"\xef\xbb\xbfone\r\ntwo\r\ncaf\xe9\r\n", "bad, line 3, is not UTF-8"),
-        ("one\ntwo\n".encode("utf-16-le"), "has NUL characters"),
+        ("one\ntwo\n".encode("utf-16-le"), "line 1, has a NUL"),
     ],
 )
 def test_bad_text(run, content, message):
