@@ -88,7 +88,7 @@ class Batch:
         for path in self.paths:
             try:
                 found = os.stat(0 if path == STANDARD else path)
-                if stat.S_ISREG(found.st_mode):
+                if stat.S_ISREG(found.st_mode) and (self.compressing or is_archive_name(path)):
                     self.unsaved.add((found.st_dev, found.st_ino))
                 if not stat.S_ISDIR(found.st_mode):
                     yield path, found.st_size if stat.S_ISREG(found.st_mode) else None
@@ -152,7 +152,7 @@ class Batch:
 
     def is_unsaved(self, path: str) -> bool:
         try:
-            found = os.lstat(path)
+            found = os.stat(path)
         except FileNotFoundError:
             return False
         return (found.st_dev, found.st_ino) in self.unsaved

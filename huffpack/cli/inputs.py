@@ -91,7 +91,9 @@ class Input:
         return count
 
     def has_changed(self) -> bool:
-        return self.size is not None and has_changed(self.file.fileno(), self.status)
+        """Also by its ctime, which shows an edit that has put the mtime back."""
+        now = os.fstat(self.file.fileno())
+        return self.size is not None and (has_changed(now, self.status) or now.st_ctime_ns != self.status.st_ctime_ns)
 
     def matches(self, archive: io.FileIO, threads: int | None) -> bool:
         """Decode the archive just made, and raise if it is bad. Returns whether it equals this file as it is now.

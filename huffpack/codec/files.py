@@ -150,6 +150,8 @@ class HuffpackFile(io.BufferedIOBase):
         """`quietly`, a write that has already raised its error does not raise another."""
         if self.closed:
             return
+        if self.mode == "wb":
+            self._raw.refuse_reentry()
         self.closed = True
         if self.mode == "rb":
             self._reader.close()

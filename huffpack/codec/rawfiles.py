@@ -215,6 +215,11 @@ class RawWriter(RawFile):
     def has_failed(self) -> bool:
         return bool(self._latch.failure)
 
+    def refuse_reentry(self) -> None:
+        """A signal handler must not close the file under the threads of the write that it has interrupted."""
+        with self._lock:
+            self._latch.check_free()
+
     def write(self, data: ReadableBuffer, /) -> int:
         source = memoryview(data)
         with self._lock, self._latch:

@@ -37,11 +37,14 @@ cdef class Latch:
     cdef readonly tuple failure
     cdef bint in_use
 
+    cpdef check_free(self):
+        if self.in_use:
+            raise RuntimeError("reentrant call: an earlier call on this stream has not returned")
+
     def __enter__(self):
         if self.failure:
             raise self.failure[0](self.failure[1])
-        if self.in_use:
-            raise RuntimeError("reentrant call: an earlier call on this stream has not returned")
+        self.check_free()
         self.in_use = True
 
     def __exit__(self, kind, error, traceback):

@@ -31,10 +31,9 @@ def can_seek(file: Any) -> bool:
     return hasattr(file, "seekable") and bool(file.seekable())
 
 
-def has_changed(descriptor: int, before: os.stat_result) -> bool:
-    """Whether a regular file has been written to since its status was taken."""
-    now = os.fstat(descriptor)
-    return (now.st_size, now.st_mtime_ns, now.st_ctime_ns) != (before.st_size, before.st_mtime_ns, before.st_ctime_ns)
+def has_changed(now: os.stat_result, before: os.stat_result) -> bool:
+    """Whether a regular file has been written to. A new name is no change."""
+    return (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns)
 
 
 def source_of(file: Any) -> Source:

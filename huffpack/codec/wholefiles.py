@@ -32,7 +32,8 @@ def compress_file(
     """Compress a file to the very bytes that the command writes: .safetensors and .npy content is coded by its types.
 
     Each end is a path or a binary file object, which stays open. A target path appears whole or not at all, takes the
-    mode and times of a source path, and is never the source itself. A source that changes meanwhile is an OSError.
+    mode and times of a source path, and is never the source itself. A source path that is written to meanwhile is an
+    OSError.
     """
     _convert(partial(compress_content, order=order, threads=threads), source, target, overwrite)
 
@@ -59,8 +60,8 @@ def _convert(code: Callable[..., object], source: File, target: File, overwrite:
                 raise OSError(errno.EINVAL, "the source and the target are one file")
             sink = sink_of(target)
         code(source_of(reader), sink, size=status.st_size if status else None)
-        if status and has_changed(reader.fileno(), status):
-            raise OSError(errno.EBUSY, "changed while it was read", getattr(reader, "name", None))
+        if status and reader is not source and has_changed(os.fstat(reader.fileno()), status):
+            raise OSError(errno.EBUSY, "changed while it was read", reader.name)
 
 
 def _regular_file(file: IO[bytes]) -> os.stat_result | None:

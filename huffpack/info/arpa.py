@@ -31,7 +31,7 @@ from huffpack.info.backoff import NEVER, Level
 from huffpack.info.pairs import PairTable
 from huffpack.info.symbols import Array, objects
 from huffpack.info.vocabulary import END, MARKERS, START, TOKEN_BATCH, UNKNOWN, Vocabulary
-from huffpack.output import OutputFile
+from huffpack.output import OutputFile, check_output
 
 MAX_ORDER = 255
 GZIP_LEVEL = 4  # higher levels take several times as long as all the rest
@@ -62,7 +62,8 @@ def _open(path: Path | IO[bytes], mode: str, overwrite: bool = False) -> Iterato
         if mode == "rb":
             file = stack.enter_context(open(name, mode))
         else:
-            file = stack.enter_context(OutputFile(name, force=overwrite)).file
+            real = name if check_output(name, force=overwrite) else os.path.realpath(name)  # a link stays one
+            file = stack.enter_context(OutputFile(real, force=overwrite)).file
         if name.endswith(".gz"):
             file = stack.enter_context(gzip.open(file, mode, GZIP_LEVEL))
         yield file

@@ -73,7 +73,15 @@ def vocabulary_entropy(
 def _may_be_counts(tokens: Any) -> bool:
     """Whether it is a pandas Series of numbers with labels, as from value_counts() or groupby().size()."""
     is_series = hasattr(tokens, "keys") and getattr(tokens, "ndim", None) == 1
-    return is_series and tokens.dtype.kind in "iuf" and (tokens.name == "count" or not hasattr(tokens.index, "step"))
+    return (
+        is_series
+        and tokens.dtype.kind in "iuf"
+        and (tokens.name in ("count", "proportion") or _has_labels(tokens.index))
+    )
+
+
+def _has_labels(index: Any) -> bool:
+    return index.name is not None or index.dtype.kind == "O"
 
 
 def vocabulary_perplexity(tokens: Observations | Mapping[Any, int], sizes: Iterable[int]) -> dict[int, float]:

@@ -110,6 +110,8 @@ def _split(weights: Any) -> tuple[Array | None, Any]:
 def _refuse_symbols_as_weights(rows: Any) -> None:
     """What most_common() and numpy.unique(return_counts=True) give would pass for a table of weights."""
     if type(rows) is list and all(type(row) is tuple and len(row) == 2 for row in rows):
+        if all(isinstance(first, float) and isinstance(second, float) for first, second in rows):
+            return
         remedy = "dict(pairs)"
     elif type(rows) is tuple and len(rows) == 2 and all(type(row) is np.ndarray for row in rows):
         remedy = "the second array alone"

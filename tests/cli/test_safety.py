@@ -266,3 +266,9 @@ def test_one_input_does_not_replace_another(cli, a, text, folder):
     assert (status, a.read_bytes()) == (1, text)
     assert "which is an input too" in message
     assert cli("-dc a.huff.huff")[1] == b"other"
+
+
+def test_a_file_that_is_no_archive_can_be_restored_over(cli, archive, text, folder):
+    (folder / "b").write_bytes(b"stale")
+    assert cli("-df b b.huff")[0] == 1
+    assert (folder / "b").read_bytes() == text

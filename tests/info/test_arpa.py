@@ -3,6 +3,7 @@
 import errno
 import gzip
 import io
+import os
 
 import pytest
 from hypothesis import given
@@ -165,3 +166,11 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch, name):
     with pytest.raises(OSError, match="No space"):
         model.to_arpa(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_saving_follows_a_link(tmp_path):
+    (tmp_path / "real").write_bytes(b"old")
+    (tmp_path / "link").symlink_to("real")
+    NgramModel.from_arpa(io.BytesIO(SMALL)).to_arpa(tmp_path / "link")
+    assert NgramModel.from_arpa(tmp_path / "real").order == 3

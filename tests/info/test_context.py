@@ -202,4 +202,5 @@ def test_a_series_of_counts_is_not_taken_for_tokens():
     tokens = pd.Series([7, 7, 8, 9])
     with pytest.raises(TypeError, match="counts or tokens"):
         vocabulary_entropy(tokens.value_counts(), [2])
+    assert vocabulary_entropy(tokens[tokens != 8], [2]) == vocabulary_entropy([7, 7, 9], [2])
     assert vocabulary_entropy(tokens, [2]) == vocabulary_entropy(tokens.value_counts().to_dict(), [2]) == {2: 1.5}

@@ -275,6 +275,7 @@ def test_symbols_are_never_summed_as_weights():
         entropy(counts(data).most_common())
     with pytest.raises(TypeError, match="the second array"):
         entropy(np.unique(data, return_counts=True))
+    assert entropy([(0.25, 0.25), (0.25, 0.25)]) == 2
     rows = [(1, 0), (0, 1)]
     assert mutual_information(rows) == entropy(np.array(rows)) == 1
     assert entropy(rows, axis=1).tolist() == [0, 0]

@@ -86,6 +86,7 @@ def test_closing_from_a_signal_handler_is_refused_and_does_not_hang():
     file.write(b"a")
     with pytest.raises(RuntimeError, match="reentrant"):
         file.flush()
+    assert not file.closed
 
 
 def test_a_source_that_changes_gives_no_target(tmp_path, monkeypatch):
