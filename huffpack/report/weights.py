@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from huffpack.report.numbers import DecimalMark, Entry, is_number, read_column
-from huffpack.report.reading import Source, check_start, open_text, source_name
+from huffpack.report.reading import Source, check_start, nul_error, open_text, source_name
 from huffpack.report.rows import Row, split_rows
 from huffpack.report.sheets import Sheet, read_sheet
 from huffpack.report.symbols import shorten
@@ -89,6 +89,8 @@ def load_weights(
     with open_text(source, encoding) as file:
         text = file.read(MAX_CHARACTERS + 1)
     check_start(text, name, encoding)
+    if "\0" in text[:2] or text.count("\0") > len(text) // 4:  # no table, whatever encoding was named
+        raise nul_error(name)
     try:
         if len(text) > MAX_CHARACTERS:
             raise ValueError(f"a weights file has at most {MAX_CHARACTERS:,} characters; for a text, use --text-file")

@@ -49,7 +49,8 @@ def load(data):
 def check(data):
     try:
         model = load(data)
-    except HuffpackError:
+    except HuffpackError as error:
+        assert "model.arpa" in str(error)
         return
     tokens = [token for token in model.vocabulary[:8] if token not in ("</s>", "<unk>")]
     assert model.prob("</s>", ["<s>", *tokens]) >= 0

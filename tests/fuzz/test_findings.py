@@ -43,7 +43,10 @@ def test_unlike_fractions_are_never_brought_to_one_denominator(monkeypatch, last
         return add(a, b)
 
     monkeypatch.setattr(Fraction, "__add__", short_sum)
-    assert len(load("".join(f"s{i};1/{rng.getrandbits(300)}\n" for i in range(50)) + last_row)) == 51
+    rows = "".join(f"s{i};1/{rng.getrandbits(300)}\n" for i in range(50))
+    assert len(load(rows + last_row)) == 51
+    with pytest.raises(ValueError, match="looks like a total"):
+        load(rows + "total;1")
 
 
 def test_a_rounded_sum_is_exact_for_decimals_of_any_scale():

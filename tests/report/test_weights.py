@@ -226,6 +226,8 @@ def test_options_settle_what_is_open():
     assert load("é,1\nb,2\n".encode("utf-16"), encoding="utf-16") == {"é": 1, "b": 2}
     with pytest.raises(ValueError, match="no column 'french'"):
         load(table, column="french")
+    with pytest.raises(ValueError, match="--encoding utf-16-le"):
+        load("a,1\nb,2\n".encode("utf-16-le"), encoding="cp1252")
     with pytest.raises(ValueError, match="'rot13' is not the name of a text encoding"):
         load(table, encoding="rot13")
 
