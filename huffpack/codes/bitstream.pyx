@@ -19,6 +19,8 @@ from huffpack.core.bits cimport swap64
 from math import nan
 from operator import index
 
+from huffpack.info.symbols import is_nan
+
 cdef object NO_SYMBOL = object()
 
 
@@ -184,7 +186,7 @@ cdef class BitReader:
         elif count is not None:
             raise TypeError("give count or until, not both")
         else:
-            if until != until:
+            if is_nan(until):
                 until = nan  # the one object that stands for every NaN in a code
             while (symbol := decoder.read_one(&source)) is not until and symbol != until:
                 symbols.append(symbol)

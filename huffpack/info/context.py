@@ -13,7 +13,7 @@ from huffpack.info.counting import counts
 from huffpack.info.estimates import Estimate, estimate, estimate_without_context
 from huffpack.info.measures import entropy
 from huffpack.info.ngrams import Join, byte_summaries, doubling_joins
-from huffpack.info.symbols import BATCH, Alphabet, Observations, as_array, batches
+from huffpack.info.symbols import BATCH, Alphabet, Observations, as_array, batches, is_series
 from huffpack.info.weights import nats_per_unit, read_weights
 
 MAX_ORDER = 255  # for all orders at once, each of which costs a pass and a table
@@ -72,16 +72,9 @@ def vocabulary_entropy(
 
 def _may_be_counts(tokens: Any) -> bool:
     """Whether it is a pandas Series of numbers with labels, as from value_counts() or groupby().size()."""
-    is_series = hasattr(tokens, "keys") and getattr(tokens, "ndim", None) == 1
-    return (
-        is_series
-        and tokens.dtype.kind in "iuf"
-        and (tokens.name in ("count", "proportion") or _has_labels(tokens.index))
-    )
-
-
-def _has_labels(index: Any) -> bool:
-    return index.name is not None or index.dtype.kind == "O"
+    if not is_series(tokens) or tokens.dtype.kind not in "iuf":
+        return False
+    return tokens.name in ("count", "proportion") or tokens.index.name is not None or tokens.index.dtype.kind == "O"
 
 
 def vocabulary_perplexity(tokens: Observations | Mapping[Any, int], sizes: Iterable[int]) -> dict[int, float]:

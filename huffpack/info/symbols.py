@@ -34,6 +34,11 @@ def is_masked(given: Any) -> bool:
     return hasattr(given, "compressed") and hasattr(given, "mask")
 
 
+def is_series(given: Any) -> bool:
+    """Whether it is a pandas Series, without importing pandas."""
+    return hasattr(given, "keys") and getattr(given, "ndim", None) == 1
+
+
 def is_nan(symbol: Any) -> bool:
     """All NaNs are one symbol, for which `math.nan` stands: they equal nothing, so only one object can be a key."""
     return isinstance(symbol, float | np.floating) and math.isnan(symbol)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from huffpack.core.shannon import pack_weights, total_weight
-from huffpack.info.symbols import Array, aligned, as_keys, is_masked, objects, unite
+from huffpack.info.symbols import Array, aligned, as_keys, is_masked, is_series, objects, unite
 from huffpack.info.tally import Counts, FewCounts, JointCounts
 
 Distribution = Mapping[Any, Any] | Iterable[Any]
@@ -99,7 +99,7 @@ def _split(weights: Any) -> tuple[Array | None, Any]:
         raise TypeError("expected weights, not the items of a mapping; give the mapping itself")
     if isinstance(weights, Set):
         raise TypeError("a set has no order and no repeats, so it cannot hold weights; use a list or a mapping")
-    if hasattr(weights, "keys") and getattr(weights, "ndim", None) == 1:  # a pandas Series, as from value_counts()
+    if is_series(weights):  # as from value_counts()
         if len(set(weights.keys())) == len(weights):
             return objects(weights.keys()), np.asarray(weights)
     elif is_masked(weights):

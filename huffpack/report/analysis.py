@@ -14,7 +14,6 @@ from huffpack.codec.writing import PieceCutter, compress_stream, encoders_of
 from huffpack.core.counting import byte_counts
 from huffpack.core.encoding import Encoder
 from huffpack.report.reading import (
-    DEFAULT_ENCODING,
     ReadInto,
     Source,
     check_start,
@@ -28,6 +27,8 @@ from huffpack.report.results import Report, build_report
 from huffpack.report.symbols import UNITS
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from huffpack.codec.layouts import Layout
     from huffpack.info import Counts, NgramCounter
 
@@ -83,8 +84,8 @@ def analyze_file(path: Source, *, symbols: str = "bytes", order: int = 0, encodi
 
 def count_file(path: Source, *, symbols: str = "bytes", encoding: str | None = None) -> Counts:
     """The counts that `analyze_file` would find, without compressing anything."""
-    with open_binary(path) as file, decoding(source_name(path), encoding):
-        counter = _SymbolCounter(symbols, 0, source_name(path), encoding)
+    with open_binary(path) as file, decoding(source_name(path), encoding) as codec:
+        counter = _SymbolCounter(symbols, 0, codec, lambda text: check_start(text, source_name(path), encoding))
         for piece in file_pieces(file, _PIECE):
             counter.update(piece)
         return counter.finish().counts()
@@ -131,10 +132,12 @@ def _analyze(
         if tensors:
             tensors.write(output)
 
-    with decoding(name, encoding):
+    with decoding(name, encoding) as codec:
         # Single bytes can be counted in any order, and so by the threads that encode them.
         any_order = symbols == "bytes" and not (order or layout)
-        in_order = None if any_order else _SymbolCounter(symbols, order, name, encoding)
+        in_order = (
+            None if any_order else _SymbolCounter(symbols, order, codec, lambda text: check_start(text, name, encoding))
+        )
         tallying = _TallyingEncoder()
         compress_stream(read, measure, Encoder() if in_order else tallying, pieces=encoders_of(layout), size=size)
         ngrams = in_order.finish() if in_order else None
@@ -193,22 +196,22 @@ class _TallyingEncoder(Encoder):
 class _SymbolCounter:
     """Counts the n-grams of the bytes, characters or words of data that arrive as bytes, in order."""
 
-    def __init__(self, symbols: str, order: int, name: str | None, encoding: str | None) -> None:
+    def __init__(self, symbols: str, order: int, codec: str, check_first: Callable[[str], None]) -> None:
         from huffpack.info import NgramCounter  # late, because plain bytes need no numpy
 
         if symbols not in UNITS:
             raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")
         self._ngrams = NgramCounter(order)
-        self._decoder = None if symbols == "bytes" else codecs.getincrementaldecoder(encoding or DEFAULT_ENCODING)()
-        self._name, self._encoding, self._at_start = name, encoding, True
+        self._decoder = None if symbols == "bytes" else codecs.getincrementaldecoder(codec)()
+        self._check_first: Callable[[str], None] | None = check_first
         self._update_text = self._ngrams.update_words if symbols == "words" else self._ngrams.update
 
     def update(self, piece: memoryview) -> None:
         if self._decoder:
             text = self._decoder.decode(bytes(piece))
-            if self._at_start and text:
-                check_start(text, self._name, self._encoding)
-                self._at_start = False
+            if self._check_first and text:
+                self._check_first(text)
+                self._check_first = None
             self._update_text(text)
         else:
             self._ngrams.update(piece)
