@@ -32,10 +32,11 @@ def test_every_compiled_module_with_python_names_has_a_stub():
     ("layer", "below"),
     [
         ("core", {"errors"}),
-        ("info", {"errors", "output", "core"}),
+        ("fileio", {"core"}),
+        ("info", {"errors", "fileio", "core"}),
         ("codes", {"errors", "codestats", "core", "info"}),
-        ("codec", {"errors", "extras", "output", "core"}),
-        ("report", {"errors", "codestats", "extras", "core", "info", "codes", "codec"}),
+        ("codec", {"errors", "extras", "fileio", "core"}),
+        ("report", {"errors", "codestats", "extras", "fileio", "core", "info", "codes", "codec"}),
     ],
 )
 def test_imports_point_one_way(layer, below):

@@ -15,7 +15,7 @@ import sys
 
 from huffpack import __version__
 from huffpack.cli.messages import FAILURES, complain, describe
-from huffpack.output import remove_unfinished
+from huffpack.fileio.output import remove_unfinished
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ from huffpack.cli.listing import Listing, percent
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.cli.progress import Progress
 from huffpack.errors import HuffpackError
-from huffpack.output import NamedWriter, OutputFile, refuse_own_input
+from huffpack.fileio.checks import refuse_own_input, source_changed
+from huffpack.fileio.output import NamedWriter, OutputFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -146,7 +147,7 @@ class Batch:
             source.remove(unchanged=same)
         elif source.has_changed():
             # A failure, as for zstd and tar: `huffpack a && rm a` must not lose what was added.
-            raise ValueError("changed while it was read; the result holds the bytes as they were read")
+            raise source_changed(name_of(source.path), "; the result holds the bytes as they were read")
         elif self.args.remove and source.path != STANDARD:
             self.note(source.path, "kept: --rm only replaces a regular file with another")
 

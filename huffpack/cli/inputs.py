@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import errno
 import io
 import os
 import stat
 import sys
 from contextlib import suppress
 
-from huffpack.codec.transport import fill, has_changed, source_of
 from huffpack.errors import HuffpackError
+from huffpack.fileio.checks import has_changed, source_changed
+from huffpack.fileio.transport import fill, source_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,9 +91,7 @@ class Input:
         return count
 
     def has_changed(self) -> bool:
-        """Also by its ctime, which shows an edit that has put the mtime back."""
-        now = os.fstat(self.file.fileno())
-        return self.size is not None and (has_changed(now, self.status) or now.st_ctime_ns != self.status.st_ctime_ns)
+        return self.size is not None and has_changed(os.fstat(self.file.fileno()), self.status)
 
     def matches(self, archive: io.FileIO, threads: int | None) -> bool:
         """Decode the archive just made, and raise if it is bad. Returns whether it equals this file as it is now.
@@ -128,5 +126,5 @@ class Input:
         changed = not unchanged or self.has_changed()
         self.file.close()  # Windows cannot remove an open file
         if changed or not os.path.samestat(os.lstat(self.path), self.status):
-            raise OSError(errno.EBUSY, "changed while it was read, so it was not removed", self.path)
+            raise source_changed(self.path, ", so it was not removed")
         os.unlink(self.path)

@@ -13,8 +13,8 @@ from typing import Any
 
 from huffpack.cli.inputs import STANDARD, name_of
 from huffpack.cli.progress import Progress
-from huffpack.codec.transport import source_of
-from huffpack.output import OutputFile, check_output
+from huffpack.fileio.output import OutputFile, check_output
+from huffpack.fileio.transport import source_of
 from huffpack.report import figures
 from huffpack.report.document import Shown
 from huffpack.report.jsontext import json_line

@@ -8,10 +8,11 @@ from contextlib import suppress
 
 from huffpack.codec.framemap import Archive
 from huffpack.codec.rawfiles import RawWriter
-from huffpack.codec.transport import can_seek
 from huffpack.core.decoding import HEAD_SIZE, MAX_HEADER_SIZE, measure_block
 from huffpack.core.encoding import Index, outline
 from huffpack.errors import HuffpackError
+from huffpack.fileio.checks import is_path
+from huffpack.fileio.transport import can_seek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def prepare_to_append(file: IO[bytes]) -> bool:
     try:
         if file.readable():
             has_data = Archive(file).check_end()
-        elif isinstance(path := getattr(file, "name", None), (str, bytes, os.PathLike)) and os.path.isfile(path):
+        elif is_path(path := getattr(file, "name", None)) and os.path.isfile(path):
             file.flush()
             with open(path, "rb", buffering=0) as reopened:
                 has_data = Archive(reopened).check_end()

@@ -12,6 +12,7 @@ from huffpack.codec.parallel import thread_count
 from huffpack.codec.rawfiles import RawReader, RawWriter
 from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, check_flush_mode, with_size_keyword
 from huffpack.codec.writing import BlockCutter
+from huffpack.fileio.checks import check_path_or_file, is_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,13 +64,12 @@ class HuffpackFile(io.BufferedIOBase):
         self._writer: io.BufferedWriter = _NO_WRITER
         self._file: IO[bytes]
         can_mend = False
-        if isinstance(file, (str, bytes, os.PathLike)):
+        check_path_or_file(file, "write" if cutter else "read")
+        if is_path(file):
             can_mend = mode[0] == "a" and (os.path.isfile(file) or not os.path.exists(file))
             self._file = io.FileIO(file, "a+" if can_mend else mode[0])
-        elif hasattr(file, "write" if cutter else "read") and not isinstance(file, io.TextIOBase):
-            self._file = file  # type: ignore[assignment]
         else:
-            raise TypeError(f"file must be a path or a binary file object, not {type(file).__name__}")
+            self._file = file  # type: ignore[assignment]
         owned = self._file is not file
         if cutter:
             self._raw = RawAppender(self._file, cutter) if can_mend else RawWriter(self._file, owned, cutter)

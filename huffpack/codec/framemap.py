@@ -10,7 +10,6 @@ import io
 from bisect import bisect_right
 from itertools import islice
 
-from huffpack.codec.transport import fill, source_of
 from huffpack.core.decoding import (
     BACKLINK_SIZE,
     HEAD_SIZE,
@@ -22,6 +21,7 @@ from huffpack.core.decoding import (
     read_spans,
 )
 from huffpack.errors import HuffpackError, TruncatedError
+from huffpack.fileio.transport import fill, source_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from huffpack.codec.framemap import Archive, FrameMap
 from huffpack.codec.parallel import JOB_SIZE
 from huffpack.codec.reading import RunReader, decode_into, default_limit
 from huffpack.codec.streams import Latch
-from huffpack.codec.transport import can_seek, sink_of, source_of
 from huffpack.codec.writing import BlockCutter
 from huffpack.core.decoding import Run, Scanner
 from huffpack.core.memory import Output, copy_into
 from huffpack.errors import HuffpackError
+from huffpack.fileio.transport import can_seek, sink_of, source_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

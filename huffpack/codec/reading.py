@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
-from huffpack.codec.transport import BufferPool, ThreadBuffer, fill
 from huffpack.core.decoding import Run, Scanner
 from huffpack.errors import HuffpackError
+from huffpack.fileio.transport import BufferPool, ThreadBuffer, fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from types import EllipsisType
 
-    from huffpack.codec.transport import Sink, Source
+    from huffpack.fileio.transport import Sink, Source
 
 READ_AHEAD = 1 << 15
 """What is asked of a source beyond the need of the moment. Small frames come many at a time."""

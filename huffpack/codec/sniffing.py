@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from huffpack.codec.transport import fill
 from huffpack.errors import HuffpackError
+from huffpack.fileio.transport import fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from huffpack.codec.layouts import Layout
-    from huffpack.codec.transport import Source
+    from huffpack.fileio.transport import Source
 
 NPY_MAGIC = b"\x93NUMPY"
 PREFIX_SIZE = 12

@@ -19,8 +19,9 @@ from huffpack.codec.layouts import SAFETENSORS_TYPES, Layout, Tensor, parse_layo
 from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
 from huffpack.codec.reading import RunReader, check_size
 from huffpack.codec.sniffing import MAX_SAFETENSORS_HEADER, NPY_MAGIC, PREFIX_SIZE, find_header
-from huffpack.codec.transport import can_seek, fill
 from huffpack.errors import HuffpackError, TruncatedError
+from huffpack.fileio.checks import check_path_or_file, is_path
+from huffpack.fileio.transport import can_seek, fill
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
 
     from _typeshed import StrOrBytesPath
 
-    from huffpack.codec.transport import Source
     from huffpack.core.decoding import Run
+    from huffpack.fileio.transport import Source
 
 
 def open_tensors(
@@ -60,13 +61,8 @@ class TensorFile(Mapping[str, NDArray[Any]]):
         threads: int | None = None,
     ) -> None:
         thread_count(threads, 0)
-        file: IO[bytes]
-        if isinstance(path, str | bytes | os.PathLike):
-            file = io.FileIO(path)
-        elif hasattr(path, "read") and not isinstance(path, io.TextIOBase):
-            file = path
-        else:
-            raise TypeError(f"expected a path or a binary file object, not {type(path).__name__}")
+        check_path_or_file(path, "read")
+        file: IO[bytes] = io.FileIO(path) if is_path(path) else path
         self._release = weakref.finalize(self, (lambda: None) if file is path else file.close)
         try:
             if not can_seek(file):

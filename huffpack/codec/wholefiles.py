@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import io
 import os
 import stat
@@ -10,9 +9,10 @@ from contextlib import ExitStack
 from functools import partial
 
 from huffpack.codec.reading import decompress_stream
-from huffpack.codec.transport import has_changed, sink_of, source_of
 from huffpack.codec.writing import compress_content
-from huffpack.output import OutputFile
+from huffpack.fileio.checks import check_path_or_file, has_changed, is_path, refuse_own_input, source_changed
+from huffpack.fileio.output import OutputFile
+from huffpack.fileio.transport import sink_of, source_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from _typeshed import StrOrBytesPath
 
-    from huffpack.codec.transport import Sink
+    from huffpack.fileio.transport import Sink
 
     File: TypeAlias = StrOrBytesPath | IO[bytes]
 
@@ -44,24 +44,23 @@ def decompress_file(source: File, target: File, *, threads: int | None = None, o
 
 
 def _convert(code: Callable[..., object], source: File, target: File, overwrite: bool) -> None:
-    for end, method in (source, "read"), (target, "write"):
-        if isinstance(end, io.TextIOBase) or not (isinstance(end, str | bytes | os.PathLike) or hasattr(end, method)):
-            raise TypeError(f"expected a path or a binary file object, not {type(end).__name__}")
+    check_path_or_file(source, "read")
+    check_path_or_file(target, "write")
     with ExitStack() as stack:
-        reader = stack.enter_context(io.FileIO(source)) if isinstance(source, str | bytes | os.PathLike) else source
+        reader = stack.enter_context(io.FileIO(source)) if is_path(source) else source
         status = _regular_file(reader)
         inputs = [status] if status else []
-        if isinstance(target, str | bytes | os.PathLike):
+        if is_path(target):
             like = None if reader is source else status
             output = OutputFile(os.fsdecode(target), force=overwrite, inputs=inputs, like=like)
             sink: Sink = stack.enter_context(output).file.write
         else:
-            if status and (written := _regular_file(target)) and os.path.samestat(status, written):
-                raise OSError(errno.EINVAL, "the source and the target are one file")
+            if written := _regular_file(target):
+                refuse_own_input(getattr(target, "name", None), written, inputs)
             sink = sink_of(target)
         code(source_of(reader), sink, size=status.st_size if status else None)
         if status and reader is not source and has_changed(os.fstat(reader.fileno()), status):
-            raise OSError(errno.EBUSY, "changed while it was read", reader.name)
+            raise source_changed(reader.name)
 
 
 def _regular_file(file: IO[bytes]) -> os.stat_result | None:

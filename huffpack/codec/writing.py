@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
 from huffpack.codec.sniffing import sniff
-from huffpack.codec.transport import BufferPool, ThreadBuffer, fill
 from huffpack.core.encoding import FRAME_HEAD, Encoder, Index, bound, outline
+from huffpack.fileio.transport import BufferPool, ThreadBuffer, fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from huffpack.codec.layouts import Layout
-    from huffpack.codec.transport import Sink, Source
+    from huffpack.fileio.transport import Sink, Source
 
     Job: TypeAlias = tuple[Encoder, memoryview]
 

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.codec import layouts
 from huffpack.codec.sniffing import FIRST_READ, sniff
-from huffpack.codec.transport import at_least, fill
 from huffpack.codec.writing import job_size
 from huffpack.core.encoding import FRAME_HEAD, Encoder, Index, bound, outline
 from huffpack.dask.storage import Location, Options, SourceFile, locate
 from huffpack.dask.targets import Piece, writing
 from huffpack.dask.tasks import PART_SIZE, part_bytes, run_all
+from huffpack.fileio.transport import at_least, fill
 
 if TYPE_CHECKING:
-    from huffpack.codec.transport import Sink
+    from huffpack.fileio.transport import Sink
 
 
 def compress_file(

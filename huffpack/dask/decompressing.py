@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from huffpack.codec.framemap import Archive, Span
 from huffpack.codec.parallel import JOB_SIZE
 from huffpack.codec.reading import MAX_STEP, RunReader
-from huffpack.codec.transport import at_least, fill
 from huffpack.core.decoding import HEAD_SIZE, Run, Scanner
 from huffpack.core.encoding import Index, outline
 from huffpack.dask.storage import Location, Options, SourceFile, locate
 from huffpack.dask.targets import Piece, writing
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all
 from huffpack.errors import HuffpackError
+from huffpack.fileio.transport import at_least, fill
 
 if TYPE_CHECKING:
-    from huffpack.codec.transport import Sink
+    from huffpack.fileio.transport import Sink
 
 LOOK_BEHIND = 1 << 18
 """Frames are found last to first, by a few bytes each. Reading this far back serves many small ones at a time."""

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
-from huffpack.codec.transport import fill
+from huffpack.fileio.transport import fill
 
 if TYPE_CHECKING:
-    from huffpack.codec.transport import Source
+    from huffpack.fileio.transport import Source
 
 Location: TypeAlias = str | bytes | os.PathLike[str]
 Options: TypeAlias = Mapping[str, Any] | None

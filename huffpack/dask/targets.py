@@ -15,14 +15,14 @@ from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.codec.transport import sink_of
 from huffpack.dask.storage import SourceFile, is_local, look_up, not_shared, version_of
 from huffpack.dask.tasks import MAX_PARTS, batched, run_all
 from huffpack.errors import HuffpackError
-from huffpack.output import already_exists, hidden_name, take_name
+from huffpack.fileio.output import already_exists, hidden_name, take_name
+from huffpack.fileio.transport import sink_of
 
 if TYPE_CHECKING:
-    from huffpack.codec.transport import Sink
+    from huffpack.fileio.transport import Sink
 
 S3_LEAST_PART = 5 << 20
 

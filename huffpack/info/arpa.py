@@ -27,11 +27,11 @@ import numpy as np
 
 from huffpack.core.counting import number_symbols
 from huffpack.errors import HuffpackError
+from huffpack.fileio.output import OutputFile, check_output
 from huffpack.info.backoff import NEVER, Level
 from huffpack.info.pairs import PairTable
 from huffpack.info.symbols import Array, objects
 from huffpack.info.vocabulary import END, MARKERS, START, TOKEN_BATCH, UNKNOWN, Vocabulary
-from huffpack.output import OutputFile, check_output
 
 MAX_ORDER = 255
 GZIP_LEVEL = 4  # higher levels take several times as long as all the rest

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import IO, Any, TextIO
 
-from huffpack.codec.transport import fill, source_of
+from huffpack.fileio.checks import check_path_or_file, is_path
+from huffpack.fileio.transport import fill, source_of
 
 Source = str | bytes | os.PathLike[str] | IO[bytes]
 ReadInto = Callable[[memoryview], int]
@@ -17,16 +18,13 @@ _START = 1024  # characters
 
 def source_name(source: Source) -> str | None:
     """The path of `source`, if it has one."""
-    name = source if isinstance(source, str | bytes | os.PathLike) else getattr(source, "name", None)
-    return os.fsdecode(name) if isinstance(name, str | bytes | os.PathLike) else None
+    name = source if is_path(source) else getattr(source, "name", None)
+    return os.fsdecode(name) if is_path(name) else None
 
 
 def open_binary(source: Source) -> contextlib.AbstractContextManager[IO[bytes]]:
-    if isinstance(source, str | bytes | os.PathLike):
-        return open(source, "rb")
-    if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
-        raise TypeError(f"expected a path or a file opened in binary mode, not {type(source).__name__}")
-    return contextlib.nullcontext(source)
+    check_path_or_file(source, "read")
+    return open(source, "rb") if is_path(source) else contextlib.nullcontext(source)
 
 
 class Reader(io.RawIOBase):

@@ -2,8 +2,9 @@ import os
 
 import pytest
 
-from huffpack import compress, output
+from huffpack import compress
 from huffpack.cli import main
+from huffpack.fileio import output
 from tests.samples import prose
 
 TEXT = prose(20_000)

@@ -128,7 +128,7 @@ def test_a_full_disk(a, archive, text, names, words, copies):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_nothing(a, text, names, number):
     # A shell may have had the signal ignored. A hidden file is the kind that needs removing.
-    command = after(f"import signal; signal.signal({number}, signal.SIG_DFL); huffpack.output.NAMELESS = 0")
+    command = after(f"import signal; signal.signal({number}, signal.SIG_DFL); huffpack.fileio.output.NAMELESS = 0")
     with subprocess.Popen([*command, "-f", "-o", "a"], stdin=PIPE, stderr=PIPE, bufsize=0) as process:
         process.stdin.write(text * 300)
         assert len(names()) == 2

@@ -8,9 +8,10 @@ import threading
 
 import pytest
 
-from huffpack import compress, decompress, output
+from huffpack import compress, decompress
 from huffpack.cli.inputs import Input
 from huffpack.codec import writing
+from huffpack.fileio import output
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes, FIFOs or devices")
 pytestmark = pytest.mark.usefixtures("either_kind")

@@ -89,8 +89,8 @@ def test_a_killed_worker_loses_nothing(job, source, expected, client, folder):
 
     def die_once_in_mid_write():
         """The worker that takes the token dies with half of its bytes written."""
-        from huffpack.codec.transport import sink_of
         from huffpack.dask import targets
+        from huffpack.fileio.transport import sink_of
 
         def fatal_sink_of(file):
             def write(data):

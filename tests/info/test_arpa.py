@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from huffpack.fileio.output import NamedWriter
 from huffpack.info import NgramModel, SmoothingWarning
-from huffpack.output import NamedWriter
 from tests.samples import prose, zipf
 
 SMALL = b"""\\data\\

@@ -12,9 +12,9 @@ import pytest
 from huffpack import HuffpackError, compress, decompress
 from huffpack.codec.parallel import JOB_SIZE, run_in_order
 from huffpack.codec.reading import decompress_stream
-from huffpack.codec.transport import sink_of
 from huffpack.codec.writing import compress_stream
 from huffpack.core.encoding import Encoder
+from huffpack.fileio.transport import sink_of
 
 
 def run(pipeline, data, *args, step=10**9, **options):

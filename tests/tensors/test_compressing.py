@@ -15,9 +15,9 @@ import huffpack
 from huffpack import HuffpackError, compress, compress_array, decompress
 from huffpack.cli import main
 from huffpack.codec.sniffing import MAX_SAFETENSORS_HEADER, sniff
-from huffpack.codec.transport import source_of
 from huffpack.codec.wholefiles import compress_file, decompress_file
 from huffpack.core.encoding import Encoder, bound
+from huffpack.fileio.transport import source_of
 from tests.samples import noise, prose
 from tests.tensors.files import (
     BODY,
@@ -222,7 +222,7 @@ def test_the_functions_for_paths_lose_no_file(tmp_path):
         compress_file(source, restored)
     with pytest.raises(OSError, match="both the input and the output"):
         compress_file(source, source, overwrite=True)
-    with source.open("ab") as same, pytest.raises(OSError, match="one file"):
+    with source.open("ab") as same, pytest.raises(OSError, match="both the input and the output"):
         compress_file(source, same)
     with pytest.raises(HuffpackError):
         decompress_file(io.BytesIO(packed(MODEL)[:-1]), restored, overwrite=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import io
-import os
 from _thread import _local
 
 from huffpack.core.memory import Output
@@ -29,11 +28,6 @@ def _not_ready() -> BlockingIOError:
 
 def can_seek(file: Any) -> bool:
     return hasattr(file, "seekable") and bool(file.seekable())
-
-
-def has_changed(now: os.stat_result, before: os.stat_result) -> bool:
-    """Whether a regular file has been written to. A new name is no change."""
-    return (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns)
 
 
 def source_of(file: Any) -> Source:

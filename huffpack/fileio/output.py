@@ -14,6 +14,8 @@ import stat
 import sys
 from contextlib import suppress
 
+from huffpack.fileio.checks import refuse_own_input
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -60,13 +62,6 @@ def take_name(temporary: str, path: str, force: bool) -> None:
             raise already_exists(path)
     os.replace(temporary, path)
     _unfinished.discard(temporary)
-
-
-def refuse_own_input(name: str, output: os.stat_result, inputs: Iterable[os.stat_result]) -> None:
-    """A terminal or /dev/null may well be both; a file or a disk would be destroyed."""
-    holds_data = stat.S_ISREG(output.st_mode) or stat.S_ISBLK(output.st_mode)
-    if holds_data and any(os.path.samestat(output, source) for source in inputs):
-        raise OSError(errno.EINVAL, "is both the input and the output", name)
 
 
 def check_output(path: StrPath, *, force: bool = False, inputs: Iterable[os.stat_result] = ()) -> bool:
