@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from huffpack.codes.symbols import ESCAPE, describe
+from huffpack.codes.symbols import describe, ends_with_escape
 from huffpack.errors import HuffpackError
 from huffpack.info.symbols import BATCH, Array, objects
 
@@ -15,7 +15,7 @@ LONGEST_STRING = 64  # numpy pads every string to the longest, so one long symbo
 
 def symbol_table(symbols: Sequence[Any]) -> Array:
     """The symbols in numpy's type for them if that changes none, or else as objects."""
-    if symbols[-1] is ESCAPE:  # its number is never decoded, so any symbol may stand in
+    if ends_with_escape(symbols):  # its number is never decoded, so any symbol may stand in
         symbols = (*symbols[:-1], symbols[0])
     kinds = set(map(type, symbols))
     if kinds == {int}:
@@ -67,6 +67,10 @@ def _convert(values: Array, dtype: DTypeLike) -> Array | None:
     """The values as `dtype`, or None if that would change one."""
     dtype = np.dtype(dtype)
     try:
+        if values.dtype == object and dtype.kind in "iu" and len(values):  # numpy 1 would warn, and wrap around
+            limits = np.iinfo(dtype.name)
+            if values.min() < limits.min or values.max() > limits.max:
+                return None
         with np.errstate(all="ignore"):
             converted = values.astype(dtype)
             # Going back as well shows rounding that a comparison in floating point would hide.

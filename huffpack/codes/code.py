@@ -21,9 +21,9 @@ from huffpack.codes.codebook import MAX_LENGTH, Codebook, check_length
 from huffpack.codes.coder import Coder
 from huffpack.codes.frozen import FrozenDict
 from huffpack.codes.literals import literal_length
-from huffpack.codes.symbols import ESCAPE, arrange, plain_symbol
+from huffpack.codes.symbols import arrange, ends_with_escape, plain_symbol
 from huffpack.codes.weights import heap_rows, positive_weights, scaled_floats, select, with_escape
-from huffpack.codestats import CodeStats, rate_code
+from huffpack.codestats import CodeStats, rate_code, rate_huffman_code
 from huffpack.errors import HuffpackError
 from huffpack.info import counts
 from huffpack.info.symbols import Array, Observations, aligned
@@ -96,7 +96,8 @@ class Code(Coder):
     def from_lengths(cls, lengths: Mapping[Any, int] | Iterable[int]) -> Self:
         """The canonical code with these lengths: a mapping, or a sequence for the symbols 0 to n − 1.
 
-        Codewords are numbered by length, then by symbol, as in DEFLATE. Length 0 means no codeword.
+        Codewords are numbered by length, then by symbol, as in DEFLATE. Length 0 means no codeword, and a code with
+        none at all is empty: it codes only the empty message.
         """
         given, order, values = _entries(lengths)
         if set(map(type, values)) != {int} or min(values) < 0 or max(values) > MAX_LENGTH:
@@ -165,7 +166,7 @@ class Code(Coder):
     @property
     def has_escape(self) -> bool:
         """Whether the code can write symbols that it lacks. If so, ESCAPE is the last of its symbols."""
-        return self.symbols[-1] is ESCAPE
+        return ends_with_escape(self.symbols)
 
     def decode_array(
         self, bits: "bitarray | ReadableBuffer", *, count: int | None = None, dtype: DTypeLike | None = None
@@ -190,6 +191,8 @@ class Code(Coder):
             known = self.lengths
             costs = np.array([known.get(symbol) or self._unlisted_length(symbol) for symbol in symbols], np.float64)
             return rate_code(scaled_floats(values), costs, lengths)
+        if not self.symbols:
+            return rate_huffman_code([])
         costs = lengths[: max(1, len(self) - self.has_escape)].astype(np.float64)
         own = np.exp2(costs.min() - costs) if self._weights is None else scaled_floats(self._weights[: len(costs)])
         return rate_code(own, costs, lengths)
@@ -247,6 +250,8 @@ class Code(Coder):
         return cls._of(symbols, book, None if weights is None else aligned(weights))
 
     def __repr__(self) -> str:
+        if not self.symbols:
+            return "<Code of 0 symbols>"
         symbols, shortest = len(self) - self.has_escape, int(self._book.lengths.min())
         bits = f"{shortest}-bit" if shortest == self.max_length else f"{shortest}- to {self.max_length}-bit"
         return f"<Code of {symbols:,} symbol{'s' * (symbols != 1)}{' and an escape' * self.has_escape}, {bits}>"

@@ -33,7 +33,7 @@ class Codebook:
         _check_size(lengths)
         lengths = lengths.astype(np.uint32, copy=False)
         long_words: dict[int, int] = {}
-        if lengths.max() > _SHORT:
+        if lengths.max(initial=0) > _SHORT:
             upcoming = {length: first for length, first, _ in _levels(lengths)}
             for position in np.flatnonzero(lengths > _SHORT).tolist():
                 length = int(lengths[position])
@@ -77,7 +77,7 @@ class Codebook:
             length = int(lengths[position])
             words[position] = len(pool) << 8 | _LONG_WORD
             pool += length.to_bytes(4, "little") + (value << -length % 8).to_bytes((length + 7) // 8, "big") + bytes(8)
-        return cls(lengths, int(lengths.max()), words.tobytes(), bytes(pool))
+        return cls(lengths, int(lengths.max(initial=0)), words.tobytes(), bytes(pool))
 
     def bits(self, position: int) -> bitarray:
         """The codeword of one symbol."""
@@ -123,9 +123,7 @@ def _levels(lengths: Array) -> Iterator[tuple[int, int, int]]:
 
 
 def _check_size(lengths: Array) -> None:
-    if not len(lengths):
-        raise ValueError("a code needs at least one codeword")
-    longest = lengths.max()
+    longest = lengths.max(initial=0)
     if longest > MAX_LENGTH or (longest > _SHORT and lengths[lengths > _SHORT].sum(dtype=np.int64) > MAX_LONG_BITS):
         raise ValueError(
             f"the codewords are too long: one may have {MAX_LENGTH:,} bits, and all those above {_SHORT} bits "

@@ -23,7 +23,7 @@ from huffpack.core.prefix_decoder cimport RUN_WIDTH, WIDEST_ROOT, build_runs, de
 
 from operator import index
 
-from huffpack.codes.symbols import ESCAPE, describe
+from huffpack.codes.symbols import describe, ends_with_escape
 from huffpack.errors import HuffpackError, TruncatedError
 
 cdef enum:
@@ -78,12 +78,14 @@ cdef class Decoder:
         cdef size_t i
         self.symbols, self.memory = symbols, (words, pool)
         self.book = Codebook(<const uint64_t*>PyBytes_AS_STRING(words), len(symbols), <const uint8_t*>pool)
-        cdef uint32_t escape = <uint32_t>self.book.size - 1 if symbols[self.book.size - 1] is ESCAPE else UINT32_MAX
+        cdef uint32_t escape = <uint32_t>self.book.size - 1 if ends_with_escape(symbols) else UINT32_MAX
         cdef uint64_t shortest = UINT32_MAX
         for i in range(self.book.size):
             shortest = min(shortest, word_length(self.book.words[i], self.book.pool))
             self.longest = max(self.longest, word_length(self.book.words[i], self.book.pool))
-        cdef unsigned width = min(max(floor_log2(self.book.size) + 4, <unsigned>RUN_WIDTH), <unsigned>WIDEST_ROOT)
+        if not symbols:  # an empty code gets a table of one bit, in which nothing matches
+            shortest = self.longest = 1
+        cdef unsigned width = min(max(floor_log2(self.book.size | 1) + 4, <unsigned>RUN_WIDTH), <unsigned>WIDEST_ROOT)
         width = <unsigned>min(<uint64_t>width, self.longest)
         cdef const uint32_t* alphabetical = <const uint32_t*>PyBytes_AS_STRING(order)
         cdef uint64_t* table = NULL

@@ -27,7 +27,7 @@ from huffpack.core.prefix_encoder cimport Slot, encode_keys, find_slot, home_slo
 import math
 from itertools import islice
 
-from huffpack.codes.symbols import ESCAPE, describe
+from huffpack.codes.symbols import ESCAPE, describe, ends_with_escape
 from huffpack.errors import HuffpackError
 from huffpack.info.symbols import as_array, as_keys, is_nan
 
@@ -164,7 +164,7 @@ cdef class Encoder:
     def __cinit__(self, tuple symbols not None, bytes words not None, bytes pool not None, size_t longest):
         self.symbols, self.memory = symbols, (words, pool)
         self.book = Codebook(<const uint64_t*>PyBytes_AS_STRING(words), len(symbols), <const uint8_t*>pool)
-        self.plain = self.book.size - (symbols[self.book.size - 1] is ESCAPE)  # the symbols before the escape
+        self.plain = self.book.size - ends_with_escape(symbols)  # the symbols before the escape
         self.longest = min(longest, <size_t>STEP_BITS)  # of the short words
         self.by_key = [None, None, None]
 
@@ -192,6 +192,8 @@ cdef class Encoder:
         advice = "a code made with escape=True takes any symbol"
         if symbol is ESCAPE:
             advice = "the escape is written for you, before each symbol that the code lacks"
+        elif not self.symbols:
+            advice = "the code is empty"
         elif type(symbol) is int and type(self.symbols[0]) is str:
             advice = "its symbols are text, so it takes str where you may have given bytes"
         elif type(symbol) is str and type(self.symbols[0]) is int:

@@ -4,7 +4,9 @@ import dataclasses
 import enum
 import math
 import numbers
+import re
 import reprlib
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, Final
 
@@ -27,8 +29,13 @@ class Escape(enum.Enum):
 
 ESCAPE: Final = Escape.ESCAPE
 
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")  # in a default repr; it changes from run to run
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
+
+
+def ends_with_escape(symbols: Sequence[Any]) -> bool:
+    return len(symbols) > 0 and symbols[-1] is ESCAPE
 
 
 def describe(value: Any) -> str:
@@ -47,9 +54,9 @@ def arrange(symbols: list[Any]) -> tuple[list[Any], Array]:
     """The symbols made plain, and their positions in the order that settles ties and numbers the codewords.
 
     None comes first, then numbers, str, bytes, tuples and frozensets, each kind sorted. Other types follow by name,
-    their values by member name, dataclass fields or repr. ESCAPE is last.
+    their values by member name, dataclass fields or repr; where those are alike, in the order given. ESCAPE is last.
     """
-    if symbols and symbols[-1] is ESCAPE:
+    if ends_with_escape(symbols):
         plain, order = arrange(symbols[:-1])
         return [*plain, ESCAPE], np.append(order, len(order))
     if (by_text := text_order(symbols)) is not None:
@@ -92,5 +99,5 @@ def sort_key(symbol: Any) -> tuple[Any, ...]:
     elif dataclasses.is_dataclass(symbol) and not isinstance(symbol, type):
         content = tuple(getattr(symbol, field.name) for field in dataclasses.fields(symbol) if field.compare)
     else:
-        content = repr(symbol)
+        content = _ADDRESS.sub("", repr(symbol))
     return (7, type(symbol).__module__, type(symbol).__qualname__, sort_key(content))

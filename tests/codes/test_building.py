@@ -302,8 +302,6 @@ def test_from_lengths_is_canonical_as_in_rfc_1951():
         ({"a": 1.5}, "length of 'a' is 1.5"),
         ({"a": 10**12}, "length of 'a' is 1000000000000"),
         ([2**20] * 1000, "too long"),
-        ([0, 0], "at least one codeword"),
-        ([], "at least one codeword"),
     ],
 )
 def test_bad_lengths_are_named(lengths, message):
@@ -319,7 +317,6 @@ def test_bad_lengths_are_named(lengths, message):
         ({"a": ""}, "codeword of 'a' is ''"),
         ({"a": "0_1"}, "codeword of 'a' is '0_1'"),
         ({"a": 5}, "codeword of 'a' is 5"),
-        ({}, "at least one codeword"),
     ],
 )
 def test_bad_codewords_are_named(codewords, message):
@@ -373,3 +370,9 @@ def test_copies(clone):
         bits = code.encode(code.symbols[:2])
         twin = clone(code)
         assert (twin, hash(twin), twin.stats(), twin.encode(code.symbols[:2])) == (code, hash(code), code.stats(), bits)
+
+
+def test_addresses_do_not_order_symbols():
+    symbols = [object() for _ in range(5)]
+    for order in symbols, symbols[::-1]:
+        assert list(Code.from_weights(dict.fromkeys(order, 1))) == order

@@ -61,7 +61,6 @@ def test_a_type_that_would_change_is_refused():
         (document(), "either"),
         (document(lengths=[1, 1], codewords=["0", "1"]), "either"),
         (document(symbols="ab", lengths=[1, 1]), "list of"),
-        (document(symbols=[], lengths=[]), "at least one"),
         (document(symbols=[1, 1.0], lengths=[1, 1]), "listed twice"),
         (document(symbols=[{"pickle": "x"}], lengths=[1]), "not a symbol"),
         (document(symbols=[{"bytes": "zz"}], lengths=[1]), "no valid code"),
