@@ -11,7 +11,6 @@ and other toolkits skip it.
 """
 
 import codecs
-import gzip
 import io
 import math
 import numbers
@@ -20,6 +19,8 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib import import_module
 from itertools import islice
 from typing import IO, Any, NoReturn
 
@@ -34,12 +35,22 @@ from huffpack.info.symbols import Array, objects
 from huffpack.info.vocabulary import END, MARKERS, START, TOKEN_BATCH, UNKNOWN, Vocabulary
 
 MAX_ORDER = 255
-GZIP_LEVEL = 4  # higher levels take several times as long as all the rest
+MAX_LINE = 1 << 24  # bytes
+NUMBERS_ROOM = 64  # bytes of a written line that are not its tokens
+# By suffix, the module and its options for writing. Higher levels take several times as long as all the rest.
+COMPRESSIONS: dict[str, tuple[str, dict[str, int]]] = {
+    ".gz": ("gzip", {"compresslevel": 4}),
+    ".bz2": ("bz2", {}),
+    ".xz": ("lzma", {"preset": 1}),
+}
+IRSTLM_MARKS = (b"iARPA", b"qARPA", b"blmt", b"Qblmt")  # the first words of its own formats
 UNLISTED = -100.0  # the log-probability of <unk> in a file without one
 INTEGERS = b"# The tokens are integers."
 ESCAPED = b"# In the tokens, <U+XXXX> is that character, and <U+> is nothing."
 NEEDS_ESCAPE = re.compile(r"[\x00-\x20\ud800-\udfff]|<(?=U\+)|^<(?=UNK>\Z)|^\Z")
 ESCAPE = re.compile(r"<U\+([0-9A-F]{4})?>")
+FIELD = re.compile(rb"[^ \t\r\n]+")  # as in KenLM, a form feed or a vertical tab belongs to its token
+FORM_FEED, VERTICAL_TAB = b"\f\v"
 COUNT_LINE = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 
 Path = str | bytes | os.PathLike[str]
@@ -64,14 +75,30 @@ def _open(path: Path | IO[bytes], mode: str, overwrite: bool = False) -> Iterato
         else:
             real = name if check_output(name, force=overwrite) else os.path.realpath(name)  # a link stays one
             file = stack.enter_context(OutputFile(real, force=overwrite)).file
-        if name.endswith(".gz"):
-            file = stack.enter_context(gzip.open(file, mode, GZIP_LEVEL))
+        if compression := COMPRESSIONS.get(os.path.splitext(name)[1]):
+            module = import_module(compression[0])  # late, because some builds of Python lack bz2 or lzma
+            opened = _decompressing(module, file, name) if mode == "rb" else module.open(file, mode, **compression[1])
+            file = stack.enter_context(opened)
         yield file
+
+
+@contextmanager
+def _decompressing(module: Any, source: IO[bytes], name: str) -> Iterator[IO[bytes]]:
+    try:
+        with module.open(source, "rb") as file:
+            yield file
+            file.read(MAX_LINE)  # the checksum comes after the last line
+    except (EOFError, OSError, getattr(module, "LZMAError", zlib.error)) as error:
+        if getattr(error, "errno", None):  # the system's fault, not the data's
+            raise
+        raise HuffpackError(f"{name} is not a whole {module.__name__} file: {error}") from None
 
 
 def write(path: Path | IO[bytes], vocabulary: Vocabulary, levels: Sequence[Level], overwrite: bool) -> None:
     comment, words = _spell(vocabulary.tokens()[len(MARKERS) :])
     spellings = objects([*MARKERS, *words])
+    if (max(len(word.encode()) for word in spellings) + 1) * len(levels) + NUMBERS_ROOM > MAX_LINE:
+        raise ValueError(f"a token is too long: a line of an ARPA file may have at most {MAX_LINE:,} bytes")
     links = [(level.table.firsts(), level.table.seconds()) for level in levels[1:]]
     with _open(path, "wb", overwrite) as file:
         file.write(comment + b"\\data\\\n")
@@ -123,17 +150,14 @@ def name_of(path: Path | IO[bytes]) -> str:
 def read(path: Path | IO[bytes]) -> tuple[Vocabulary, list[Level], bool]:
     """The vocabulary, the levels, and whether the file lists `<unk>`."""
     with _open(path, "rb") as file:
-        try:
-            return _Reader(file, name_of(path)).read()
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise HuffpackError(f"{name_of(path)} is not a whole gzip file: {error}") from None
+        return _Reader(file, name_of(path)).read()
 
 
 class _Reader:
     """Works on bytes, since only ASCII white space parts the fields. Sections are parsed in batches of lines."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
-        self.file, self.name = file, name
+        self.lines, self.name = iter(partial(file.readline, MAX_LINE + 1), b""), name
         self.line_number = 0
         self.to_token: Callable[[str], Any] = str
         # Each word's number plus one, since 0 is what a word that is not among them gets.
@@ -145,6 +169,9 @@ class _Reader:
 
     def fail(self, problem: str, line_number: int | None = None) -> NoReturn:
         raise HuffpackError(f"{self.name}, line {line_number or self.line_number}: {problem}")
+
+    def refuse_long_line(self) -> NoReturn:
+        self.fail(f"a line of an ARPA file may have at most {MAX_LINE:,} bytes")
 
     def read(self) -> tuple[Vocabulary, list[Level], bool]:
         sizes, line = self.read_header()
@@ -172,8 +199,10 @@ class _Reader:
 
     def next_line(self) -> bytes:
         """The next line that is not blank; empty at the end of the file."""
-        for line in self.file:
+        for line in self.lines:
             self.line_number += 1
+            if len(line) > MAX_LINE:
+                self.refuse_long_line()
             if stripped := line.removeprefix(codecs.BOM_UTF8).strip():
                 return stripped
         return b""
@@ -192,6 +221,8 @@ class _Reader:
     def read_header(self) -> tuple[list[int], bytes]:
         """The size of each section, and the line after them."""
         while (line := self.next_line()) != b"\\data\\":
+            if line and line.split(None, 1)[0] in IRSTLM_MARKS:
+                self.fail("this is one of IRSTLM's own formats, not ARPA; convert it with compile-lm --text yes")
             if not line or b"\0" in line:
                 raise HuffpackError(f"{self.name} is not an ARPA file in UTF-8: it has no line \\data\\")
             if line in (INTEGERS, ESCAPED):
@@ -212,21 +243,17 @@ class _Reader:
             fields: list[bytes] = []
             line_numbers: list[int] = []
             first = self.line_number
-            for line in islice(self.file, min(size - found, TOKEN_BATCH)):
+            for line in islice(self.lines, min(size - found, TOKEN_BATCH)):
                 self.line_number += 1
-                row = line.split()
+                if len(line) > MAX_LINE:
+                    self.refuse_long_line()
+                row = _fields(line, n + 3) if FORM_FEED in line or VERTICAL_TAB in line else line.split(None, n + 2)
                 if len(row) == n + 1:
                     row.append(b"0")
                 elif not row:
                     continue
                 elif len(row) != n + 2:
-                    if row[0].startswith(b"\\"):
-                        self.fail(
-                            f"the header announces {size:,} {n}-grams, but there are {found + len(line_numbers):,}"
-                        )
-                    self.fail(
-                        f"expected a log-probability, {n} token(s) and perhaps a backoff, but found {_shown(line)}"
-                    )
+                    self.refuse_entry(line, n, size, found + len(line_numbers))
                 fields += row
                 line_numbers.append(self.line_number)
             if self.line_number == first:
@@ -234,6 +261,11 @@ class _Reader:
             found += len(line_numbers)
             if line_numbers:
                 yield fields, line_numbers
+
+    def refuse_entry(self, line: bytes, n: int, size: int, found: int) -> NoReturn:
+        if line.lstrip().startswith(b"\\"):
+            self.fail(f"the header announces {size:,} {n}-grams, but there are {found:,}")
+        self.fail(f"expected a log-probability, {n} token(s) and perhaps a backoff, but found {_shown(line)}")
 
     def add(self, n: int, fields: list[bytes], line_numbers: Sequence[int]) -> None:
         log_probs = self.parse_numbers(fields[:: n + 2], line_numbers, "log-probability", 0)
@@ -290,6 +322,11 @@ class _Reader:
             self.fail(f"the token {_shown(words[first])} is not among the 1-grams", line_numbers[first])
         found -= 1
         return found
+
+
+def _fields(line: bytes, most: int) -> list[bytes]:
+    """For a line with white space at which `bytes.split` would cut a token."""
+    return [] if line.isspace() else [match[0] for match in islice(FIELD.finditer(line), most)]
 
 
 def _float_or_nan(field: bytes) -> float:

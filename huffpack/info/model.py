@@ -89,7 +89,7 @@ class NgramModel:
 
     @classmethod
     def from_arpa(cls, path: arpa.Path | IO[bytes]) -> Self:
-        """Reads a binary file or a path, gzipped if that ends in `.gz`. HuffpackError names the line of a fault."""
+        """Reads a binary file or a path, which may end in .gz, .bz2 or .xz. HuffpackError names a faulty line."""
         vocabulary, levels, lists_unknown = arpa.read(path)
         if not lists_unknown:
             message = f"{arpa.name_of(path)} has no <unk>, so unknown tokens get log10 p = {arpa.UNLISTED:g}"
@@ -97,9 +97,9 @@ class NgramModel:
         return cls(vocabulary, levels)
 
     def to_arpa(self, path: arpa.Path | IO[bytes], *, overwrite: bool = True) -> None:
-        """Writes to a binary file or a path, gzipped if that ends in `.gz`. Tokens must be all text or all integers.
+        """Writes to a binary file or a path, compressed if that ends in .gz, .bz2 or .xz.
 
-        A file at the path appears whole or not at all.
+        Tokens must be all text or all integers. A file at the path appears whole or not at all.
         """
         arpa.write(path, self._vocabulary, self._levels, overwrite)
 

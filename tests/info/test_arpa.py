@@ -1,8 +1,10 @@
 """ARPA files, in and out."""
 
+import bz2
 import errno
 import gzip
 import io
+import lzma
 import os
 
 import pytest
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 from huffpack.fileio.output import NamedWriter
 from huffpack.info import NgramModel, SmoothingWarning
+from huffpack.info.arpa import MAX_LINE
 from tests.samples import prose, zipf
 
 SMALL = b"""\\data\\
@@ -174,3 +177,40 @@ def test_saving_follows_a_link(tmp_path):
     (tmp_path / "link").symlink_to("real")
     NgramModel.from_arpa(io.BytesIO(SMALL)).to_arpa(tmp_path / "link")
     assert NgramModel.from_arpa(tmp_path / "real").order == 3
+
+
+@pytest.mark.parametrize("token", ["a\fc", "\va", "a\f", "\v"])
+def test_only_spaces_and_tabs_part_fields(load, token):
+    content = SMALL.replace(b"\tb", b"\t" + token.encode()).replace(b" b", b" " + token.encode())
+    assert load(content).prob(token, ["a"]) == pytest.approx(10**-0.3)
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_compressed_models(tmp_path, suffix, module):
+    path = tmp_path / f"model.arpa.{suffix}"
+    path.write_bytes(packed := module.compress(SMALL))
+    NgramModel.from_arpa(path).to_arpa(path)
+    assert b"-0.3\ta b" in module.decompress(path.read_bytes())
+    for damaged in SMALL, packed[:-3], packed[:-3] + bytes([packed[-3] ^ 255]) + packed[-2:]:
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match="not a whole"):
+            NgramModel.from_arpa(path)
+
+
+@pytest.mark.parametrize("mark", [b"iARPA\n", b"\xef\xbb\xbfiARPA\r\n", b"\nqARPA 3 256 256 256\n", b"blmt 3 5 2 1\n"])
+def test_irstlm_formats_are_refused(load, mark):
+    with pytest.raises(ValueError, match="compile-lm --text yes"):
+        load(mark + SMALL)
+
+
+@pytest.mark.parametrize("start", [b"", SMALL[: SMALL.index(b"-0.4")]])
+def test_a_long_line_is_refused_unread(start):
+    file = io.BytesIO(start + b"a" * (MAX_LINE + 1000))
+    with pytest.raises(ValueError, match="at most 16,777,216 bytes"):
+        NgramModel.from_arpa(file)
+    assert file.tell() == len(start) + MAX_LINE + 1
+
+
+def test_no_line_is_written_that_cannot_be_read():
+    with pytest.raises(ValueError, match="token is too long"):
+        NgramModel.fit([["a" * (MAX_LINE // 4)]], 4, discount=0.5).to_arpa(io.BytesIO())
