@@ -19,7 +19,13 @@ from huffpack.info.weights import nats_per_unit, read_weights
 MAX_ORDER = 255  # for all orders at once, each of which costs a pass and a table
 MAX_DIRECT_ORDER = 2  # bytes up to this order are counted without hashing
 BYTE_CEILING = math.log(256)
+ROW_SUM_TOLERANCE = 0.02  # transition probabilities are often typed with two decimals
 SHORT_FOR_DIRECT = 1 << 13  # symbols; hashing fewer takes less time than setting up the rows of order 2
+
+_NOT_A_SEQUENCE = (
+    "expected a sequence of symbols, but this looks like a matrix of transitions; "
+    "use MarkovSource(transitions).entropy_rate(), or flatten it if its cells are the sequence"
+)
 
 
 def context_entropy(sequence: Observations, order: int, *, base: float = 2, corrected: bool = False) -> float:
@@ -41,16 +47,40 @@ def context_entropies(sequence: Observations, max_order: int, *, base: float = 2
 
 
 def entropy_rate(sequence: Observations, *, max_order: int, base: float = 2) -> float:
-    """Entropy per symbol: the corrected Hk at the highest order that the data supports, or else at order 0."""
+    """Entropy per symbol: the corrected Hk at the highest order that the data supports; a ValueError if at none."""
     unit, max_order = nats_per_unit(base), checked_order(max_order, "max_order", MAX_ORDER)
+    if _is_square(sequence):
+        raise TypeError(_NOT_A_SEQUENCE)
     numbered = _Numbered(sequence, 0)
     best = numbered.estimate(0, unit)
-    while best.supported and best.entropy > 0 and best.order < max_order:
+    if not best.supported:
+        raise ValueError(
+            f"the data supports no order: {best.samples:,} symbols, of which {best.distinct:,} differ, are too few for "
+            "an entropy rate; context_entropies gives rough estimates, and MarkovSource takes transition probabilities"
+        )
+    while best.entropy > 0 and best.order < max_order:
         candidate = numbered.estimate(best.order + 1, unit)
         if not candidate.supported:
             break
         best = candidate
     return best.corrected
+
+
+def _is_square(given: Any) -> bool:
+    """Whether it is a square matrix in any form, or a mapping of mappings."""
+    if isinstance(given, Mapping):
+        return isinstance(next(iter(given.values()), None), Mapping)
+    if isinstance(given, list | tuple):
+        return len(given) > 1 and all(isinstance(row, list | np.ndarray) and len(row) == len(given) for row in given)
+    shape: tuple[int, ...] = getattr(given, "shape", ())
+    return len(shape) == 2 and shape[0] == shape[1] > 1
+
+
+def _is_stochastic(given: Any) -> bool:
+    """Whether it is a square matrix whose rows, or whose columns, are probabilities. An image is not."""
+    if not _is_square(given) or (cells := np.asarray(given)).dtype.kind not in "iuf":
+        return False
+    return cells.min() >= 0 and any(np.allclose(cells.sum(axis), 1, atol=ROW_SUM_TOLERANCE) for axis in (0, 1))
 
 
 def vocabulary_entropy(
@@ -65,7 +95,8 @@ def vocabulary_entropy(
     tally = tokens if isinstance(tokens, Mapping) else counts(tokens)
     if not tally:
         raise ValueError("there are no tokens")
-    ranked = np.sort(read_weights(tally).values)[::-1]
+    weights = read_weights(tally)
+    ranked = np.sort(weights.values if weights.total < 2**53 else weights.probabilities())[::-1]  # no sum overflows
     sizes = [checked_order(size, "a vocabulary size") for size in sizes]
     return {size: entropy(np.append(ranked[:size], ranked[size:].sum()), base=base) for size in sizes}
 
@@ -93,6 +124,8 @@ class _Numbered:
     """A whole sequence as batches of numbers, which are bytes if there are few enough symbols."""
 
     def __init__(self, sequence: Observations, order: int) -> None:
+        if _is_stochastic(sequence):
+            raise TypeError(_NOT_A_SEQUENCE)
         values = as_array(sequence)
         if values is not None and values.dtype == np.uint8:
             self.size, self.ceiling = 256, BYTE_CEILING

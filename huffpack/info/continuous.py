@@ -20,12 +20,24 @@ DISCRETE_REPEATS = 0.1
 ATOM_SHARE = 0.005
 ATOM_HEIGHT = 10
 
+# Arithmetic leaves equal measurements a few ulps apart: ulps of its operands, which may be far larger than the samples.
+# So the error is told from the gaps between samples, which then fall into two classes with nothing between them.
+# It is certain where the classes are this far apart, and the error is this small a share of the samples' spread.
+CERTAIN_JUMP = 1000
+CERTAIN_SHARE = 2.0**-36
+# Coarser error, from float32 or a large offset, shows as a grid with many points, each blurred into a few values.
+GRID_JUMP = 4
+GRID_POINTS = 16
+GRID_BLUR = 32
+TOP_EXPONENT = 1000  # of the scaled samples: no spacing overflows, and the least keep their digits
+
 
 def differential_entropy(samples: ArrayLike, *, base: float = 2) -> float:
     """Estimates the differential entropy of one variable from its samples.
 
     It averages the logarithms of the spacings between sorted samples (Vasicek's method), each corrected so that a
     uniform density gives no bias. Ties from rounding are spread over their step; heavier ties are a ValueError.
+    Samples that differ only by floating-point error are ties.
     """
     unit = nats_per_unit(base)
     values = real_array(np.ma.compressed(samples) if is_masked(samples) else samples, "samples")
@@ -35,8 +47,8 @@ def differential_entropy(samples: ArrayLike, *, base: float = 2) -> float:
     n = values.size
     if n < 4:
         raise ValueError(f"an estimate needs at least 4 samples, but there are {n}")
-    exponent = math.frexp(np.abs(values).max())[1]  # scaling by a power of two is exact, and no spacing then overflows
-    points = np.ldexp(np.sort(values, axis=None), -exponent)
+    exponent = math.frexp(np.abs(values).max())[1] - TOP_EXPONENT  # scaling by a power of two is exact
+    points = _restore_ties(np.ldexp(np.sort(values, axis=None), -exponent))
     offsets = _spread_ties(points)
     reach = max(1, round(math.cbrt(n) / 2))
     low, high = np.maximum(np.arange(n) - reach, 0), np.minimum(np.arange(n) + reach, n - 1)
@@ -45,6 +57,26 @@ def differential_entropy(samples: ArrayLike, *, base: float = 2) -> float:
     harmonic = np.concatenate([[0], np.cumsum(1 / np.arange(1, n + 1))])
     nats = np.mean(np.log(spacings) - harmonic[high - low - 1]) + harmonic[n]
     return float(nats + exponent * math.log(2)) / unit
+
+
+def _restore_ties(ordered: Array) -> Array:
+    """Makes samples equal that differ only by floating-point error."""
+    distinct = ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])]
+    gaps = np.diff(distinct)
+    ranked = np.sort(gaps)
+    tail = len(ordered) // 20
+    spread = ordered[-1 - tail] - ordered[tail]
+    for rank in np.flatnonzero(ranked[1:] >= GRID_JUMP * ranked[:-1])[::-1]:
+        starts = np.flatnonzero(np.concatenate([[True], gaps > ranked[rank]]))
+        sizes = np.diff(starts, append=len(distinct))
+        blurred = np.count_nonzero(sizes > 1)  # a single such cluster is a peak of the density
+        width = (distinct[starts + sizes - 1] - distinct[starts]).max()
+        certain = blurred > 1 and ranked[rank + 1] >= CERTAIN_JUMP * width and width <= CERTAIN_SHARE * spread
+        on_grid = blurred >= GRID_POINTS and sizes.max() <= GRID_BLUR and len(distinct) < len(ordered)
+        if certain or (on_grid and ranked[rank + 1] >= GRID_JUMP * width):
+            firsts: Array = distinct[starts]
+            return firsts.take(firsts.searchsorted(ordered, "right") - 1)
+    return ordered
 
 
 def _spread_ties(ordered: Array) -> Array:

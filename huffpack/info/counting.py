@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from huffpack.core.counting import byte_counts, count_byte_pairs, count_range, count_short, count_windows
+from huffpack.info.labels import paired_by_label
 from huffpack.info.pairs import PairTable
 from huffpack.info.symbols import (
     Alphabet,
@@ -19,6 +20,8 @@ from huffpack.info.symbols import (
     batches,
     code_points,
     count_numbers,
+    frame_columns,
+    is_frame,
     is_masked,
     objects,
 )
@@ -28,17 +31,20 @@ STRETCH = 1 << 24  # array items per call to the core, between which Ctrl-C is a
 TEXT_STRETCH = 1 << 20  # characters that are converted to code points at a time
 
 
-def counts(x: Observations, y: Observations | None = None) -> Counts:
+def counts(x: Observations, y: Observations | None = None, *more: Observations) -> Counts:
     """Counts the bytes of a buffer, the characters of a text, or the items of an array or any other iterable.
 
-    Arrays are flattened, and all NaNs count as one symbol. With `y`, it counts the pairs (x[i], y[i]).
+    Arrays are flattened, and all NaNs count as one symbol. Several columns give the counts of the tuples
+    (x[i], y[i], ...), and a DataFrame those of its rows. pandas objects pair by label.
     """
-    if y is not None:
-        return _count_pairs(x, y)
+    if y is not None or more:
+        return _count_tuples(paired_by_label([x, y, *more]))
     if (short := count_short(x)) is not None:
         return FewCounts(short, np.int64 if type(x) is bytes else object)
     if isinstance(x, str):
         return _count_characters(x)
+    if is_frame(x) and len(columns := frame_columns(x)) > 1:
+        return _count_tuples(columns)
     if hasattr(getattr(x, "dtype", None), "categories"):
         return _count_categories(getattr(x, "array", x))
     values = as_array(x)
@@ -118,35 +124,47 @@ def _count_narrow_floats(values: Array) -> Counts:
     return Counts._of(symbols, tally)
 
 
-def _count_pairs(x: Observations, y: Observations) -> Counts:
-    if hasattr(x, "shape") and hasattr(y, "shape"):
-        x, y = _pair_arrays(x, y)
-    x_values, y_values = as_array(x), as_array(y)
-    if x_values is not None and y_values is not None:
-        if len(x_values) != len(y_values):
-            raise ValueError(f"x and y must be equally long, but have {len(x_values):,} and {len(y_values):,} items")
-        x_bytes = _as_bytes(x_values)
-        if x_bytes is not None and (y_bytes := _as_bytes(y_values)) is not None:
+def _count_tuples(columns: list[Any]) -> Counts:
+    """Numbers the pairs of the first two columns, then the pairs of those numbers with the third, and so on."""
+    names = "x and y" if len(columns) == 2 else "the columns"
+    columns = _flat_columns(columns, names)
+    if len(columns) == 2 and all(isinstance(column, np.ndarray) for column in columns):
+        x_bytes = _as_bytes(columns[0])
+        if x_bytes is not None and (y_bytes := _as_bytes(columns[1])) is not None:
             return _count_byte_pairs(x_bytes, y_bytes)
-        x, y = x_values, y_values
-    xs, ys, table = Alphabet(), Alphabet(), PairTable()
-    for x_batch, y_batch in zip_longest(batches(x), batches(y), fillvalue=""):
-        if len(x_batch) != len(y_batch):
-            raise ValueError(
-                f"x and y must be equally long, but {'x' if len(x_batch) < len(y_batch) else 'y'} is shorter"
-            )
-        table.add(xs.number(x_batch), ys.number(y_batch))
-    return JointCounts(xs.symbols(), ys.symbols(), table.firsts(), table.seconds(), table.counts())
+    alphabets, tables = [Alphabet() for _ in columns], [PairTable() for _ in columns[1:]]
+    for pieces in zip_longest(*map(batches, columns), fillvalue=""):
+        lengths = list(map(len, pieces))
+        if min(lengths) != max(lengths):
+            raise ValueError(f"{names} must be equally long, but {_column_name(np.argmin(lengths))} is shorter")
+        cells, *others = map(Alphabet.number, alphabets, pieces)
+        for table, other in zip(tables, others, strict=True):
+            cells = table.add(cells, other)
+    cells, numbers = tables[-1].firsts(), [tables[-1].seconds()]
+    for table in reversed(tables[:-1]):
+        numbers.append(table.seconds()[cells])
+        cells = table.firsts()[cells]
+    return JointCounts([alphabet.symbols() for alphabet in alphabets], [cells, *numbers[::-1]], tables[-1].counts())
 
 
-def _pair_arrays(x: Any, y: Any) -> tuple[Any, Any]:
-    """Checks that the items of two arrays pair up, and drops the pairs of which either half is masked."""
-    if len(x.shape) > 1 and len(y.shape) > 1 and tuple(x.shape) != tuple(y.shape):
-        raise ValueError(f"x and y must have one shape, but have {tuple(x.shape)} and {tuple(y.shape)}")
-    if (is_masked(x) or is_masked(y)) and x.size == y.size:
-        kept = ~(np.ma.getmaskarray(x).ravel() | np.ma.getmaskarray(y).ravel())
-        return np.asarray(x).ravel()[kept], np.asarray(y).ravel()[kept]
-    return x, y
+def _column_name(position: int | np.integer[Any]) -> str:
+    return "xy"[position] if position < 2 else f"column {position + 1}"
+
+
+def _flat_columns(columns: list[Any], names: str) -> list[Any]:
+    """Flattens the arrays among the columns, checks that they pair up, and drops the rows that have a masked item."""
+    shapes = [tuple(each.shape) for each in columns if len(getattr(each, "shape", ())) > 1 and not is_frame(each)]
+    if len(set(shapes)) > 1:
+        raise ValueError(f"{names} must have one shape, but have {' and '.join(map(str, shapes))}")
+    masks = [np.ma.getmaskarray(column).ravel() for column in columns if is_masked(column)]
+    arrays = [as_array(np.asarray(column) if is_masked(column) else column) for column in columns]
+    if masks:
+        arrays = [objects(column) if values is None else values for column, values in zip(columns, arrays, strict=True)]
+    lengths = [len(values) for values in arrays if values is not None]
+    if len(set(lengths)) > 1:
+        raise ValueError(f"{names} must be equally long, but have {' and '.join(f'{n:,}' for n in lengths)} items")
+    kept = ~np.logical_or.reduce(masks) if masks else slice(None)
+    return [column if values is None else values[kept] for column, values in zip(columns, arrays, strict=True)]
 
 
 def _as_bytes(values: Array) -> Array | None:
@@ -165,5 +183,5 @@ def _count_byte_pairs(x: Array, y: Array) -> Counts:
         tally = np.zeros(1 << 16, np.uint32)
         count_byte_pairs(x[start : start + 16 * STRETCH], y[start : start + 16 * STRETCH], tally)
         cells = np.flatnonzero(tally > 0)
-        total += JointCounts(byte_values, byte_values, cells >> 8, cells & 255, tally[cells])
+        total += JointCounts([byte_values, byte_values], [cells >> 8, cells & 255], tally[cells])
     return total

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from huffpack.core.sums import summarize
+from huffpack.info.labels import refuse_observations
 from huffpack.info.measures import whole_counts
 from huffpack.info.symbols import Array
 from huffpack.info.weights import Distribution, nats_per_unit, read_weights
@@ -70,4 +71,5 @@ def estimate_without_context(counts: Array, unit: float, ceiling: float = np.inf
 
 def estimate_entropy(counts: Distribution, *, base: float = 2) -> Estimate:
     """The entropy of whole counts, plain and corrected, and whether they are enough to tell it."""
+    refuse_observations(counts)
     return estimate_without_context(whole_counts(read_weights(counts)), nats_per_unit(base))

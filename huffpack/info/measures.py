@@ -12,22 +12,23 @@ from numpy.typing import ArrayLike
 from huffpack.core.shannon import shannon_entropies, shannon_entropy
 from huffpack.core.sums import corrected_entropies
 from huffpack.info.arrays import real_array, refuse_first
+from huffpack.info.labels import paired_by_label, refuse_observations
 from huffpack.info.symbols import Alphabet, Array, aligned, as_keys, is_masked
 from huffpack.info.tally import JointCounts
 from huffpack.info.weights import (
     Distribution,
     Weights,
-    aligned_probabilities,
+    aligned_weights,
+    exact_log,
+    finite_log,
     nats_per_unit,
-    probabilities_on_first,
     read_unnamed,
     read_weights,
+    weights_on_first,
 )
 
 Axes = int | tuple[int, ...]
 
-# Raising 0 to this changes no other probability, and makes its logarithm finite, so that 0 log 0 comes to 0.
-SMALLEST = math.ulp(0.0)
 VECTOR_LOG_PAYS = 2000  # weights, from which numpy's vector logarithm makes up for the cost of calling numpy
 PART = 8192  # weights at a time: they stay in cache, and are too few for BLAS to start threads
 
@@ -46,6 +47,7 @@ def entropy(p: Distribution, *, base: float = 2, axis: Axes | None = None, corre
     unit = nats_per_unit(base)
     if axis is not None:
         return _entropy_along(p, axis, corrected) / unit
+    refuse_observations(p)
     if corrected:
         return float(_entropy_along(whole_counts(read_weights(p)).ravel(), 0, corrected)) / unit
     return _nats(read_unnamed(p)) / unit
@@ -65,6 +67,8 @@ def perplexity(logprobs: ArrayLike, *, log_base: float, mask: ArrayLike | None =
     unit = nats_per_unit(log_base, "log_base")
     if mask is None and isinstance(logprobs, list | tuple) and logprobs and np.ndim(logprobs[0]):
         logprobs = np.concatenate([np.ravel(row) for row in logprobs])
+    if mask is not None and np.shape(mask) == np.shape(logprobs):
+        logprobs, mask = paired_by_label(paired_by_label([logprobs, mask]), axis=1)
     values = real_array(logprobs, "logprobs")
     if mask is not None or not (values.size and values.max() <= 0):
         values = _counted_logprobs(values, logprobs, mask)
@@ -103,11 +107,10 @@ def surprisal(p: float | Distribution, *, base: float = 2) -> Any:
     if isinstance(p, numbers.Number | float):
         if not 0 <= p <= 1:
             raise ValueError(f"a probability lies between 0 and 1, and {p!r} does not")
-        return 0.0 - math.log(p) / unit if p else math.inf
+        return 0.0 - exact_log(p) / unit
     weights = read_weights(p)
-    with np.errstate(divide="ignore"):
-        values = weights.probabilities()
-        np.log(values, out=values)
+    values = weights.log_probabilities()
+    values[weights.values == 0] = -math.inf
     values /= unit
     np.subtract(0.0, values, out=values)  # which, unlike negation, gives no -0.0
     return values if weights.symbols is None else dict(zip(as_keys(weights.symbols), values.tolist(), strict=True))
@@ -116,27 +119,36 @@ def surprisal(p: float | Distribution, *, base: float = 2) -> Any:
 def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2) -> float:
     """H(p, q): the mean cost of symbols from p under the ideal code for q. It is infinite if q lacks one of them."""
     unit = nats_per_unit(base)
-    source, model = probabilities_on_first(p, q)
-    return math.inf if _rules_out(source, model) else (0.0 - float(np.sum(source * _log(model)))) / unit
+    source, model = weights_on_first(p, q)
+    if _rules_out(source, model):
+        return math.inf
+    return (0.0 - float(np.sum(source.probabilities() * model.log_probabilities()))) / unit
 
 
 def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2) -> float:
     """D(p || q) = H(p, q) - H(p). It is never negative, and infinite if q lacks a symbol of p."""
     unit = nats_per_unit(base)
-    source, model = probabilities_on_first(p, q)
-    return math.inf if _rules_out(source, model) else _divergence(source, model) / unit
+    source, model = weights_on_first(p, q)
+    if _rules_out(source, model):
+        return math.inf
+    return _divergence(source.probabilities(), model.log_probabilities()) / unit
 
 
 def js_divergence(p: Distribution, q: Distribution, *, base: float = 2) -> float:
     """The Jensen-Shannon divergence: symmetric, and at most 1 bit. scipy's `jensenshannon` is its square root."""
     unit = nats_per_unit(base)
-    first, second = aligned_probabilities(p, q)
-    middle = (first + second) / 2
-    return min((_divergence(first, middle) + _divergence(second, middle)) / 2, math.log(2)) / unit
+    first, second = map(Weights.probabilities, aligned_weights(p, q))
+    log_middle = finite_log((first + second) / 2)
+    return min((_divergence(first, log_middle) + _divergence(second, log_middle)) / 2, math.log(2)) / unit
 
 
 def joint_entropy(table: Distribution, *, base: float = 2) -> float:
-    """H(X, Y) of `counts(x, y)`, a mapping with (x, y) keys, or a 2-D array with a row for each x."""
+    """H(X, Y) of `counts(x, y)`, a mapping with (x, y) keys, or a 2-D array with a row for each x.
+
+    It also takes the counts of more than two columns.
+    """
+    if isinstance(table, JointCounts):
+        return entropy(table, base=base)
     return _nats(_read_table(table)[0]) / nats_per_unit(base)
 
 
@@ -165,27 +177,22 @@ def whole_counts(weights: Weights) -> Array:
     return values.astype(np.uint64)
 
 
-def _log(p: Array) -> Array:
-    logs: Array = np.maximum(p, SMALLEST)
-    return np.log(logs, out=logs)
-
-
 def _nats(weights: Weights) -> float:
     values, total = (weights.values, weights.total) if weights.total < math.inf else (weights.probabilities(), 1)
     if values.size < VECTOR_LOG_PAYS:
         return shannon_entropy(values, total)
     flat = values.ravel()
     parts = (flat[start : start + PART] / total for start in range(0, len(flat), PART))
-    return 0.0 - math.fsum(p.dot(np.log(p + sys.float_info.min)) for p in parts)  # like `_log`, and cheaper
+    return 0.0 - math.fsum(p.dot(np.log(p + sys.float_info.min)) for p in parts)  # a cheaper `finite_log`
 
 
-def _rules_out(p: Array, q: Array) -> bool:
-    return not q.all() and bool(p[q == 0].any())
+def _rules_out(p: Weights, q: Weights) -> bool:
+    return not q.values.all() and bool(p.values[q.values == 0].any())
 
 
-def _divergence(p: Array, q: Array) -> float:
-    terms = _log(p)
-    terms -= _log(q)
+def _divergence(p: Array, log_q: Array) -> float:
+    terms = finite_log(p)
+    terms -= log_q
     terms *= p
     return max(0.0, float(terms.sum()))
 
@@ -204,8 +211,9 @@ def _entropy_along(p: Distribution, axis: Axes, corrected: bool) -> Array:
     if corrected:
         corrected_entropies(rows, entropies)
     else:
-        overflows = values.dtype == np.float64 and weights.total == math.inf
-        shannon_entropies(rows / (2 * rows.shape[1]) if overflows else rows, entropies)
+        if weights.total == math.inf:  # each row gets its own scale, since another may be tiny
+            rows = rows / np.maximum(rows.max(axis=1, keepdims=True), 1)
+        shannon_entropies(rows, entropies)
     entropies = entropies.reshape(values.shape[:kept])
     if len(empty := np.argwhere(np.isnan(entropies))):
         index = ", ".join(map(str, empty[0]))
@@ -215,12 +223,15 @@ def _entropy_along(p: Distribution, axis: Axes, corrected: bool) -> Array:
 
 def _read_table(table: Distribution) -> tuple[Weights, Weights, Weights]:
     """The weights of a table's cells, of its rows and of its columns."""
+    refuse_observations(table)
     if hasattr(table, "tocoo"):  # a scipy sparse matrix, such as scikit-learn's contingency tables
         return _read_sparse_table(table.tocoo(copy=True))
     cells = read_unnamed(table) if isinstance(table, JointCounts) else read_weights(table, in_rows=True)
     values = cells.values if cells.total < 2**53 else cells.probabilities()
     if isinstance(table, JointCounts):
-        margins = [np.bincount(numbers, values) for numbers in (table.rows, table.columns)]
+        if len(table.numbers) != 2:
+            raise ValueError(f"a table has (x, y) pairs for keys, but these counts are of {len(table.numbers)} columns")
+        margins = [np.bincount(numbers, values) for numbers in table.numbers]
     elif cells.symbols is not None:
         keys = as_keys(cells.symbols)
         for key in keys:
@@ -235,6 +246,7 @@ def _read_table(table: Distribution) -> tuple[Weights, Weights, Weights]:
 
 
 def _read_sparse_table(table: Any) -> tuple[Weights, Weights, Weights]:
+    table.data = real_array(table.data, "weights")  # repeated cells would overflow a narrow type
     table.sum_duplicates()
     cells = read_weights(table.data)
     shares = cells.probabilities()

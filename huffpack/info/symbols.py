@@ -31,12 +31,34 @@ def objects(items: Iterable[Any]) -> Array:
 
 def is_masked(given: Any) -> bool:
     """Whether it is a masked array. Asking numpy would import `numpy.ma`, which takes longer than most calls here."""
-    return hasattr(given, "compressed") and hasattr(given, "mask")
+    return hasattr(type(given), "compressed") and hasattr(given, "mask")
 
 
 def is_series(given: Any) -> bool:
     """Whether it is a pandas Series, without importing pandas."""
     return hasattr(given, "keys") and getattr(given, "ndim", None) == 1
+
+
+def is_frame(given: Any) -> bool:
+    """Whether it is a table of named columns, as pandas, polars and pyarrow have them."""
+    return hasattr(given, "columns") and len(getattr(given, "shape", ())) == 2
+
+
+def frame_columns(frame: Any) -> list[Any]:
+    """Each column in its own type, which one array of the whole frame would not keep."""
+    if hasattr(frame, "iloc"):  # pandas, whose names may repeat
+        return [column for _, column in frame.items()]
+    return [frame[name] for name in getattr(frame, "column_names", frame.columns)]
+
+
+def _rows(frame: Any) -> Array:
+    """A frame's rows as tuples."""
+    columns = []
+    for column in frame_columns(frame):
+        alphabet = Alphabet()
+        numbers = [alphabet.number(batch) for batch in batches(column)]
+        columns.append(alphabet.symbols()[np.concatenate(numbers)] if numbers else objects([]))
+    return objects(zip(*columns, strict=True))
 
 
 def is_nan(symbol: Any) -> bool:
@@ -50,7 +72,10 @@ def aligned(values: Array) -> Array:
 
 
 def as_array(observations: Observations) -> Array | None:
-    """Buffers and arrays as a flat, contiguous array in native byte order; None for text and other iterables."""
+    """Buffers and arrays as a flat, contiguous array in native byte order; None for text and other iterables.
+
+    The items of a DataFrame of several columns are its rows.
+    """
     if isinstance(observations, bytes | bytearray | mmap.mmap):
         return np.frombuffer(observations, np.uint8)
     if isinstance(observations, Mapping):
@@ -59,10 +84,14 @@ def as_array(observations: Observations) -> Array | None:
         hasattr(observations, "__array__") or isinstance(observations, memoryview | array)
     ):
         return None
+    if not isinstance(observations, np.ndarray) and is_frame(observations):
+        columns = frame_columns(observations)
+        return as_array(columns[0]) if len(columns) == 1 else _rows(observations)
     values: Any = np.asanyarray(observations)
-    if values.dtype.kind == "f" and hasattr(observations, "to_numpy") and values.ndim == 1:
+    if values.dtype.kind in "fO" and hasattr(observations, "to_numpy") and values.ndim == 1:
+        # If some integers are missing, pandas makes floats, which rounds large ones, or before 2.2 leaves its NA in.
         declared = getattr(observations, "dtype", values.dtype)
-        if declared.kind in "iu":  # pandas makes floats of integers if some are missing, which rounds large ones
+        if getattr(declared, "kind", "O") in "iu":
             values = observations.to_numpy(object, na_value=math.nan)
     elif is_masked(values):
         values = values.compressed()
@@ -141,6 +170,7 @@ class Alphabet:
         return self.number(as_keys(batch))
 
     def _number_small(self, values: Array, to_symbol: Callable[[int], Any]) -> Array:
+        values = values.astype(np.intp, copy=False)  # which `take` does anyway, but numpy 1 not from uint64
         shortcut = self._shortcuts.get(to_symbol, np.zeros(0, np.uint32))
         if (needed := int(values.max(initial=0)) + 1) > len(shortcut):
             shortcut = self._shortcuts[to_symbol] = np.concatenate([shortcut, np.zeros(needed, np.uint32)])

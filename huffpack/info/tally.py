@@ -1,4 +1,4 @@
-"""`Counts`: how often each symbol, or each pair of symbols, occurred."""
+"""`Counts`: how often each symbol, or each tuple of symbols, occurred."""
 
 import math
 import operator
@@ -24,8 +24,10 @@ def _unpickled(symbols: Array) -> Array:
     return objects(math.nan if is_nan(symbol) else symbol for symbol in symbols) if symbols.dtype == object else symbols
 
 
-def _unpickle_joint(xs: Array, ys: Array, *cells: Array) -> "JointCounts":
-    return JointCounts(_unpickled(xs), _unpickled(ys), *cells)
+def _unpickle_joint(*arrays: Array) -> "JointCounts":
+    """From the alphabets, as many arrays of numbers, and the frequencies."""
+    width = len(arrays) // 2
+    return JointCounts([_unpickled(symbols) for symbols in arrays[:width]], arrays[width:-1], arrays[-1])
 
 
 def _whole_count(symbol: Any, count: Any) -> int:
@@ -82,7 +84,8 @@ class Counts(Mapping[Any, int]):
 
     def total(self) -> int:
         """The number of observations."""
-        return int(self._frequencies.sum())
+        may_overflow = int(self._frequencies.max(initial=0)) * len(self) >= 1 << 63
+        return int(self._frequencies.sum(dtype=object if may_overflow else np.int64))
 
     def most_common(self, n: int | None = None) -> list[tuple[Any, int]]:
         """The n commonest symbols, or all, with their counts. Ties keep the order of the mapping."""
@@ -157,30 +160,32 @@ class FewCounts(Counts):
 
 
 class JointCounts(Counts):
-    """Counts with (x, y) keys, kept as a sparse table. The tuples are made only if someone asks for them.
+    """Counts with keys such as (x, y) or (x, y, z), kept as a sparse table. The tuples are made only on demand.
 
-    The i-th key is (xs[rows[i]], ys[columns[i]]).
+    Item k of the i-th key is alphabets[k][numbers[k][i]].
     """
 
-    def __init__(self, xs: Array, ys: Array, rows: Array, columns: Array, frequencies: Array) -> None:
-        self.xs, self.ys, self.rows, self.columns = map(_frozen, (xs, ys, rows, columns))
+    def __init__(self, alphabets: Sequence[Array], numbers: Sequence[Array], frequencies: Array) -> None:
+        self.alphabets, self.numbers = tuple(map(_frozen, alphabets)), tuple(map(_frozen, numbers))
         self._frequencies = _frozen(frequencies.astype(np.int64, copy=False))
 
     @cached_property
     def _symbols(self) -> Array:  # type: ignore[override]
-        return _frozen(objects(zip(as_keys(self.xs[self.rows]), as_keys(self.ys[self.columns]), strict=True)))
+        items = (as_keys(symbols[numbers]) for symbols, numbers in zip(self.alphabets, self.numbers, strict=True))
+        return _frozen(objects(zip(*items, strict=True)))
 
     def __add__(self, other: Counts) -> Counts:
-        if not (isinstance(other, JointCounts) and self and other):
+        if not (isinstance(other, JointCounts) and self and other and len(self.numbers) == len(other.numbers)):
             return super().__add__(other)
-        xs, our_rows, their_rows = unite(self.xs, other.xs)
-        ys, our_columns, their_columns = unite(self.ys, other.ys)
-        cells, ours, theirs = unite(
-            our_rows[self.rows].astype(np.int64) * len(ys) + our_columns[self.columns],
-            their_rows[other.rows].astype(np.int64) * len(ys) + their_columns[other.columns],
-        )
-        rows, columns = np.divmod(cells, len(ys))
-        return JointCounts(xs, ys, rows, columns, self._add_frequencies(other, len(cells), ours, theirs))
+        alphabets, both = [], []
+        for k, (symbols, ours, theirs) in enumerate(map(unite, self.alphabets, other.alphabets)):
+            alphabets.append(symbols)
+            both.append(np.concatenate([ours[self.numbers[k]], theirs[other.numbers[k]]]))
+        cells = both[0].astype(np.int64)
+        for symbols, numbers in zip(alphabets[1:], both[1:], strict=True):  # renumbering each time avoids overflow
+            _, firsts, cells = np.unique(cells * len(symbols) + numbers, return_index=True, return_inverse=True)
+        frequencies = self._add_frequencies(other, len(firsts), cells[: len(self)], cells[len(self) :])
+        return JointCounts(alphabets, [numbers[firsts] for numbers in both], frequencies)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle_joint, (self.xs, self.ys, self.rows, self.columns, self._frequencies)
+        return _unpickle_joint, (*self.alphabets, *self.numbers, self._frequencies)

@@ -5,18 +5,24 @@ import math
 import numbers
 import sys
 from collections.abc import ItemsView, Iterable, Mapping, Set
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from huffpack.core.shannon import pack_weights, total_weight
+from huffpack.info.labels import is_labelled, on_all_labels, refuse_margins
 from huffpack.info.symbols import Array, aligned, as_keys, is_masked, is_series, objects, unite
 from huffpack.info.tally import Counts, FewCounts, JointCounts
 
 Distribution = Mapping[Any, Any] | Iterable[Any]
 
 _RULE = "weights must be finite and not negative"
+
+# Raising 0 to this changes no other probability, and makes its logarithm finite, so that 0 log 0 comes to 0.
+SMALLEST = math.ulp(0.0)
+LEAST_NORMAL = sys.float_info.min  # floats below it have lost digits
 
 
 class Weights(NamedTuple):
@@ -38,9 +44,74 @@ class Weights(NamedTuple):
         scaled /= scaled.sum()
         return scaled
 
+    def log_probabilities(self) -> Array:
+        """Their natural logarithms, right even where a probability underflows. A weight of 0 gets a finite stand-in."""
+        shares = self.probabilities()
+        if shares.min() >= LEAST_NORMAL:
+            return np.log(shares, out=shares)
+        faint = np.flatnonzero((shares < LEAST_NORMAL) & (self.values > 0))
+        logs = finite_log(shares)
+        if len(faint):
+            logs.flat[faint] = self.log_weights(faint) - self.log_total()
+        return logs
+
+    def log_weights(self, positions: Array) -> Array:
+        """The logarithms of the positive weights at these positions of the flattened values."""
+        logs: Array = np.log(self.values.flat[positions])
+        return logs
+
+    def log_total(self) -> float:
+        if self.total < math.inf:
+            return math.log(self.total)
+        return math.log(self.values.max()) - math.log(self.probabilities().max())
+
+    def placed(self, places: Array, size: int) -> "Weights":
+        """The same weights at these places among `size`, with 0 at the others."""
+        values = np.zeros(size)
+        values[places] = self.values
+        return Weights(None, values, self.total)
+
     def name(self, position: int) -> str:
         """How a message refers to the weight at a position of the flattened values."""
         return _name(self.symbols, self.values.shape, position)
+
+
+class _WideWeights(Weights):
+    """Exact weights that differ by more than floats can, so that the least of `values` are only stand-ins."""
+
+    logs: Array
+    """The true logarithms of the flattened `values`."""
+
+    @classmethod
+    def of(cls, weights: Weights, logs: Array) -> "_WideWeights":
+        wide = cls(*weights)
+        wide.logs = logs
+        return wide
+
+    def log_weights(self, positions: Array) -> Array:
+        logs: Array = self.logs[positions]
+        return logs
+
+    def placed(self, places: Array, size: int) -> Weights:
+        logs = np.zeros(size)
+        logs[places] = self.logs
+        return self.of(super().placed(places, size), logs)
+
+
+def finite_log(p: Array) -> Array:
+    logs: Array = np.maximum(p, SMALLEST)
+    return np.log(logs, out=logs)
+
+
+def exact_log(number: Any) -> float:
+    """The natural logarithm of a number of any size that is not negative."""
+    if not number:
+        return -math.inf
+    if isinstance(number, Decimal):
+        return float(number.ln())
+    if isinstance(number, Fraction) and not LEAST_NORMAL <= number <= sys.float_info.max:
+        return math.log(number.numerator) - math.log(number.denominator)
+    return math.log(number)
 
 
 def read_weights(weights: Distribution, *, in_rows: bool = False) -> Weights:
@@ -70,7 +141,14 @@ def read_weights(weights: Distribution, *, in_rows: bool = False) -> Weights:
     checked = Weights(symbols, values, total_weight(values))
     if not 0 < checked.total < math.inf:
         _find_fault(checked)
-    return checked
+    return _with_true_logs(checked, np.asarray(given, object)) if kind == "O" else checked
+
+
+def _with_true_logs(weights: Weights, given: Array) -> Weights:
+    if not ((weights.values > 0) & (weights.values < LEAST_NORMAL)).any():
+        return weights
+    logs = np.array([exact_log(value) for value in given.flat])
+    return _WideWeights.of(weights, logs - logs.max() + math.log(weights.values.max()))
 
 
 def read_unnamed(p: Distribution, *, in_rows: bool = False) -> Weights:
@@ -91,20 +169,26 @@ def _split(weights: Any) -> tuple[Array | None, Any]:
         return None, weights
     if isinstance(weights, Counts):
         return weights.symbols, weights.frequencies
-    if isinstance(weights, str | bytes | bytearray | memoryview):
-        raise TypeError(f"expected weights, not {type(weights).__name__}; count observations first, with counts(data)")
     if isinstance(weights, Mapping):
         return objects(weights), list(weights.values())
+    _refuse_other_containers(weights)
+    if is_series(weights):  # as from value_counts()
+        if len(set(weights.keys())) == len(weights):
+            return objects(weights.keys()), np.asarray(weights)
+    elif is_labelled(weights):
+        refuse_margins(weights)
+    elif is_masked(weights):
+        return None, weights.filled(0)
+    return None, weights if hasattr(weights, "__array__") or not isinstance(weights, Iterable) else list(weights)
+
+
+def _refuse_other_containers(weights: Any) -> None:
+    if isinstance(weights, str | bytes | bytearray | memoryview):
+        raise TypeError(f"expected weights, not {type(weights).__name__}; count observations first, with counts(data)")
     if isinstance(weights, ItemsView):
         raise TypeError("expected weights, not the items of a mapping; give the mapping itself")
     if isinstance(weights, Set):
         raise TypeError("a set has no order and no repeats, so it cannot hold weights; use a list or a mapping")
-    if is_series(weights):  # as from value_counts()
-        if len(set(weights.keys())) == len(weights):
-            return objects(weights.keys()), np.asarray(weights)
-    elif is_masked(weights):
-        return None, weights.filled(0)
-    return None, weights if hasattr(weights, "__array__") or not isinstance(weights, Iterable) else list(weights)
 
 
 def _refuse_symbols_as_weights(rows: Any) -> None:
@@ -141,18 +225,29 @@ def _convert_objects(symbols: Array | None, given: Array) -> Array:
             raise ValueError(
                 f"{_name(symbols, given.shape, position)} is {value!r}, which is not a real number{advice}"
             )
-    try:
-        values = given.astype(np.float64, order="C")
-    except OverflowError:
-        values = _scale_exactly(symbols, given, 2**1000)
-    else:
-        if not values.any() and given.any() and all(isinstance(value, numbers.Rational) for value in given.flat):
-            values = _scale_exactly(symbols, given, Fraction(1, 2))
+    values = _proportional_floats(symbols, given)
     for position in np.flatnonzero(values == 0).tolist():  # a weight too small for a float keeps its symbol possible
         if value := given.flat[position]:
             if value < 0:
                 raise ValueError(f"{_name(symbols, given.shape, position)} is negative")
-            values.flat[position] = math.ulp(0.0)
+            values.flat[position] = SMALLEST
+    return values
+
+
+def _proportional_floats(symbols: Array | None, given: Array) -> Array:
+    """The numbers as floats, scaled if the greatest is out of range, or so small that the others lose digits."""
+    try:
+        values = given.astype(np.float64, order="C")
+    except OverflowError:
+        return _scale_exactly(symbols, given, 2**1000)
+    if not np.abs(values).max(initial=0) < LEAST_NORMAL / sys.float_info.epsilon or not given.any():
+        return values
+    if all(isinstance(value, numbers.Rational) for value in given.flat):
+        return _scale_exactly(symbols, given, Fraction(1, 2))
+    if all(isinstance(value, numbers.Rational | Decimal) for value in given.flat) and given.min() >= 0:
+        # A Decimal's exponent may stand for a ratio of gigabytes, which logarithms never form.
+        logs = np.reshape([exact_log(value) for value in given.flat], given.shape)
+        values = np.exp(logs - logs.max()) / 2
     return values
 
 
@@ -181,28 +276,27 @@ def _find_fault(weights: Weights) -> None:
         raise ValueError("all weights are 0; at least one must be positive")
 
 
-def aligned_probabilities(p: Distribution, q: Distribution) -> tuple[Array, Array]:
-    """Two distributions as flat arrays over the same symbols. A symbol that a mapping lacks has probability 0."""
-    if hasattr(p, "columns") and hasattr(q, "columns") and hasattr(p, "align"):  # pandas DataFrames
-        p, q = p.align(q, fill_value=0)
-    first, second = read_weights(p), read_weights(q)
+def aligned_weights(p: Distribution, q: Distribution) -> tuple[Weights, Weights]:
+    """Two distributions in one shape, over the same symbols. A symbol that a mapping lacks has the weight 0."""
+    first, second = map(read_weights, on_all_labels(p, q))
     if first.symbols is None and second.symbols is None:
         if first.values.shape != second.values.shape:
             raise ValueError(f"p and q must have one shape, but have {first.values.shape} and {second.values.shape}")
-        return first.probabilities().ravel(), second.probabilities().ravel()
-    symbols, *places = unite(_symbols_beside(first, second), _symbols_beside(second, first))
-    both = np.zeros((2, len(symbols)))
-    both[0, places[0]], both[1, places[1]] = first.probabilities(), second.probabilities()
-    return both[0], both[1]
+        return first, second
+    symbols, ours, theirs = unite(_symbols_beside(first, second), _symbols_beside(second, first))
+    return first.placed(ours, len(symbols)), second.placed(theirs, len(symbols))
 
 
-def probabilities_on_first(p: Distribution, q: Distribution) -> tuple[Array, Array]:
-    """As `aligned_probabilities`, but it may leave out symbols that p lacks, which spares two dicts a third."""
+def weights_on_first(p: Distribution, q: Distribution) -> tuple[Weights, Weights]:
+    """As `aligned_weights`, but it may leave out symbols that p lacks, which is faster for two dicts.
+
+    The total of q still includes them.
+    """
     if isinstance(p, dict) and isinstance(q, dict) and (packed := pack_weights(list(map(q.get, p)))):
         first, second = read_unnamed(p), read_unnamed(q)
         if second.total < 2.0**1000:  # and so was not scaled
-            return first.probabilities(), np.frombuffer(*packed) / second.total
-    return aligned_probabilities(p, q)
+            return first, Weights(None, np.frombuffer(*packed), second.total)
+    return aligned_weights(p, q)
 
 
 def _symbols_beside(weights: Weights, other: Weights) -> Array:
