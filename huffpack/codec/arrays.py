@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from huffpack.codec.array_notes import ArrayNote, format_note, parse_note, type_name
 from huffpack.codec.buffers import ONE_CALL, as_bytes, compress_with, decompress_into
+from huffpack.codec.conversion import exact_array, is_masked
 from huffpack.codec.elements import element_encoder
 from huffpack.codec.parallel import thread_count
 from huffpack.codec.reading import check_size
@@ -32,12 +32,11 @@ def compress_array(array: ArrayLike, *, threads: int | None = None) -> bytes:
     """Compress an array of any fixed-size dtype, bit for bit, together with its dtype and shape.
 
     The method is chosen from the values, block by block. `threads=None` uses the usable cores on large input. The
-    result does not depend on the threads or on the CPU, and the array is only read.
+    result does not depend on the threads or on the CPU, and the array is only read. A list, a column or a table is a
+    TypeError if making an array of it would change a value.
     """
     if type(array) is not np.ndarray:
-        if _is_masked(array):
-            raise TypeError("a masked array would lose its mask; compress its .data and its .mask, or its .filled()")
-        array = np.asarray(array)
+        array = exact_array(array)
     flags, dtype = array.flags, array.dtype
     fortran = flags.f_contiguous and not flags.c_contiguous
     # Equal dtypes with fields can still differ, in their alignment flag.
@@ -112,10 +111,6 @@ def _prepare(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool) -> tup
     return array_encoder(dtype, shape[::-1] if fortran else shape), note
 
 
-def _is_masked(array: object) -> bool:
-    return "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray)
-
-
 def _opaque(array: NDArray[Any]) -> NDArray[Any]:
     """A view that numpy copies whole: it would skip the padding between fields."""
     return array.view(f"V{array.itemsize}") if array.dtype.names and array.itemsize else array
@@ -134,7 +129,7 @@ def _allocate(note: ArrayNote) -> NDArray[Any]:
 
 
 def _check_out(out: object, note: ArrayNote) -> None:
-    if _is_masked(out):
+    if is_masked(out):
         raise TypeError("out must not be a masked array, whose old mask would hide the new values")
     if not isinstance(out, np.ndarray) or not out.flags.writeable:
         raise TypeError("out must be a writable numpy array")
