@@ -19,6 +19,9 @@ MAX_DIMENSIONS = 64
 MAX_JSON_VALUES = 1 << 21
 """A value that takes 3 bytes of a header can take 100 of memory. A tensor has about 8."""
 
+_JSON_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+"""The closing quote is optional, so that a string without one is not scanned again from each quote inside it."""
+
 SMALL_TENSOR = 1 << 12
 """Neighbours of one type that are shorter than this share their blocks: a code of their own would cost too much."""
 
@@ -108,6 +111,7 @@ class Layout(NamedTuple):
     tensors: list[Tensor]  # in the order of their bytes
     metadata: dict[str, str]
     whole: Piece | None = None  # how to code the array of a .npy, whose order and fields no Tensor tells
+    fault: str = ""  # what is wrong with the header apart from its tensors, which can be coded by type all the same
 
     def disjoint(self) -> list[Tensor]:
         """The tensors, but for those that start inside an earlier one."""
@@ -141,6 +145,8 @@ class Layout(NamedTuple):
 
     def check(self, size: int) -> None:
         """Raise HuffpackError unless the tensors are as long as their shapes say, and fill a file of `size` bytes."""
+        if self.fault:
+            raise HuffpackError(f"the {self.format} header is invalid: {self.fault}")
         end = self.header_size
         for tensor in self.tensors:
             fault = None
@@ -176,17 +182,26 @@ def _naturals(numbers: object, what: str) -> tuple[int, ...]:
     return tuple(numbers)
 
 
+def _has_too_many_values(text: str) -> bool:
+    """Counts the commas and brackets of JSON, without parsing it. Those inside its strings start no value."""
+    import re
+
+    if sum(map(text.count, ",[{")) <= MAX_JSON_VALUES:
+        return False
+    # Each value may be a string with a key. More strings than that stay, and are too many values or invalid anyway.
+    structure = re.sub(_JSON_STRING, "", text, count=2 * MAX_JSON_VALUES)
+    return sum(map(structure.count, ",[{")) > MAX_JSON_VALUES
+
+
 def _parse_safetensors(text: str, header_size: int) -> Layout:
     import json
 
-    if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+    if _has_too_many_values(text):
         raise ValueError(f"it has more than {MAX_JSON_VALUES:,} values")
     entries = json.loads(text)
     if not isinstance(entries, dict):
         raise ValueError("it is no JSON object")
     metadata = entries.pop("__metadata__", None)
-    if metadata is not None and not (isinstance(metadata, dict) and all(type(v) is str for v in metadata.values())):
-        raise ValueError("its metadata is not text")
     tensors = []
     while entries:  # emptied as it goes, since it is several times as large as the result
         name, entry = entries.popitem()
@@ -202,6 +217,8 @@ def _parse_safetensors(text: str, header_size: int) -> Layout:
             raise ValueError(f"the entry of the tensor {name[:200]!r} is malformed") from None
     tensors.reverse()
     tensors.sort(key=lambda tensor: (tensor.start, tensor.end))
+    if metadata is not None and not (isinstance(metadata, dict) and all(type(v) is str for v in metadata.values())):
+        return Layout("safetensors", header_size, tensors, {}, fault="its metadata is not text")
     return Layout("safetensors", header_size, tensors, metadata or {})
 
 
