@@ -40,7 +40,7 @@ def compress_file(
     source. A source that changes meanwhile is an OSError. The options go to fsspec, and `scheduler` to Dask.
     """
     file = SourceFile(*locate(source, source_options))
-    with writing(file, *locate(target, target_options), overwrite) as output:
+    with writing(file, *locate(target, target_options), overwrite, part_size) as output:
         (ranges,) = run_all([partial(cut, file, part_bytes(part_size), order)], scheduler)
         measures = run_all((part.measure for part in ranges), scheduler)
         pieces = [

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -17,7 +18,7 @@ import numpy as np
 from huffpack import info
 from huffpack.core.counting import byte_counts
 from huffpack.dask.compressing import Measure, Range, cut, framing
-from huffpack.dask.storage import Location, Options, SourceFile, locate
+from huffpack.dask.storage import Location, Options, SourceFile, locate, look_up
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all, run_sum, task
 from huffpack.info.tally import Counts
 from huffpack.report.analysis import count_file
@@ -100,7 +101,10 @@ def analyze_files(
 def _expand(options: Options, location: Location) -> list[tuple[Any, str]]:
     """A name is a pattern only if no file has it."""
     fs, path = locate(location, options)
-    if not glob.has_magic(path) or fs.exists(path):
+    if not glob.has_magic(path):
+        return [(fs, path)]
+    with suppress(FileNotFoundError):  # fs.exists() would take a server's refusal for a missing file
+        look_up(fs, path)
         return [(fs, path)]
     matches = sorted(name for name, facts in fs.glob(path, detail=True).items() if facts["type"] != "directory")
     if not matches:

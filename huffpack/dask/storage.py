@@ -4,15 +4,20 @@ import errno
 import io
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fsspec.core import url_to_fs
+from fsspec.implementations.cached import CachingFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
+from huffpack.dask.retrying import with_retries
+from huffpack.fileio.checks import has_changed, source_changed
 from huffpack.fileio.transport import fill
 
 if TYPE_CHECKING:
+    from huffpack.fileio.checks import Status
     from huffpack.fileio.transport import Source
 
 Location: TypeAlias = str | bytes | os.PathLike[str]
@@ -21,9 +26,6 @@ Options: TypeAlias = Mapping[str, Any] | None
 REQUEST_SIZE = 16 << 20
 """What is asked of remote storage at a time: enough to make up for the wait."""
 
-_VERSION_KEYS = {"size", "ino", "mtime", "created", "updated", "generation", "etag", "lastmodified", "modify"}
-"""What file systems call the facts that change with a file's content. Others, such as an access time, change anyway."""
-
 
 def locate(location: Location, options: Options) -> tuple[Any, str]:
     """The file system, and a path that does not depend on the working folder. Only a URL is parsed."""
@@ -31,6 +33,9 @@ def locate(location: Location, options: Options) -> tuple[Any, str]:
     if "://" not in name:
         return LocalFileSystem(), os.path.join(os.getcwd(), name)
     fs, path = url_to_fs(name, **options or {})
+    # A cache would give the old bytes of a file with its new size, and have each worker fetch all of it.
+    while isinstance(fs, CachingFileSystem):
+        fs = fs.fs
     return fs, fs._strip_protocol(path) if is_local(fs) else path
 
 
@@ -41,16 +46,12 @@ def is_local(fs: Any) -> bool:
 def look_up(fs: Any, path: str) -> dict[str, Any]:
     """What is known of a regular file now, not from a cache. OSError for anything else."""
     fs.invalidate_cache(path)
-    info: dict[str, Any] = fs.info(path)
+    info: dict[str, Any] = with_retries(partial(fs.info, path), path)
     if info["type"] == "directory":
         raise IsADirectoryError(errno.EISDIR, "is a folder", path)
     if info["type"] != "file" or info["size"] is None:
         raise OSError(errno.EINVAL, "is not a regular file of known size", path)
     return info
-
-
-def version_of(info: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: fact for key, fact in info.items() if key.lower().replace("-", "").replace("_", "") in _VERSION_KEYS}
 
 
 def not_shared(path: str) -> FileNotFoundError:
@@ -65,22 +66,26 @@ class SourceFile:
         self.fs, self.path = fs, path
         self.size: int = info["size"]
         self.mode: int = info["mode"] if is_local(fs) else 0o666
-        self.version = version_of(info)
+        self.info = info
+        self._status: Status = os.stat(path) if is_local(fs) else info
         if is_local(fs) and not self.size:
             with open(path, "rb") as file:
                 if file.read(1):  # as in /proc
                     raise OSError(errno.EINVAL, "is not a regular file of known size", path)
 
     def changed(self) -> OSError:
-        return OSError(errno.ESTALE, "changed while it was being read", self.path)
+        return source_changed(self.path)
+
+    def _has_changed(self) -> bool:
+        try:
+            # fsspec's `info` lacks the ctime on some systems.
+            return has_changed(os.stat(self.path) if is_local(self.fs) else look_up(self.fs, self.path), self._status)
+        except FileNotFoundError:
+            return True
 
     def check_unchanged(self) -> None:
         """For the client only: other machines may give one file other times and numbers."""
-        try:
-            unchanged = version_of(look_up(self.fs, self.path)) == self.version
-        except FileNotFoundError:
-            unchanged = False
-        if not unchanged:
+        if self._has_changed():
             raise self.changed()
 
     @contextmanager
@@ -88,8 +93,12 @@ class SourceFile:
         """Fails if the file has changed by the end. That is then the cause of any other failure too."""
         try:
             yield
-        except Exception:
-            self.check_unchanged()
+        except Exception as error:
+            changed = False
+            with suppress(OSError):  # storage that does not answer must not hide the first error
+                changed = self._has_changed()
+            if changed:
+                raise self.changed() from error
             raise
         self.check_unchanged()
 
@@ -136,7 +145,8 @@ class _RemoteRange(io.RawIOBase):
         if count := self._fetched.readinto(buffer):
             return count
         wanted = min(max(self._ahead, len(buffer)), self._stop - self._next)
-        data = self._fs.cat_file(self._path, start=self._next, end=self._next + wanted)
+        request = partial(self._fs.cat_file, self._path, start=self._next, end=self._next + wanted)
+        data = with_retries(request, self._path)
         if len(data) > wanted:
             raise OSError(errno.ESPIPE, "its server does not serve ranges of bytes", self._path)
         self._next, self._fetched = self._next + len(data), io.BytesIO(data)

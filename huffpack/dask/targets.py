@@ -1,10 +1,10 @@
 """One file that many workers write, and that appears whole or not at all.
 
-The length of every piece is known beforehand. Pieces go under hidden names beside the target, and the client gives the
-result its name once all have been written and checked. Until then an older file of that name is untouched.
+The length of every piece is known beforehand. Pieces go into a hidden file beside the target, or an unfinished upload,
+and the client gives the result its name once all have been written and checked. Until then an older file of that name
+is untouched.
 """
 
-import errno
 import glob
 import io
 import os
@@ -15,9 +15,10 @@ from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.dask.storage import SourceFile, is_local, look_up, not_shared, version_of
-from huffpack.dask.tasks import MAX_PARTS, batched, run_all
+from huffpack.dask.storage import SourceFile, is_local, look_up, not_shared
+from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all
 from huffpack.errors import HuffpackError
+from huffpack.fileio.checks import refuse_own_input
 from huffpack.fileio.output import already_exists, hidden_name, take_name
 from huffpack.fileio.transport import sink_of
 
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
     from huffpack.fileio.transport import Sink
 
 S3_LEAST_PART = 5 << 20
+S3_LARGEST_PART = 5 << 30
+
+S3_USUAL_PART = 32 << 20
+"""A worker holds a part in memory, so a task that writes much more than this uploads several."""
 
 _CREATING = os.O_CREAT | os.O_TRUNC
 _CAN_ALLOCATE = hasattr(os, "posix_fallocate")
@@ -61,8 +66,7 @@ class Target(ABC):
         self.mode = source.mode
         with suppress(FileNotFoundError):
             info = look_up(fs, path)
-            if version_of(info) == source.version and (path == source.path or "ino" in info):
-                raise OSError(errno.EINVAL, "is both the source and the target", path)
+            refuse_own_input(path, info, [source.info])
             if is_local(fs):
                 self.mode &= info["mode"]
         self._check_free()
@@ -89,9 +93,14 @@ class Target(ABC):
 
 
 @contextmanager
-def writing(source: SourceFile, fs: Any, path: str, overwrite: bool) -> Iterator[Target]:
+def writing(
+    source: SourceFile, fs: Any, path: str, overwrite: bool, part_size: int | str = PART_SIZE
+) -> Iterator[Target]:
     """The target appears if the block ends without an error, and the source has not changed."""
-    target = (_SharedFile if is_local(fs) else _Objects)(fs, path, source, overwrite)
+    is_s3 = hasattr(type(fs), "call_s3")
+    if is_s3 and part_bytes(part_size) > S3_LARGEST_PART:
+        raise ValueError(f"part_size must be at most 5 GiB on S3, not {part_size!r}")
+    target = (_SharedFile if is_local(fs) else _S3Upload if is_s3 else _OneWriter)(fs, path, source, overwrite)
     try:
         target.create()
         with source.watched():
@@ -142,37 +151,106 @@ class _SharedFile(Target):
             os.unlink(self.temporary)
 
 
-class _Objects(Target):
-    """Elsewhere a file is written from start to end. S3 can join several; on other storage, one task writes it all.
+class _S3Upload(Target):
+    """On S3, the workers upload the parts of one multipart upload, and the client completes or aborts it.
 
-    The temporary file is empty, and says that the job is alive. The parts are named after it.
+    Such parts are no objects, so they have no storage class, and leave no versions in a bucket that keeps those.
     """
 
-    part_count = 0
+    _upload_id: str | None = None
 
-    def _part(self, number: int) -> str:
-        return f"{self.temporary}.{number}"
+    def _call(self, method: str, **arguments: Any) -> Any:
+        """s3fs adds those of the user's `s3_additional_kwargs` that the method takes."""
+        bucket, key, version = self.fs.split_path(self.path)
+        if version:
+            raise ValueError(f"cannot write to one version of an object: {self.path}")
+        return self.fs.call_s3(method, Bucket=bucket, Key=key, **arguments)
+
+    def create(self) -> None:
+        upload = self._call("create_multipart_upload")
+        self._upload_id = upload["UploadId"]
+        # To complete an upload that was asked to have checksums, S3 wants that of each part.
+        self._receipt_keys = ("ETag", f"Checksum{upload.get('ChecksumAlgorithm')}")
+
+    def write(self, pieces: Sequence[Piece], scheduler: Any) -> Sequence[Any]:
+        least = part_bytes(S3_LEAST_PART, sum(piece.length for piece in pieces))
+        # Where all parts but the last must be equal, as on Cloudflare R2, they cannot end where the pieces do.
+        equal = getattr(self.fs, "fixed_upload_size", False)
+        batches = [pieces] if equal or not pieces else list(batched(pieces, lambda piece: piece.length, least))
+        jobs, number = [], 1
+        for batch in batches:
+            sizes = _part_sizes(sum(piece.length for piece in batch), max(least, S3_USUAL_PART), equal)
+            jobs.append(partial(self._write_parts, batch, number, sizes))
+            number += len(sizes)
+        done = run_all(jobs, scheduler)
+        self._receipts = [receipt for _, receipts in done for receipt in receipts]
+        return [result for results, _ in done for result in results]
+
+    def _write_parts(self, pieces: Sequence[Piece], first: int, sizes: list[int]) -> tuple[list[Any], list[Any]]:
+        """Uploads the pieces as parts of these sizes. Returns what the pieces returned, and a receipt for each part."""
+        pending = bytearray()
+        receipts: list[Any] = []
+
+        def sink(data: bytes | memoryview) -> None:
+            pending.extend(data)
+            while len(receipts) < len(sizes) - 1 and len(pending) >= (size := sizes[len(receipts)]):
+                receipts.append(self._upload_part(first + len(receipts), pending[:size]))
+                del pending[:size]
+
+        results = [piece.write(sink) for piece in pieces]
+        return results, [*receipts, self._upload_part(first + len(receipts), pending)]
+
+    def _upload_part(self, number: int, data: bytearray) -> dict[str, Any]:
+        # The body must not be a file object: s3fs tries again without rewinding it.
+        try:
+            answer = self._call("upload_part", UploadId=self._upload_id, PartNumber=number, Body=bytes(data))
+        except FileNotFoundError:
+            raise not_shared(self.path) from None
+        return {"PartNumber": number} | {key: answer[key] for key in self._receipt_keys if key in answer}
+
+    def commit(self) -> None:
+        self._check_free()
+        self._call("complete_multipart_upload", UploadId=self._upload_id, MultipartUpload={"Parts": self._receipts})
+        self._upload_id = None
+        self.fs.invalidate_cache(self.path)
+
+    def clean_up(self) -> None:
+        if self._upload_id:
+            with suppress(OSError):
+                self._call("abort_multipart_upload", UploadId=self._upload_id)
+
+
+def _part_sizes(length: int, size: int, ends_upload: bool) -> list[int]:
+    """`length` in parts of `size`. Only an upload's last part may be short, so elsewhere the rest joins a full one."""
+    full = max((length - 1) // size if ends_upload else length // size - 1, 0)
+    return [*[size] * full, length - size * full]
+
+
+class _OneWriter(Target):
+    """Other storage takes a file from start to end, so one task writes it all.
+
+    The temporary file is empty, and says that the job is alive. The content goes into a second, named after it.
+    """
+
+    @property
+    def _content(self) -> str:
+        return f"{self.temporary}.0"
 
     def create(self) -> None:
         self.fs.pipe_file(self.temporary, b"")
 
     def write(self, pieces: Sequence[Piece], scheduler: Any) -> Sequence[Any]:
-        least = max(S3_LEAST_PART, sum(piece.length for piece in pieces) // MAX_PARTS)
-        can_join = "s3" in self.fs.protocol and hasattr(type(self.fs), "merge")
-        parts = list(batched(pieces, lambda piece: piece.length, least)) if can_join else [pieces]
-        self.part_count = len(parts)
-        results = run_all((partial(self._write_part, *numbered) for numbered in enumerate(parts)), scheduler)
-        return [result for part in results for result in part]
+        return run_all([partial(self._write_all, pieces)], scheduler)[0]
 
-    def _write_part(self, number: int, pieces: Sequence[Piece]) -> list[Any]:
+    def _write_all(self, pieces: Sequence[Piece]) -> list[Any]:
         if not self._is_alive():
             raise not_shared(self.temporary)
         try:
-            with self.fs.open(self._part(number), "wb") as file:
+            with self.fs.open(self._content, "wb") as file:
                 return [piece.write(sink_of(file)) for piece in pieces]
         finally:
             if not self._is_alive():  # the client has cleaned up already
-                self._remove(self._part(number))
+                self._remove(self._content)
 
     def _is_alive(self) -> bool:
         self.fs.invalidate_cache(self.temporary)
@@ -180,17 +258,13 @@ class _Objects(Target):
 
     def commit(self) -> None:
         self._check_free()
-        if self.part_count == 1:
-            # mv() renames where the storage can, but takes its source for a pattern.
-            move = self.fs.cp_file if glob.has_magic(self.temporary) else self.fs.mv
-            move(self._part(0), self.path)
-        else:
-            self.fs.merge(self.path, [self._part(number) for number in range(self.part_count)])
+        # mv() renames where the storage can, but takes its source for a pattern.
+        move = self.fs.cp_file if glob.has_magic(self.temporary) else self.fs.mv
+        move(self._content, self.path)
 
     def clean_up(self) -> None:
         self._remove(self.temporary)
-        for number in range(self.part_count):
-            self._remove(self._part(number))
+        self._remove(self._content)
 
     def _remove(self, path: str) -> None:
         with suppress(OSError, NotImplementedError):

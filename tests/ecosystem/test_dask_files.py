@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from functools import partial
 from pathlib import Path
 
@@ -161,7 +162,7 @@ def test_never_onto_the_source(job, source, tmp_path, monkeypatch):
     os.link(source, "hard")
     for alias in "source", "./source", source.as_uri(), "soft", "hard", f"simplecache::{source.as_uri()}":
         for pair in (source, alias), (alias, source):
-            with pytest.raises(OSError, match="both the source and the target"):
+            with pytest.raises(OSError, match="both the input and the output"):
                 job(*pair, overwrite=True)
     assert contents(tmp_path) == dict.fromkeys(["source", "soft", "hard"], TEXT)
 
@@ -210,6 +211,25 @@ def test_a_source_that_changes(job, changed, source, target, monkeypatch):
     assert set(contents(source.parent)) <= {"source"}
 
 
+def test_an_edit_that_puts_the_time_back(source, target, monkeypatch):
+    source.write_bytes(huffpack.compress(TEXT))
+    os.utime(source, (0, 0))
+    before_writing(
+        monkeypatch, lambda: (time.sleep(0.02), source.write_bytes(source.read_bytes()), os.utime(source, (0, 0)))
+    )
+    with pytest.raises(OSError, match="changed while"):
+        decompress_file(source, target)
+
+
+def test_a_cache_does_not_serve_an_old_source(source, target):
+    for data in TEXT, TEXT.upper():
+        source.write_bytes(data)
+        with fsspec.open(url := f"simplecache::{source.as_uri()}") as file:
+            file.read()
+        compress_file(url, target, overwrite=True)
+        assert huffpack.decompress(target.read_bytes()) == data
+
+
 def test_a_change_that_the_storage_does_not_report(source, target, monkeypatch):
     monkeypatch.setattr(compressing.SourceFile, "check_unchanged", lambda _: None)
     before_writing(monkeypatch, lambda: source.write_bytes(TEXT[:-1] + b"\0"))
@@ -224,28 +244,11 @@ def test_a_target_that_appears_meanwhile(source, target, monkeypatch):
     assert contents(source.parent) == {"source": TEXT, "target": b"theirs"}
 
 
-class Bucket(MemoryFileSystem):
-    """Joins objects by the rules of S3."""
-
-    protocol = ("bucket", "s3")
-    joined = 0
-
-    @classmethod
-    def _strip_protocol(cls, path):
-        return super()._strip_protocol(path.removeprefix("bucket://"))
-
-    def merge(self, path, parts):
-        assert all(self.size(part) >= 5 << 20 for part in parts[:-1])
-        Bucket.joined = len(parts)
-        self.pipe_file(path, b"".join(map(self.cat_file, parts)))
-
-
-@pytest.fixture(params=["file", "memory", "bucket"])
+@pytest.fixture(params=["file", "memory", "simplecache::memory"])
 def remote(request, tmp_path_factory):
     """The URL of an empty folder, and a function that gives the files in it."""
-    fsspec.register_implementation("bucket", Bucket, clobber=True)
     url = f"{request.param}://{tmp_path_factory.mktemp('remote').as_posix()}"
-    fs, path = fsspec.url_to_fs(url)
+    fs, path = fsspec.url_to_fs(url.removeprefix("simplecache::"))
     yield url, lambda: {name.rpartition("/")[2]: fs.cat_file(name) for name in fs.find(path)}
     MemoryFileSystem.store.clear()
 
@@ -255,10 +258,9 @@ def test_urls(remote, source):
     source.write_bytes(data := noise(6 << 20) + LARGE)
     compress_file(source, f"{url}/a.huff", scheduler="threads")
     decompress_file(f"{url}/a.huff", f"{url}/a", scheduler="threads")
-    assert not url.startswith("bucket") or Bucket.joined == 2
     with pytest.raises(FileExistsError):
         compress_file(source, f"{url}/a")
-    with pytest.raises(OSError, match="both the source and the target"):
+    with pytest.raises(OSError, match="both the input and the output"):
         compress_file(f"{url}/a", f"{url}/a", overwrite=True)
     assert files() == {"a": data, "a.huff": huffpack.compress(data)}
 

@@ -40,6 +40,16 @@ def test_text(url):
         assert list(file) == ["één\n", "twee\n"]
 
 
+def test_writing_through_a_cache(url):
+    with fsspec.open(f"simplecache::{url}", "wb", compression="infer") as file:
+        file.write(TEXT)
+    assert raw(url) == huffpack.compress(TEXT)
+    fs, path = fsspec.url_to_fs(f"simplecache::{url}")
+    with fs.open(path, "wb", compression="huffpack") as file:
+        file.write(b"new")
+    assert raw(url) == huffpack.compress(b"new")
+
+
 def test_closing_closes_the_stored_file(url):
     fs, path = fsspec.url_to_fs(url)
     with fs.open(path, "wb", compression="infer") as file:
