@@ -1,11 +1,13 @@
 """Builds every .pyx file of the package. Only `huffpack.core.kernels` links the C; the others call it through that."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.egg_info import egg_info
 
 DIRECTIVES = {
     "language_level": 3,
@@ -32,7 +34,18 @@ def extension(source: str) -> Extension:
     )
 
 
+class EggInfo(egg_info):
+    """setuptools renames the extra `ml_dtypes` to `ml-dtypes`. pip 23.2 tells them apart, so both are listed."""
+
+    def run(self) -> None:
+        super().run()
+        metadata = Path(self.egg_info, "PKG-INFO")
+        line = re.compile(r'^(Provides-Extra: |Requires-Dist: .*extra == ")ml-dtypes("?)$', re.MULTILINE)
+        metadata.write_text(line.sub(r"\g<0>\n\1ml_dtypes\2", metadata.read_text("utf-8")), "utf-8")
+
+
 setup(
+    cmdclass={"egg_info": EggInfo},
     ext_modules=cythonize(
         [extension(source) for source in files("huffpack", "*.pyx")],
         compiler_directives=DIRECTIVES,
