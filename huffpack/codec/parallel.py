@@ -11,10 +11,12 @@ import operator
 import os
 from contextlib import suppress
 
+from huffpack.fileio.transport import waiting
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     Job = TypeVar("Job")
     Result = TypeVar("Result")
@@ -27,6 +29,12 @@ BYTES_PER_THREAD = 2 << 20
 
 MAX_DEFAULT_THREADS = 8
 """Memory bandwidth runs out near here."""
+
+ROOM_PER_THREAD = 128 << 20
+"""The address space that a thread may claim: its stack, its buffers, and the 64 MiB that glibc reserves for it."""
+
+_INTERRUPT = -1
+"""Stands for a job's number where an error belongs to no job, and so comes before all others."""
 
 
 def thread_count(threads: int | None, size: int | None = None) -> int:
@@ -49,89 +57,147 @@ def run_in_order(
     `jobs` is advanced, and `deliver` called, by one thread at a time, in order. At most 2 * threads jobs are under way.
     The thread that takes a job finishes its `work` before it takes another.
     The error that is raised is the one that the plain loop would meet; all that comes before it is delivered.
+    If memory runs out in `work`, the calling thread does that job again, and all the rest, alone.
     """
-    if threads == 1:
+    if threads == 1 or not (helpers := _helpers_that_fit(threads - 1)):
         for job in jobs:
             deliver(work(job))
-        return
+    else:
+        _Pipeline(jobs, work, deliver).run(helpers)
 
-    from queue import SimpleQueue
 
-    source = iter(jobs)
-    reading, state = _thread.allocate_lock(), _thread.allocate_lock()
-    tickets: SimpleQueue[bool] = SimpleQueue()  # one for each job that may start
-    wakes: SimpleQueue[None] = SimpleQueue()
-    started: list[int] = []
-    ended: list[None] = []
-    finished: dict[int, Result] = {}
-    errors: dict[int, BaseException] = {}
-    taken = delivered = 0
+def _helpers_that_fit(wanted: int) -> int:
+    """Under a limit on address space, a thread that only just starts would take the room that the job needs."""
+    import mmap
 
-    def hand_on(number: int, result: Result) -> None:
+    reserved: list[mmap.mmap] = []
+    with suppress(OSError, MemoryError):
+        while len(reserved) < wanted:
+            reserved.append(mmap.mmap(-1, ROOM_PER_THREAD, access=mmap.ACCESS_COPY))
+    return len(reserved)
+
+
+class _AbandonedError(Exception):
+    """Ends the wait for a job's input, since an earlier job has failed."""
+
+
+class _Pipeline:
+    """One call of `run_in_order`: the calling thread and its helpers. Jobs are numbered from 0."""
+
+    def __init__(self, jobs: Iterable[Any], work: Callable[[Any], Any], deliver: Callable[[Any], object]) -> None:
+        from queue import SimpleQueue
+
+        self._jobs, self._work, self._deliver = iter(jobs), work, deliver
+        self._reading, self._state = _thread.allocate_lock(), _thread.allocate_lock()
+        self._tickets: SimpleQueue[bool] = SimpleQueue()  # a True for each job that may start; False ends a thread
+        self._wakes: SimpleQueue[None] = SimpleQueue()
+        self._finished: dict[int, Any] = {}  # results that wait for their turn
+        self._postponed: dict[int, Any] = {}  # jobs that ran out of memory
+        self._errors: dict[int, BaseException] = {}
+        self._taken = self._delivered = self._helpers_at_work = 0
+        self._dismissed = False
+
+    def run(self, helpers: int) -> None:
+        for _ in range(2 * (helpers + 1)):
+            self._tickets.put(True)
+        try:
+            self._serve(helpers)
+            self._wait_for_helpers()
+        except BaseException as interrupt:
+            # No thread may go on writing once the caller has its error. Only a second Ctrl-C gives up on them.
+            if self._errors.setdefault(_INTERRUPT, interrupt) is not interrupt:
+                raise
+            self._tickets.put(False)
+            self._wait_for_helpers()
+        try:
+            self._finish_alone()
+        finally:
+            vars(self).update(_jobs=None, _work=None, _deliver=None)  # a late helper must keep no buffer alive
+
+    def _start(self, helpers: int) -> None:
+        # threading.Thread would wait until each thread runs, which takes as long as a job.
+        with suppress(RuntimeError, MemoryError):  # a limit, or Python is shutting down: fewer give the same result
+            for _ in range(helpers):
+                _thread.start_new_thread(self._help, ())
+
+    def _help(self) -> None:
+        """A helper counts itself, so nobody waits for one that dies before it gets here."""
+        with self._state:
+            if self._dismissed:
+                return
+            self._helpers_at_work += 1
+        try:
+            self._serve()
+        finally:
+            with self._state:
+                self._helpers_at_work -= 1
+            self._wakes.put(None)
+
+    def _wait_for_helpers(self) -> None:
+        with self._state:
+            self._dismissed = True
+        while self._helpers_at_work:
+            self._wakes.get()
+
+    def _serve(self, helpers_to_start: int = 0) -> None:
+        outer_check = waiting.check
+        try:
+            waiting.check = self._check_wanted
+            while self._tickets.get() and self._do_next(helpers_to_start):
+                helpers_to_start = 0
+        finally:
+            self._tickets.put(False)  # for the next thread that waits
+            waiting.check = outer_check
+
+    def _check_wanted(self) -> None:
+        if self._errors:
+            raise _AbandonedError
+
+    def _do_next(self, helpers_to_start: int) -> bool:
+        """Returns whether to go on. The job is gone by then: the caller may need its buffers released."""
+        number = _INTERRUPT
+        try:
+            with self._reading:
+                if self._errors or self._postponed:
+                    return False
+                self._start(helpers_to_start)  # only now: the first read may be one that only a signal can end
+                number = self._taken
+                self._taken += 1
+                if (job := next(self._jobs, self)) is self:
+                    return False
+            try:
+                result = self._work(job)
+            except MemoryError:
+                self._postponed[number] = job
+                return False
+            self._hand_on(number, result)
+        except BaseException as error:
+            self._errors[number if isinstance(error, Exception) else _INTERRUPT] = error
+            return False
+        return True
+
+    def _hand_on(self, number: int, result: Any) -> None:
         """Whoever holds the next result delivers it and those that wait behind it; nobody waits for their turn."""
-        nonlocal delivered
-        with state:
-            if number != delivered:
-                finished[number] = result
+        with self._state:
+            if number != self._delivered:
+                self._finished[number] = result
                 return
         while True:
-            deliver(result)
-            tickets.put(True)
-            with state:
-                delivered += 1
-                if delivered not in finished:
+            self._deliver(result)
+            self._tickets.put(True)
+            with self._state:
+                self._delivered += 1
+                if self._delivered not in self._finished:
                     return
-                result = finished.pop(delivered)
+                result = self._finished.pop(self._delivered)
 
-    def serve() -> None:
-        number = -1
-
-        def do_next() -> bool:
-            """A job must be gone before its thread reports the end: the caller may need its buffers released."""
-            nonlocal taken, number
-            with reading:
-                number = taken
-                taken += 1
-                try:
-                    job = next(source)
-                except StopIteration:
-                    return False
-            hand_on(number, work(job))
-            return True
-
-        try:
-            while tickets.get() and not errors and do_next():
-                pass
-        except BaseException as error:
-            errors[number if isinstance(error, Exception) else -1] = error
-        finally:
-            tickets.put(False)  # for the next thread that waits
-
-    def assist() -> None:
-        try:
-            serve()
-        finally:
-            ended.append(None)
-            wakes.put(None)
-
-    def wait() -> None:
-        while len(ended) < len(started):
-            wakes.get()
-
-    for _ in range(2 * threads):
-        tickets.put(True)
-    try:
-        # threading.Thread would wait until each thread runs, which takes as long as a job. And in one call to C, no
-        # signal comes between starting a thread and counting it.
-        with suppress(RuntimeError):  # a limit on threads, or Python is shutting down: fewer give the same result
-            started.extend(map(_thread.start_new_thread, [assist] * (threads - 1), [()] * (threads - 1)))
-        serve()
-        wait()
-    except BaseException as interrupt:
-        # No thread may go on writing once the caller has its error. Only a second Ctrl-C gives up on them.
-        if errors.setdefault(-1, interrupt) is not interrupt:
-            raise
-        tickets.put(False)
-        wait()
-    if errors:
-        raise errors[min(errors)]
+    def _finish_alone(self) -> None:
+        first_error = min(self._errors, default=self._taken)
+        for number in sorted(self._postponed):
+            if number < first_error:
+                self._hand_on(number, self._work(self._postponed[number]))
+        if self._errors:
+            raise self._errors[first_error]
+        if self._postponed:
+            self._postponed.clear()
+            run_in_order(self._jobs, self._work, self._deliver, 1)

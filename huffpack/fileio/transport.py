@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import io
+import os
 from _thread import _local
 
 from huffpack.core.memory import Output
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     Sink: TypeAlias = Callable[[bytes | memoryview], object]
     """Takes all of the data. It must not keep a view, whose buffer will be reused."""
 
+CHECK_MILLISECONDS = 50
+
 _BUILT_IN = (io.FileIO, io.BytesIO, io.BufferedReader, io.BufferedWriter, io.BufferedRandom)
 
 
@@ -27,13 +30,51 @@ def _not_ready() -> BlockingIOError:
 
 
 def can_seek(file: Any) -> bool:
-    return hasattr(file, "seekable") and bool(file.seekable())
+    try:
+        return bool(file.seekable())
+    except (AttributeError, OSError, NotImplementedError):
+        return False
+
+
+def is_plain_file(file: Any) -> bool:
+    """Whether this is a file of the system, or one in memory. Others may say that they can seek, and then fail to."""
+    return isinstance(getattr(file, "raw", file), (io.FileIO, io.BytesIO))
+
+
+class _Waiting(_local):
+    check: Callable[[], None] | None = None
+    """While the thread waits for a pipe, it calls this now and then. To end the wait, it raises."""
+
+
+waiting = _Waiting()
+
+
+def _interruptible(source: Source, file: Any) -> Source:
+    """A signal ends only the main thread's read of an idle pipe, and another thread's error ends none."""
+    buffered = None if isinstance(file, io.BufferedIOBase) else 0  # bytes that can be had without waiting
+
+    def read_into(buffer: memoryview) -> int:
+        nonlocal buffered
+        if buffered is None and not (buffered := len(file.peek())):
+            return 0
+        if not buffered and waiting.check and os.get_blocking(file.fileno()):
+            import select
+
+            pipe = select.poll()
+            pipe.register(file, select.POLLIN)
+            while not pipe.poll(CHECK_MILLISECONDS):
+                waiting.check()
+        count = source(buffer)
+        buffered = max(buffered - count, 0)  # read1() never refills the buffer
+        return count
+
+    return read_into
 
 
 def source_of(file: Any) -> Source:
     """Reads from anything with a read() method. Where it can, it does not wait for more than has arrived."""
     # A buffered readinto() waits until the buffer is full, which only a file on disk is sure to do.
-    direct = type(file) is io.FileIO or (type(file) in _BUILT_IN and file.seekable())
+    direct = type(file) is io.FileIO or (type(file) in _BUILT_IN and can_seek(file))
     has_read1 = getattr(type(file), "read1", None) not in (None, io.BufferedIOBase.read1)
 
     def read_into(buffer: memoryview) -> int:
@@ -49,7 +90,9 @@ def source_of(file: Any) -> Source:
             raise _not_ready()
         return count
 
-    return read_into
+    is_descriptor = type(file) in _BUILT_IN and type(getattr(file, "raw", file)) is io.FileIO
+    may_idle = is_descriptor and os.name == "posix" and not file.seekable()
+    return _interruptible(read_into, file) if may_idle else read_into
 
 
 def sink_of(file: Any) -> Sink:

@@ -189,8 +189,9 @@ class _TallyingEncoder(Encoder):
         return super().frame(data, note)
 
     def blocks_into(self, data: Any, position: int, out: Any) -> int:
-        self._count(data)
-        return super().blocks_into(data, position, out)
+        length = super().blocks_into(data, position, out)
+        self._count(data)  # last, since a job that runs out of memory is done again
+        return length
 
 
 class _SymbolCounter:

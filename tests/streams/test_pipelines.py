@@ -1,11 +1,13 @@
 """The pipelines from a source to a sink, which the command line runs."""
 
 import io
+import os
 import signal
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -138,3 +140,67 @@ def test_no_thread_works_on_after_ctrl_c():
     finally:
         signal.signal(signal.SIGINT, previous)
     assert len(done) == 1
+
+
+def test_a_thread_that_dies_as_it_starts_is_not_waited_for(large, large_archive, monkeypatch):
+    monkeypatch.setattr("_thread.start_new_thread", lambda *_: 1)
+    assert run(compress_stream, large, Encoder(), threads=4) == large_archive
+
+
+def test_a_job_that_runs_out_of_memory_is_done_by_the_caller():
+    caller, failed, results = threading.get_ident(), threading.Event(), []
+
+    def work(job):
+        if threading.get_ident() != caller:
+            failed.set()
+            raise MemoryError
+        assert failed.wait(30)
+        return job
+
+    run_in_order(range(50), work, results.append, 4)
+    assert results == list(range(50))
+
+
+LIMITED = """
+import io, resource, huffpack
+data = bytes(range(256)) * 100_000
+archive, (_, most) = huffpack.compress(data, threads=1), resource.getrlimit(resource.RLIMIT_AS)
+for room in (12, 20, 28, 40, 80, 150, 300):
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (room << 20), most))
+    huffpack.compress_file(io.BytesIO(data), "/dev/null", threads=8)
+    huffpack.decompress_file(io.BytesIO(archive), "/dev/null", threads=8)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or "LD_PRELOAD" in os.environ, reason="reads /proc; ASan needs room")
+def test_a_limit_on_address_space_means_fewer_threads():
+    done = subprocess.run([sys.executable, "-c", LIMITED], stderr=subprocess.PIPE, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+ON_A_PIPE = """
+import os, signal, sys, huffpack
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    huffpack.decompress_file(sys.stdin.buffer, os.devnull, threads=4)
+except KeyboardInterrupt:
+    sys.exit(3)
+except huffpack.HuffpackError:
+    sys.exit(4)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and pipes")
+@pytest.mark.parametrize("size", [600_000, 1_500_000, 3_000_000])
+@pytest.mark.parametrize("damaged", [False, True])
+def test_an_idle_pipe_holds_up_neither_ctrl_c_nor_an_error(large, size, damaged):
+    archive = bytearray(compress(large[:size]))
+    archive[-500] ^= damaged
+    with subprocess.Popen([sys.executable, "-c", ON_A_PIPE], stdin=subprocess.PIPE, bufsize=0) as process:
+        with suppress(BrokenPipeError):
+            process.stdin.write(archive)
+        if not damaged:
+            time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+        assert process.wait(30) == (4 if damaged else 3)
