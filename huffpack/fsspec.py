@@ -7,6 +7,7 @@ from typing import Any
 
 from huffpack.codec.files import HuffpackFile
 from huffpack.extras import require
+from huffpack.fileio.transport import can_seek
 
 require("fsspec", "fsspec")
 from fsspec.compression import register_compression  # noqa: E402
@@ -19,19 +20,22 @@ class _OwningFile(HuffpackFile):
     """Closes the file under it, which `fs.open(compression=...)` gives nobody else. Closing is what ends an upload."""
 
     def __init__(self, file: Any, mode: str = "rb") -> None:
-        self._under = file
         try:
             # fsspec's wrapper of a local file costs a copy, and claims to be readable when it is open for appending.
             super().__init__(file.f if isinstance(file, LocalFileOpener) else file, mode)
         except BaseException:
             file.close()
             raise
+        # The raw stream may outlive this object, as in `for line in fs.open(...)`.
+        raw: Any = self._raw if self.writable() else self._reader.raw
+        raw.companions += (file,)
+        self._starts_data = self.writable() and not self._follows_data
+        if mode[0] == "a" and not can_seek(file):  # an upload, whose earlier content could not be checked
+            self._starts_data = not getattr(file, "loc", 0)
 
-    def close(self) -> None:
-        try:
-            super().close()
-        finally:
-            self._under.close()
+    def seekable(self) -> bool:
+        """fsspec's text file writes a byte order mark only if this is true, as it is for gzip."""
+        return super().seekable() or self._starts_data
 
 
 def register() -> None:

@@ -34,16 +34,29 @@ COMMANDS = {
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 WAKE_SECONDS = 0.25
 
+LITERAL = "\0"
+"""Marks a word that is no option while it is parsed. No real argument can hold this character."""
+
 
 class Parser(argparse.ArgumentParser):
     """Raises usage errors, so that one place reports them, and so that a line can be parsed on trial."""
 
     def error(self, message: str) -> NoReturn:
-        raise argparse.ArgumentError(None, message)
+        raise argparse.ArgumentError(None, message.replace(LITERAL, ""))
 
     def parse(self, words: Sequence[str]) -> argparse.Namespace:
         # Options may stand between files. Before Python 3.12.7, parsing them so loses the meaning of "--".
-        return self.parse_args(words) if "--" in words else self.parse_intermixed_args(words)
+        if "--" not in words:
+            return self.parse_intermixed_args(words)
+        start = words.index("--") + 1
+        args = self.parse_intermixed_args([*words[:start], *(LITERAL + word for word in words[start:])])
+        return argparse.Namespace(**{name: unmarked(value) for name, value in vars(args).items()})
+
+
+def unmarked(value: object) -> object:
+    if isinstance(value, list):
+        return [unmarked(item) for item in value]
+    return value.removeprefix(LITERAL) if isinstance(value, str) else value
 
 
 def load(command: str | None) -> tuple[ModuleType, Parser]:

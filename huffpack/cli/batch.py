@@ -7,13 +7,17 @@ import io
 import os
 import stat
 import sys
+from contextlib import nullcontext
 
-from huffpack.cli.inputs import STANDARD, SUFFIX, Input, is_archive_name, name_of, walk, widen_pipe
+from huffpack.cli.finding import Walker, identity, listed_paths
+from huffpack.cli.inputs import STANDARD, SUFFIX, Input, is_archive_name, name_of, widen_pipe
 from huffpack.cli.listing import Listing, percent
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.cli.progress import Progress
 from huffpack.errors import HuffpackError
 from huffpack.fileio.checks import refuse_own_input, source_changed
+from huffpack.fileio.holes import SparseWriter
+from huffpack.fileio.locking import AppendLock, is_appending
 from huffpack.fileio.output import NamedWriter, OutputFile
 
 TYPE_CHECKING = False
@@ -24,23 +28,36 @@ if TYPE_CHECKING:
 class Batch:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
-        self.paths: list[str] = args.files or [STANDARD]
+        self.paths: list[str] = args.files or ([STANDARD] if args.files_from is None else [])
         self.writes = not (args.list or args.test)
         self.compressing = self.writes and not args.decompress
         self.progress = Progress("", quiet=True)
         self.listing = Listing()
         self.status = 0
-        self.unsaved: set[tuple[int, int]] = set()  # the named inputs that have no result yet
+        self.unsaved: set[tuple[int, int]] = set()  # the inputs that have no result yet
+        self.source_of: dict[tuple[int, int], tuple[int, int]] = {}  # for each result so far
+        self.top_of: dict[str, str] = {}  # for each file that -r found, the folder that was named
         for path in self.paths:  # argparse takes -9 for a file
             if path.startswith("-") and path[1:].isdecimal() and not os.path.lexists(path):
                 raise argparse.ArgumentError(None, f"{path}: there are no levels; --order 1 or 2 gives smaller files")
-        if args.output is not None:
-            if args.stdout:
-                raise argparse.ArgumentError(None, "-c and -o both name the output; give one of them")
-            if not args.output:
-                raise argparse.ArgumentError(None, "-o needs a path")
-            if len(self.paths) > 1 or (args.recursive and os.path.isdir(self.paths[0])):
-                raise argparse.ArgumentError(None, "-o takes a single input; use -c to join several")
+        if args.files_from is not None:
+            if args.files_from == STANDARD and STANDARD in self.paths:
+                raise argparse.ArgumentError(None, "stdin cannot be both an input and the list of inputs")
+            self.paths = self.paths + listed_paths(args.files_from)
+        self.check_output_options()
+
+    def check_output_options(self) -> None:
+        args = self.args
+        paths = {"-o": args.output, "--output-dir": args.output_dir}
+        given = ["-c"] * args.stdout + [flag for flag, path in paths.items() if path is not None]
+        if len(given) > 1:
+            raise argparse.ArgumentError(None, f"{given[0]} and {given[1]} both name the output; give one of them")
+        if "" in paths.values():
+            raise argparse.ArgumentError(None, f"{given[0]} needs a path")
+        if args.output and (len(self.paths) > 1 or (args.recursive and any(map(os.path.isdir, self.paths)))):
+            raise argparse.ArgumentError(None, "-o takes a single input; use -c to join several, or --output-dir")
+        if args.output_dir and STANDARD in self.paths:
+            raise argparse.ArgumentError(None, "--output-dir needs named files; use -o for stdin")
 
     def run(self) -> int:
         inputs = list(self.find_inputs())  # all of them first, so that -r never meets its own results
@@ -60,10 +77,10 @@ class Batch:
                         if not self.compressing and not self.args.force and path == STANDARD and source.file.isatty():
                             raise ValueError("is a terminal; name an archive, or use -f")
                         handle(source, target)
-                    self.unsaved.discard((source.status.st_dev, source.status.st_ino))
-                except BrokenPipeError:
-                    raise
+                    self.unsaved.discard(identity(source.status))
                 except FAILURES as error:
+                    if isinstance(error, BrokenPipeError) or self.listing.has_failed:
+                        raise
                     self.fail(error, path)
         self.listing.finish()
         return self.status
@@ -82,19 +99,25 @@ class Batch:
 
     def find_inputs(self) -> Iterator[tuple[str, int | None]]:
         """Each path with its size, or with None if it is no regular file."""
-
-        def skip(path: str, reason: str) -> None:
-            self.note(path, f"{reason}; skipped")
-
+        walker = Walker(
+            self.note,
+            self.fail,
+            archives=not self.compressing,
+            follow=self.args.follow_links,
+            every_way=bool(self.args.output_dir),
+        )
         for path in self.paths:
             try:
                 found = os.stat(0 if path == STANDARD else path)
                 if stat.S_ISREG(found.st_mode) and (self.compressing or is_archive_name(path)):
-                    self.unsaved.add((found.st_dev, found.st_ino))
+                    self.unsaved.add(identity(found))
                 if not stat.S_ISDIR(found.st_mode):
                     yield path, found.st_size if stat.S_ISREG(found.st_mode) else None
                 elif self.args.recursive and path != STANDARD:
-                    yield from walk(path, not self.compressing, skip, self.fail)
+                    for inner, status in walker.walk(path):
+                        self.top_of[inner] = path
+                        self.unsaved.add(identity(status))
+                        yield inner, status.st_size
                 else:
                     raise ValueError("is a folder; use -r for the files in it, or tar to make one archive")
             except FAILURES as error:
@@ -110,12 +133,26 @@ class Batch:
             return str(self.args.output)
         if not regular:
             raise ValueError("is not a regular file; use -c or -o to say where the result goes")
+        if not self.compressing and not is_archive_name(path):
+            raise ValueError(f"does not end in {SUFFIX}; use -c or -o to say where the result goes")
+        if self.args.output_dir:
+            path = self.mirrored(path)
         if self.compressing:
             return path + SUFFIX
-        if not is_archive_name(path):
-            raise ValueError(f"does not end in {SUFFIX}; use -c or -o to say where the result goes")
         # "-.huff" restores to a file, not to stdout.
         return os.path.join(os.curdir, STANDARD) if path == STANDARD + SUFFIX else path.removesuffix(SUFFIX)
+
+    def mirrored(self, path: str) -> str:
+        """Its place under --output-dir. The folders on the way are made, each as private as the one that it mirrors."""
+        source, target = self.top_of.get(path), str(self.args.output_dir)
+        if source is None:
+            os.makedirs(target, exist_ok=True)
+            return os.path.join(target, os.path.basename(path))
+        for name in os.path.relpath(path, source).split(os.sep):
+            if not os.path.isdir(target):
+                os.makedirs(target, os.stat(source).st_mode & 0o777 | 0o700, exist_ok=True)
+            source, target = os.path.join(source, name), os.path.join(target, name)
+        return target
 
     def convert(self, source: Input, target: str) -> None:
         remove, same = False, True
@@ -129,6 +166,7 @@ class Batch:
         else:
             removable = self.args.remove and source.is_file and not os.path.islink(source.path)
             like = source.status if source.is_file else None
+            self.refuse_other_result(source, target)
             output = OutputFile(target, force=self.args.force, inputs=[source.status], like=like, durable=removable)
             if output.is_stream and not (self.args.output or self.args.force):
                 raise ValueError(f"{target} exists, and is no regular file; use -f to write to it")
@@ -139,6 +177,12 @@ class Batch:
                 remove = removable and not output.is_stream
                 if remove and self.compressing:
                     same = source.matches(output.read_back(), self.args.threads)
+            if not output.is_stream:
+                self.source_of[identity(os.lstat(target))] = identity(source.status)
+        self.conclude(source, target, written, remove=remove, same=same)
+
+    def conclude(self, source: Input, target: str, written: int, *, remove: bool, same: bool) -> None:
+        """Report on a source whose result is written, and `remove` it if it is still the `same`."""
         if self.args.verbose:
             sizes = (written, source.consumed) if self.compressing else (source.consumed, written)
             where = "stdout" if target == STANDARD else target
@@ -151,12 +195,19 @@ class Batch:
         elif self.args.remove and source.path != STANDARD:
             self.note(source.path, "kept: --rm only replaces a regular file with another")
 
+    def refuse_other_result(self, source: Input, target: str) -> None:
+        """Files are compared, not names: two names may differ only in case, or lead through a link."""
+        if self.source_of and os.path.lexists(target):
+            own = identity(source.status)
+            if self.source_of.get(identity(os.lstat(target)), own) != own:
+                raise ValueError(f"its result would replace {target}, which is that of another input")
+
     def is_unsaved(self, path: str) -> bool:
         try:
             found = os.stat(path)
         except FileNotFoundError:
             return False
-        return (found.st_dev, found.st_ino) in self.unsaved
+        return identity(found) in self.unsaved
 
     def code(self, source: Input, file: NamedWriter, *, stream: bool) -> int:
         """Compress or restore `source` to `file`, and return how many bytes that made."""
@@ -173,12 +224,28 @@ class Batch:
 
             if stream and not self.args.force and file.isatty():
                 raise ValueError("compressed data is not written to a terminal; redirect it, or use -f (or see --help)")
-            compress_content(source.read_into, sink, order=self.args.order, threads=self.args.threads, size=source.size)
+            with AppendLock(file) if stream else nullcontext():
+                if stream and is_appending(file):
+                    self.note_cut_end(file)
+                compress_content(
+                    source.read_into, sink, order=self.args.order, threads=self.args.threads, size=source.size
+                )
         else:
             from huffpack.codec.reading import decompress_stream
 
-            decompress_stream(source.read_into, sink, threads=self.args.threads, size=source.size)
+            with SparseWriter(file, sink) as sparse:
+                decompress_stream(source.read_into, sparse.write, threads=self.args.threads, size=source.size)
+            return sparse.written
         return written
+
+    def note_cut_end(self, file: NamedWriter) -> None:
+        """Under `>>`. To refuse would lose what a pipe brings, so the frame is added all the same."""
+        from huffpack.codec.appending import prepare_to_append
+
+        try:
+            prepare_to_append(file)
+        except HuffpackError:
+            self.note("stdout", "does not end with a whole frame; to read what is added, use -dc --recover")
 
     def decode(self, source: Input) -> tuple[int, int]:
         """Check all of an archive. Returns its number of frames and its original size."""

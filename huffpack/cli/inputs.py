@@ -1,4 +1,4 @@
-"""The files that compression reads: finding them, and noticing if they change meanwhile."""
+"""Reads an input of the command, and notices if it changes meanwhile."""
 
 from __future__ import annotations
 
@@ -14,8 +14,6 @@ from huffpack.fileio.transport import fill, source_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
     from huffpack.cli.progress import Progress
 
 STANDARD = "-"
@@ -28,36 +26,6 @@ def name_of(path: str) -> str:
 
 def is_archive_name(path: str) -> bool:
     return path.endswith(SUFFIX) and os.path.basename(path) != SUFFIX
-
-
-def walk(
-    top: str, archives: bool, skip: Callable[[str, str], None], fail: Callable[[OSError], None]
-) -> Iterator[tuple[str, int]]:
-    """(path, size) of the archives under a folder, or of the other regular files. Links are never followed."""
-    folders = [top]
-    while folders:
-        try:
-            with os.scandir(folders.pop()) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-        except OSError as error:
-            fail(error)
-            continue
-        inner = []
-        for entry in entries:
-            try:
-                found = entry.stat(follow_symlinks=False)
-            except OSError as error:
-                fail(error)
-                continue
-            if stat.S_ISDIR(found.st_mode):
-                inner.append(entry.path)
-            elif not stat.S_ISREG(found.st_mode):
-                skip(entry.path, "is a link" if stat.S_ISLNK(found.st_mode) else "is not a regular file")
-            elif is_archive_name(entry.name) != archives:
-                skip(entry.path, f"does not end in {SUFFIX}" if archives else f"already ends in {SUFFIX}")
-            else:
-                yield entry.path, found.st_size
-        folders += reversed(inner)
 
 
 def widen_pipe(descriptor: int) -> None:

@@ -16,12 +16,20 @@ class Listing:
 
     def __init__(self) -> None:
         self._rows: list[tuple[int, int, int]] = []
+        self.has_failed = False
 
     def add(self, name: str, frames: int, compressed: int, original: int) -> None:
         if not self._rows:
-            print(ROW.format("frames", "compressed", "original", "ratio", "name"))
+            self._print("frames", "compressed", "original", "ratio", "name")
         self._rows.append((frames, compressed, original))
-        print(ROW.format(f"{frames:,}", f"{compressed:,}", f"{original:,}", percent(compressed, original), shown(name)))
+        self._print(f"{frames:,}", f"{compressed:,}", f"{original:,}", percent(compressed, original), shown(name))
+
+    def _print(self, *cells: str) -> None:
+        try:
+            print(ROW.format(*cells), flush=True)
+        except OSError as error:
+            error.filename, self.has_failed = "stdout", True
+            raise
 
     def finish(self) -> None:
         if len(self._rows) > 1:

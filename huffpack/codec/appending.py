@@ -18,6 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO
 
+    from _typeshed import StrOrBytesPath
+
     from huffpack.codec.writing import BlockCutter
 
 
@@ -29,7 +31,7 @@ def prepare_to_append(file: IO[bytes]) -> bool:
     try:
         if file.readable():
             has_data = Archive(file).check_end()
-        elif is_path(path := getattr(file, "name", None)) and os.path.isfile(path):
+        elif path := _readable_path(file):
             file.flush()
             with open(path, "rb", buffering=0) as reopened:
                 has_data = Archive(reopened).check_end()
@@ -38,6 +40,14 @@ def prepare_to_append(file: IO[bytes]) -> bool:
         raise type(error)(f"cannot append: {error}") from None
     file.seek(0, io.SEEK_END)
     return has_data
+
+
+def _readable_path(file: IO[bytes]) -> StrOrBytesPath | None:
+    """Where a write-only file can be read. Its descriptor is the surer way: stdout has no name, and a name can move."""
+    paths = [getattr(file, "name", None)]
+    with suppress(AttributeError, OSError):
+        paths.insert(0, f"/proc/self/fd/{file.fileno()}")
+    return next((path for path in paths if is_path(path) and os.path.isfile(path) and os.access(path, os.R_OK)), None)
 
 
 class RawAppender(RawWriter):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import sys
+from _thread import RLock
 
 from huffpack.codec.appending import RawAppender, prepare_to_append
 from huffpack.codec.buffers import as_bytes
@@ -13,6 +14,7 @@ from huffpack.codec.rawfiles import RawReader, RawWriter
 from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, check_flush_mode, with_size_keyword
 from huffpack.codec.writing import BlockCutter
 from huffpack.fileio.checks import check_path_or_file, is_path
+from huffpack.fileio.locking import AppendLock, is_appending
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ class _Unavailable:
 
 _NO_READER: Any = _Unavailable("reading")
 _NO_WRITER: Any = _Unavailable("writing")
+_CLOSED_WRITER: Any = io.BufferedWriter(io.BytesIO())
+_CLOSED_WRITER.close()
 
 
 class HuffpackFile(io.BufferedIOBase):
@@ -45,6 +49,7 @@ class HuffpackFile(io.BufferedIOBase):
 
     The mode is "r", "w", "x" or "a", with or without "b". A file object stays open, and is read from its position.
     Reading gives only bytes that have passed their check. What is written is whole only after `close`.
+    One writer at a time appends to a file: another waits here, or gets a BlockingIOError if it is in the same thread.
     """
 
     FLUSH_BLOCK = FLUSH_BLOCK
@@ -71,10 +76,15 @@ class HuffpackFile(io.BufferedIOBase):
         else:
             self._file = file  # type: ignore[assignment]
         owned = self._file is not file
+        if (name := getattr(self._file, "name", None)) is not None:
+            self.name = name
         if cutter:
+            self._close_lock = RLock()
             self._raw = RawAppender(self._file, cutter) if can_mend else RawWriter(self._file, owned, cutter)
             self._writer = io.BufferedWriter(self._raw, BUFFER_SIZE)
             try:
+                if mode[0] == "a" or (not owned and is_appending(file)):
+                    self._raw.companions = (AppendLock(self._file),)
                 self._follows_data = mode[0] == "a" and prepare_to_append(self._file)
             except BaseException:
                 self._raw.close()
@@ -119,6 +129,8 @@ class HuffpackFile(io.BufferedIOBase):
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         """Move within the original bytes, stopping at either end. Only the block there is decoded."""
+        if self.mode == "wb":
+            raise io.UnsupportedOperation("a compressed file cannot seek while it is written")
         return self._reader.seek(offset, whence)
 
     def tell(self) -> int:
@@ -133,10 +145,10 @@ class HuffpackFile(io.BufferedIOBase):
         """Pass on all that was written, so that a reader can restore it. FLUSH_FRAME also makes the archive whole."""
         check_flush_mode(mode)
         if self.writable() and not self._closing:
-            self._flush(mode)
+            self._writer.flush()
+            self._end(mode)
 
-    def _flush(self, mode: int) -> None:
-        self._writer.flush()
+    def _end(self, mode: int) -> None:
         self._raw.end(frame=mode == FLUSH_FRAME)
         if hasattr(self._file, "flush"):
             self._file.flush()
@@ -148,17 +160,21 @@ class HuffpackFile(io.BufferedIOBase):
 
     def _close(self, *, quietly: bool) -> None:
         """`quietly`, a write that has already raised its error does not raise another."""
-        if self.closed:
-            return
-        if self.mode == "wb":
-            self._raw.refuse_reentry()
-        self.closed = True
         if self.mode == "rb":
+            self.closed = True
             self._reader.close()
-        else:
+            return
+        self._raw.refuse_reentry()
+        with self._close_lock:
+            if self.closed:
+                return
+            self.closed = True
+            writer, self._writer = self._writer, _CLOSED_WRITER
             with self._raw:
                 if not (quietly and self._raw.has_failed):
-                    self._flush(FLUSH_FRAME)
+                    # This flushes and shuts the buffer in one step, so another thread's write is stored or raises.
+                    writer.detach()
+                    self._end(FLUSH_FRAME)
 
     def _check_open(self) -> None:
         if self.closed:
@@ -176,13 +192,9 @@ class HuffpackFile(io.BufferedIOBase):
         return self.readable() and self._reader.seekable()
 
     def fileno(self) -> int:
-        """That of the compressed file."""
+        """There is none. Libraries that are given a descriptor use it, and would go around the codec."""
         self._check_open()
-        return self._file.fileno()
-
-    @property
-    def name(self) -> Any:
-        return self._file.name
+        raise io.UnsupportedOperation("a compressed file has no descriptor for its original bytes")
 
 
 class _TextWriter(io.TextIOWrapper):

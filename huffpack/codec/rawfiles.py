@@ -16,14 +16,18 @@ from huffpack.codec.writing import BlockCutter
 from huffpack.core.decoding import Run, Scanner
 from huffpack.core.memory import Output, copy_into
 from huffpack.errors import HuffpackError
-from huffpack.fileio.transport import can_seek, sink_of, source_of
+from huffpack.fileio.transport import can_seek, is_plain_file, sink_of, source_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import IO
+    from typing import IO, Protocol
 
     from _typeshed import ReadableBuffer, WriteableBuffer
+
+    class Closable(Protocol):
+        def close(self) -> object: ...
+
 
 SMALL_RUN = 1 << 16
 """How much of tiny blocks is decoded at a time. A larger block comes alone, and stays in the cache while it is read."""
@@ -35,10 +39,11 @@ NOTHING = memoryview(b"")
 
 
 class RawFile(io.RawIOBase):
-    """Closing it closes the compressed file too, if that is `owned`."""
+    """Closing it closes the compressed file too, if that is `owned`, and then its `companions`."""
 
     __slots__ = ("closed",)  # the buffer above asks for it in every call, and a slot is the fastest to answer
     closed: bool
+    companions: tuple[Closable, ...] = ()
 
     def __init__(self, file: IO[bytes], owned: bool) -> None:
         self.closed = False
@@ -51,8 +56,12 @@ class RawFile(io.RawIOBase):
 
     def close(self) -> None:
         self.closed = True
-        if self._owned:
-            self._file.close()
+        try:
+            if self._owned:
+                self._file.close()
+        finally:
+            for companion in self.companions:
+                companion.close()
 
 
 class RawReader(RawFile):
@@ -63,7 +72,10 @@ class RawReader(RawFile):
         self._threads = threads
         self._source = source_of(file)
         self._seekable = can_seek(file)
-        self._base = file.tell() if self._seekable else 0
+        try:
+            self._base = file.tell() if self._seekable else 0
+        except (AttributeError, OSError, NotImplementedError):
+            self._seekable, self._base = False, 0
         self._map: FrameMap | None = None
         self._mapped_length = -1
         self._start_at(0, Scanner())
@@ -126,7 +138,7 @@ class RawReader(RawFile):
 
     def readall(self) -> bytes:
         parts: list[bytes | memoryview] = []
-        start, may_map = self._position, self._seekable
+        start, may_map = self._position, self._seekable and is_plain_file(self._file)
         with self._latch:
             while part := self._take(JOB_SIZE):
                 parts.append(part)

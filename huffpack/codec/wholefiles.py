@@ -11,6 +11,8 @@ from functools import partial
 from huffpack.codec.reading import decompress_stream
 from huffpack.codec.writing import compress_content
 from huffpack.fileio.checks import check_path_or_file, has_changed, is_path, refuse_own_input, source_changed
+from huffpack.fileio.holes import SparseWriter
+from huffpack.fileio.locking import AppendLock, is_appending
 from huffpack.fileio.output import OutputFile
 from huffpack.fileio.transport import sink_of, source_of
 
@@ -39,11 +41,11 @@ def compress_file(
 
 
 def decompress_file(source: File, target: File, *, threads: int | None = None, overwrite: bool = False) -> None:
-    """Restore any archive, with the arguments and the care of compress_file()."""
-    _convert(partial(decompress_stream, threads=threads), source, target, overwrite)
+    """Restore any archive, with the arguments and the care of compress_file(). Runs of zeros become holes."""
+    _convert(partial(decompress_stream, threads=threads), source, target, overwrite, sparse=True)
 
 
-def _convert(code: Callable[..., object], source: File, target: File, overwrite: bool) -> None:
+def _convert(code: Callable[..., object], source: File, target: File, overwrite: bool, *, sparse: bool = False) -> None:
     check_path_or_file(source, "read")
     check_path_or_file(target, "write")
     with ExitStack() as stack:
@@ -53,11 +55,17 @@ def _convert(code: Callable[..., object], source: File, target: File, overwrite:
         if is_path(target):
             like = None if reader is source else status
             output = OutputFile(os.fsdecode(target), force=overwrite, inputs=inputs, like=like)
-            sink: Sink = stack.enter_context(output).file.write
+            writer: IO[bytes] = stack.enter_context(output).file
+            sink: Sink = writer.write
         else:
             if written := _regular_file(target):
                 refuse_own_input(getattr(target, "name", None), written, inputs)
-            sink = sink_of(target)
+            writer, sink = target, sink_of(target)
+            if not sparse and is_appending(target):
+                stack.enter_context(AppendLock(target))
+                stack.callback(target.flush)
+        if sparse:
+            sink = stack.enter_context(SparseWriter(writer, sink)).write
         code(source_of(reader), sink, size=status.st_size if status else None)
         if status and reader is not source and has_changed(os.fstat(reader.fileno()), status):
             raise source_changed(reader.name)

@@ -167,3 +167,18 @@ def test_an_ignored_signal_stays_ignored(folder, text):
 def test_a_name_that_stdout_cannot_encode(folder):
     (folder / "二.huff").write_bytes(compress(b""))
     assert run("-l", "二.huff", env={**os.environ, "PYTHONIOENCODING": "ascii"}).stdout.endswith(b"\\u4e8c.huff\n")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_listing_that_cannot_be_written_blames_stdout(archive):
+    with open("/dev/full", "wb") as full:
+        result = run("-l", "b.huff", "b.huff", stdout=full)
+    assert (result.returncode, result.stderr) == (1, b"huffpack: stdout: No space left on device\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads stdout through /dev/fd")
+def test_appending_to_a_cut_archive_keeps_the_new_frame_and_says_how_to_read_it(archive, text):
+    archive.write_bytes(cut := compress(text)[:-9])
+    with archive.open("ab") as sink:
+        assert b"--recover" in run(input=b"new", stdout=sink).stderr
+    assert archive.read_bytes() == cut + compress(b"new")

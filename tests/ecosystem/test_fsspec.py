@@ -76,3 +76,18 @@ def test_a_missing_extra_is_named(extra, monkeypatch):
     monkeypatch.delitem(sys.modules, f"huffpack.{extra}", raising=False)
     with pytest.raises(ImportError, match=rf"huffpack\[{extra}\]"):
         importlib.import_module(f"huffpack.{extra}")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_text_has_one_byte_order_mark(url, encoding):
+    for mode in "wt", "at":
+        with fsspec.open(url, mode, compression="huffpack", encoding=encoding) as file:
+            file.write("één\n")
+    assert huffpack.decompress(raw(url)) == "één\néén\n".encode(encoding)
+
+
+def test_lines_of_a_file_that_nothing_else_refers_to(url):
+    fs, path = fsspec.url_to_fs(url)
+    fs.pipe_file(path, huffpack.compress(TEXT))
+    lines = iter(fs.open(path, "rb", compression="infer"))
+    assert list(lines) == TEXT.splitlines(keepends=True)

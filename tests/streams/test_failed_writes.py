@@ -72,8 +72,8 @@ def test_a_failed_append_spares_that_of_another_writer(path, fail_after):
         try:
             file.write(TEXT)
         finally:
-            with huffpack.open(path, "ab") as other:
-                other.write(b"")
+            with path.open("ab") as other:  # one that takes no lock
+                other.write(compress(b""))
     assert path.read_bytes() == OLD + compress(b"")
 
 

@@ -288,7 +288,8 @@ def test_wrong_direction_closed_files_and_attributes(path):
                 call()
         writer.writelines([b"a\n", b"b\n"])
     with HuffpackFile(os.fsencode(path)) as file:
-        assert os.path.samestat(os.fstat(file.fileno()), path.stat())
+        with pytest.raises(io.UnsupportedOperation):
+            file.fileno()
         assert file.readline() == b"a\n"
         with pytest.raises(io.UnsupportedOperation):
             file.write(b"x")
