@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _PYTHON_SCALARS = {bool, int, float, complex, str, bytes}
+_PYTHON_ROWS = {list, tuple}
 
 
 def exact_array(values: Any) -> NDArray[Any]:
@@ -41,15 +43,16 @@ def is_masked(array: object) -> bool:
 
 def _holds(array: NDArray[Any], values: Any) -> bool:
     """Whether the array that numpy made of `values` equals them."""
-    if type(values) in _PYTHON_SCALARS:
+    if type(values) in _PYTHON_SCALARS or isinstance(values, str | bytes):
         return _holds_items(array.reshape(1), [values])
-    if isinstance(values, Sequence) and not isinstance(values, memoryview | bytearray | str | bytes):
+    if isinstance(values, Sequence) and not isinstance(values, memoryview | bytearray):
         return _holds_items(array, values)
     if array.ndim == 2 and (columns := _columns(values)) is not None:
         return all(_equal(array[:, index], exact_array(column)) for index, column in enumerate(columns))
     if _has_nulls(values):
         raise TypeError("an array has no missing values; fill them in, and compress a mask of them too")
-    if array.ndim > 1 and hasattr(type(values), "to_list"):  # a polars column of structs or of arrays
+    # polars makes such arrays of its columns of structs, of arrays and of strings.
+    if (array.ndim > 1 or array.dtype.kind == "U") and hasattr(type(values), "to_list"):
         return _holds_items(array, [list(row.values()) if isinstance(row, dict) else row for row in values.to_list()])
     if array.dtype.kind == "M" and _has_time_zone(values):
         raise TypeError("an array has no time zone; convert the times to UTC, and remove the zone")
@@ -58,7 +61,9 @@ def _holds(array: NDArray[Any], values: Any) -> bool:
 
 def _holds_items(array: NDArray[Any], items: Sequence[Any]) -> bool:
     types = set(map(type, items))
-    if types <= _PYTHON_SCALARS:
+    if types <= _PYTHON_ROWS:
+        return _holds_items(array.reshape(-1, *array.shape[2:]), list(chain.from_iterable(items)))
+    if all(kind in _PYTHON_SCALARS or issubclass(kind, str | bytes) for kind in types):
         if array.dtype.kind in "biu" or (types == {float} and array.dtype == float):
             return True
         return all(new == old or (new != new and old != old) for new, old in zip(array.tolist(), items, strict=True))
@@ -86,8 +91,9 @@ def _equal(new: NDArray[Any], old: NDArray[Any]) -> bool:
 
 
 def _columns(table: Any) -> Iterable[Any] | None:
-    if hasattr(type(table), "iloc"):  # pandas
-        return (column for _, column in table.items())
+    if hasattr(type(table), "iloc"):  # pandas, whose columns are slow to fetch, and need no check if they are alike
+        are_alike = len(dtypes := set(table.dtypes)) == 1 and isinstance(dtypes.pop(), np.dtype)
+        return () if are_alike else (column for _, column in table.items())
     for method in "itercolumns", "iter_columns":  # Arrow, polars
         if hasattr(type(table), method):
             return list(getattr(table, method)())
@@ -97,8 +103,10 @@ def _columns(table: Any) -> Iterable[Any] | None:
 def _has_nulls(column: Any) -> bool:
     """NaN and NaT are values of numpy's own types, and so of the pandas columns that have those, sparse or not."""
     if hasattr(type(column), "isna"):
-        is_numpy = isinstance(column.dtype, np.dtype) or hasattr(column.dtype, "fill_value")
-        return not is_numpy and bool(column.isna().any())
+        is_sparse_float = hasattr(column.dtype, "fill_value") and column.dtype.kind in "fcmM"
+        return not (isinstance(column.dtype, np.dtype) or is_sparse_float) and bool(column.isna().any())
+    if hasattr(getattr(column, "type", None), "value_type"):  # Arrow does not count nulls in a dictionary or in runs
+        return None in column.to_pylist()
     count = getattr(column, "null_count", 0)  # a number in Arrow, a method in polars
     return bool(count() if callable(count) else count)
 
