@@ -30,9 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     reporting.add_output_options(parser, pictures=("bounds", "lengths", "orders", "tree", "tensors"))
 
 
-def run(args: argparse.Namespace) -> int:
-    paths = reporting.default_inputs(args.files)
-    inputs = paths if args.against is None else [*paths, args.against]
+def _check_options(args: argparse.Namespace, inputs: list[str]) -> None:
     if args.order > MAX_ORDER:
         raise argparse.ArgumentError(None, f"--order can be at most {MAX_ORDER}")
     if "orders" in (args.picture or ()) and not args.order:
@@ -44,6 +42,10 @@ def run(args: argparse.Namespace) -> int:
     check_encoding(args.encoding)
     reporting.check_outputs(args, inputs)
 
+
+def run(args: argparse.Namespace) -> int:
+    paths = reporting.default_inputs(args.files)
+    _check_options(args, paths if args.against is None else [*paths, args.against])
     other = None if args.against is None else _analyze(args.against, args, order=0)
     reports, status = [], 0
     for path in paths:

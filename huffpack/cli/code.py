@@ -18,7 +18,7 @@ from huffpack.cli import reporting
 from huffpack.report.analysis import count_file
 from huffpack.report.explanation import TERMINAL_ROWS, explain
 from huffpack.report.symbols import UNITS
-from huffpack.report.weights import load_weights, looks_like_weights, parse_weights
+from huffpack.report.inputs.weights import load_weights, looks_like_weights, parse_weights
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--text-file", metavar="FILE", help="take the weights from the text in FILE")
     add("-s", "--symbols", choices=UNITS, help="what to count in a text (default: chars)")
     add("--column", metavar="NAME", help="the column of weights, by name or number, in a table with several")
-    add("--decimal", choices=("point", "comma"), help="the decimal mark, where 1,234 or 1.234 could be read both ways")
+    add("--decimal", choices=("point", "comma"), help="the decimal mark, where 12,5 or 1.234 could be read both ways")
     reporting.add_encoding_option(parser)
     add("--max-length", type=reporting.positive, metavar="BITS", help="allow no longer codeword")
     add("--blocks", type=reporting.positive, metavar="K", help="code blocks of up to K symbols")

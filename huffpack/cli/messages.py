@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 FAILURES = (OSError, ValueError, EOFError, MemoryError, ImportError)
@@ -17,9 +18,15 @@ def shown(text: str) -> str:
     return plain(text)
 
 
+def in_flags(message: str) -> str:
+    """The library's messages name its keyword arguments, in backticks. The command's user needs the options."""
+    message = re.sub(r'`(decimal|encoding)="([\w-]+)"`', r"--\1 \2", message)
+    return message.replace("`column`", "--column").replace("`counts(text)`", "--text-file")
+
+
 def describe(error: BaseException, subject: str | None = None) -> str:
     """'file: what went wrong'. `subject` is the file to name if the error names none."""
-    reason = "out of memory" if isinstance(error, MemoryError) else str(error)
+    reason = "out of memory" if isinstance(error, MemoryError) else in_flags(str(error))
     if isinstance(error, OSError) and error.strerror:
         subject, reason = error.filename or subject, error.strerror
     if isinstance(error, FileExistsError):  # its own advice is for callers in Python

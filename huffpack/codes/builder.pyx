@@ -42,17 +42,22 @@ def merged_pairs(const weight_t[:, ::1] weights):
     cdef size_t width = weights.shape[1]
     cdef uint64_t[::1] scratch = scratch_of(wide_scratch_size(n, width))
     cdef Tree tree = build_tree(&weights[0, 0], n, width, &scratch[0])
-    cdef list pairs = [[] for _ in range(n - 1)]
+    result = np.empty((n - 1, 2), np.uint32)
+    cdef uint32_t[:, ::1] pairs = result
+    cdef uint32_t[::1] found = np.zeros(n, np.uint32)
     cdef const weight_t* weight = <const weight_t*>tree.weight
-    cdef uint32_t first, second
+    cdef uint32_t first, second, merge
     for node in range(2 * n - 2):
-        pairs[tree.parent[node] - n].append(node)
-    for pair in pairs:
-        first, second = pair
+        merge = tree.parent[node] - n
+        pairs[merge, found[merge]] = node
+        found[merge] += 1
+    for merge in range(n - 1):
+        first, second = pairs[merge, 0], pairs[merge, 1]
         if less(weight + second * width, weight + first * width, width):
             first, second = second, first
-        pair[:] = (tree.leaf[first] if first < n else first), (tree.leaf[second] if second < n else second)
-    return pairs
+        pairs[merge, 0] = tree.leaf[first] if first < n else first
+        pairs[merge, 1] = tree.leaf[second] if second < n else second
+    return result
 
 
 def canonical_words(const uint32_t[::1] lengths):

@@ -217,7 +217,7 @@ class Code(Coder):
         kinds = set(map(type, weights))
         if (Decimal in kinds and len(kinds) > 1) or (float in kinds and max(weights) > sys.float_info.max / len(self)):
             weights = list(map(Fraction, weights))  # a Decimal adds to no Fraction or float, and floats may overflow
-        for first, second in merged_pairs(heap_rows(self._weights, None)):
+        for first, second in merged_pairs(heap_rows(self._weights, None)).tolist():
             weights.append(weights[first] + weights[second])
             steps.append(Merge(first, second, weights[-1]))
         return steps

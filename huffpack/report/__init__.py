@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from huffpack.report.analysis import analyze, analyze_file
     from huffpack.report.codetable import SymbolRow, code_html
     from huffpack.report.explanation import Explanation, explain
+    from huffpack.report.inputs.weights import load_weights, parse_weights
     from huffpack.report.overview import Overview
     from huffpack.report.perplexity import PerplexityReport, score_models
     from huffpack.report.profiling import Profile, Region, profile, profile_file
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from huffpack.report.rivals import block_code_lengths, fano_code, fixed_code, shannon_code
     from huffpack.report.sentences import hold_out
     from huffpack.report.tensortable import TensorRow
-    from huffpack.report.weights import WeightTable, load_weights, parse_weights
+    from huffpack.report.weighttable import WeightTable
 
 __all__ = [
     "Comparison",
@@ -58,7 +59,8 @@ _NAMES = {
     "rivals": "block_code_lengths fano_code fixed_code shannon_code",
     "tensortable": "TensorRow",
     "sentences": "hold_out",
-    "weights": "WeightTable load_weights parse_weights",
+    "inputs.weights": "load_weights parse_weights",
+    "weighttable": "WeightTable",
 }
 
 if not TYPE_CHECKING:

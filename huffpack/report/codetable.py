@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from huffpack.codes import ESCAPE, Code
 from huffpack.report.document import Block, Heading, Paragraph, Table, counted, to_html
-from huffpack.report.rivals import whole_weights
+from huffpack.report.rivals import own_weights, rank
 from huffpack.report.symbols import efficiency_line, labels, shorten, weight_text
+from huffpack.report.weighttable import unscaled
 
 _NOTEBOOK_ROWS = 300
-_LABEL_LENGTH = 40
+LABEL_LENGTH = 40
 
 
 class SymbolRow(NamedTuple):
@@ -23,21 +24,22 @@ class SymbolRow(NamedTuple):
     codeword: str
 
 
-def symbol_rows(code: Code, limit: int | None = None) -> list[SymbolRow]:
-    """The `limit` heaviest symbols, or all, of a code that was made from weights."""
-    whole = whole_weights(code)
-    total = sum(whole.values())
-    weights = code.weights or {}
+def symbol_rows(code: Code, limit: int | None = None, scale: int = 1) -> list[SymbolRow]:
+    """The `limit` heaviest symbols, or all, of a code that was made from weights multiplied by `scale`."""
+    positions, whole, total = rank(code)
+    shown = positions[:limit]
     rows = []
-    for symbol, weight in list(whole.items())[:limit]:
-        codeword = code.encode([symbol]).to01()  # `codewords` would make those of all symbols
-        surprisal = math.log2(total) - math.log2(weight)
-        rows.append(SymbolRow(symbol, weights[symbol], weight / total, surprisal, len(codeword), codeword))
+    for i, share, weight in zip(shown.tolist(), whole[:limit].tolist(), own_weights(code)[shown].tolist(), strict=True):
+        codeword = code._book.bits(i).to01()  # `codewords` would make those of all symbols
+        surprisal = math.log2(total) - math.log2(share)
+        rows.append(
+            SymbolRow(code.symbols[i], unscaled(weight, scale), share / total, surprisal, len(codeword), codeword)
+        )
     return rows
 
 
 def row_labels(rows: Sequence[SymbolRow], *, as_bytes: bool = False) -> list[str]:
-    return [shorten(label, _LABEL_LENGTH) for label in labels((row.symbol for row in rows), as_bytes=as_bytes)]
+    return [shorten(label, LABEL_LENGTH) for label in labels((row.symbol for row in rows), as_bytes=as_bytes)]
 
 
 def symbol_table(
@@ -96,7 +98,7 @@ def code_html(code: Code) -> str:
         codewords = code.codewords
         shortest = heapq.nsmallest(_NOTEBOOK_ROWS, codewords, key=code.lengths.__getitem__)
         cells = [
-            [shorten(label, _LABEL_LENGTH), str(len(codewords[symbol])), codewords[symbol].to01()]
+            [shorten(label, LABEL_LENGTH), str(len(codewords[symbol])), codewords[symbol].to01()]
             for label, symbol in zip(labels(shortest), shortest, strict=True)
         ]
         blocks.append(Table(["symbol", "length", "codeword"], cells, "mrm", _left_out(len(codewords) - len(cells))))

@@ -2,11 +2,16 @@
 
 import dataclasses
 import functools
-import itertools
+from array import array
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from huffpack.codes import Code, CodeStats, Merge
+import numpy as np
+
+from huffpack.codes import Code, CodeStats
+from huffpack.codes.builder import merged_pairs
+from huffpack.codes.weights import heap_rows
+from huffpack.info.symbols import Array
 from huffpack.report import charts, rivals, treechart, trees
 from huffpack.report.codetable import (
     SymbolRow,
@@ -18,7 +23,9 @@ from huffpack.report.codetable import (
 )
 from huffpack.report.document import PAGE_ROWS, Block, Drawing, Heading, Paragraph, Shown, Table, counted, to_text
 from huffpack.report.figures import Picture
+from huffpack.report.rivals import Ranking
 from huffpack.report.symbols import efficiency_line, labels, shorten, weight_text
+from huffpack.report.weighttable import WeightTable, unscaled
 
 TERMINAL_ROWS = 40
 
@@ -43,73 +50,109 @@ def explain(
     """
     if isinstance(weights, Iterator):
         weights = list(weights)
-    code = Code.from_weights(weights, max_length=max_length)
+    scaled, scale = (weights.scaled, weights.scale) if isinstance(weights, WeightTable) else (weights, 1)
+    code = Code.from_weights(scaled, max_length=max_length)
     if max_block is None:
         max_block = min(_DEFAULT_BLOCK_LENGTH, rivals.longest_block(len(code), _DEFAULT_BLOCKS))
     notes = list(getattr(weights, "notes", ()))
     if zeros := len(weights) - len(code):
         notes.append(f"{counted(zeros, 'symbol')} of weight zero got no codeword")
-    unlimited = code if max_length is None else Code.from_weights(weights)
-    return Explanation(code, unlimited, rivals.block_code_lengths(code, max_block), name, tuple(notes), as_bytes)
+    unlimited = code if max_length is None else Code.from_weights(scaled)
+    block_lengths = rivals.block_code_lengths(code, max_block)
+    return Explanation(code, unlimited, block_lengths, name, tuple(notes), as_bytes, scale)
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Explanation(Shown):
     """A Huffman code with its table, tree and merges, beside other codes for the same source."""
 
-    code: Code
-    unlimited_code: Code  # the heap's own result, before any limit on length
+    _code: Code  # of the weights multiplied by `_scale`
+    _unlimited: Code
     block_lengths: Mapping[int, float]  # k -> bits a symbol, in blocks of k
     name: str | None = None
     notes: tuple[str, ...] = ()
     as_bytes: bool = False
+    _scale: int = 1
+
+    @functools.cached_property
+    def code(self) -> Code:
+        return self._unscaled(self._code)
+
+    @functools.cached_property
+    def unlimited_code(self) -> Code:
+        """The heap's own result, before any limit on length."""
+        return self.code if self._unlimited is self._code else self._unscaled(self._unlimited)
+
+    def _unscaled(self, code: Code) -> Code:
+        if self._scale == 1:
+            return code
+        weights = [unscaled(weight, self._scale) for weight in rivals.own_weights(code).tolist()]
+        return Code._of(code.symbols, code._book, np.array(weights, object))
 
     @functools.cached_property
     def stats(self) -> CodeStats:
-        return self.code.stats()
+        return self._code.stats()
 
     @functools.cached_property
     def rows(self) -> list[SymbolRow]:
         """The code table, heaviest symbol first."""
-        return symbol_rows(self.code)
+        return symbol_rows(self._code, None, self._scale)
 
     @functools.cached_property
     def rivals(self) -> dict[str, Code]:
         """Fano's, Shannon's and the fixed-length code."""
-        whole = rivals.whole_weights(self.code)
-        builders = {"Fano": rivals.fano_codewords, "Shannon": rivals.shannon_codewords, "fixed": rivals.fixed_codewords}
-        return {name: Code.from_codewords(build(whole)) for name, build in builders.items()}
+        return {name: rivals.rival_code(name, self._code) for name in rivals.LENGTHS}
 
     @functools.cached_property
     def rival_stats(self) -> dict[str, CodeStats]:
-        return {name: code.stats(self.code.weights) for name, code in self.rivals.items()}
+        return {name: rivals.rate_lengths(self._ranking, lengths) for name, lengths in self._rival_lengths.items()}
 
     @functools.cached_property
     def tree_paths(self) -> dict[Any, str]:
         """Each symbol's way down the drawn tree: as long as its canonical codeword, but not always the same bits."""
-        if self._is_limited:
-            return {row.symbol: row.codeword for row in self.rows}
-        return dict(zip(self.code.symbols, trees.merge_paths(self.unlimited_code, self._merges), strict=True))
+        return dict(zip(self._code.symbols, self._tree.paths(), strict=True))
 
     @functools.cached_property
-    def _merges(self) -> list[Merge]:
-        return self.unlimited_code.merges()
+    def _ranking(self) -> Ranking:
+        return rivals.rank(self._code)
+
+    @functools.cached_property
+    def _rival_lengths(self) -> dict[str, Array]:
+        return {name: lengths(self._ranking) for name, lengths in rivals.LENGTHS.items()}
+
+    def _rival_codewords(self, name: str) -> list[str]:
+        return rivals.rival_codewords(name, self._ranking, self._rival_lengths[name])
+
+    @functools.cached_property
+    def _pairs(self) -> Array:
+        """The two nodes of each of the heap's merges."""
+        return merged_pairs(heap_rows(rivals.own_weights(self._code), None))
+
+    def _node_weights(self, nodes: list[int]) -> list[Any]:
+        """The exact weights of these leaves and merged nodes."""
+        leaves = rivals.own_weights(self._code)
+        if self._ranking.weights.dtype == leaves.dtype == np.int64:  # no sum overflows, so an array can hold them
+            weights: Any = array("q", leaves.tobytes())
+            for first, second in zip(self._pairs[:, 0].data, self._pairs[:, 1].data, strict=True):
+                weights.append(weights[first] + weights[second])
+        else:
+            weights = [*leaves.tolist(), *(merge.weight for merge in self._code.merges())]
+        return [unscaled(weights[node], self._scale) for node in nodes]
 
     @functools.cached_property
     def _is_limited(self) -> bool:
-        return self.code is not self.unlimited_code and self.code.lengths != self.unlimited_code.lengths
+        return self._code != self._unlimited
 
     @functools.cached_property
-    def _leaves(self) -> list[trees.Leaf]:
-        named = zip(row_labels(self.rows, as_bytes=self.as_bytes), self.rows, strict=True)
-        return [trees.Leaf(self.tree_paths[row.symbol], label, row.probability) for label, row in named]
+    def _tree(self) -> trees.Tree:
+        return trees.Tree(self._code, None if self._is_limited else self._pairs, as_bytes=self.as_bytes)
 
     def __repr__(self) -> str:
-        return f"<Explanation of {counted(len(self.code), 'symbol')}, L = {self.stats.average_length:.4f}>"
+        return f"<Explanation of {counted(len(self._code), 'symbol')}, L = {self.stats.average_length:.4f}>"
 
     def tree(self, max_leaves: int | None = None) -> str:
         """The tree, drawn in text. The lightest subtrees are folded to leave at most `max_leaves`."""
-        return "\n".join(line.rstrip() for line in trees.tree_lines(trees.prune(self._leaves, max_leaves)))
+        return "\n".join(line.rstrip() for line in trees.tree_lines(self._tree.nodes(max_leaves)))
 
     def to_text(self, top: int | None = TERMINAL_ROWS) -> str:
         """What the command prints, with at most `top` symbols in the table, the tree and the merges; None for all."""
@@ -117,17 +160,19 @@ class Explanation(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """What `huffpack code --json` prints. In `merges`, node i < n is `leaves[i]`, and merge k makes node n + k."""
+        sums = map(json_number, self._node_weights(list(range(len(self._code), 2 * len(self._code) - 1))))
+        merges = zip(self._pairs.tolist(), sums, strict=True)
         return {
             "name": self.name,
             **dataclasses.asdict(self.stats),
             "table": [{**row_dict(row), "tree_path": self.tree_paths[row.symbol]} for row in self.rows],
-            "leaves": list(self.code.symbols),
-            "merges": [{**m._asdict(), "weight": json_number(m.weight)} for m in self._merges],
+            "leaves": list(self._code.symbols),
+            "merges": [{"first": first, "second": second, "weight": weight} for (first, second), weight in merges],
             "rivals": {
                 name: {
                     "average_length": stats.average_length,
                     "kraft_sum": stats.kraft_sum,
-                    "codewords": [self.rivals[name].codewords[row.symbol].to01() for row in self.rows],
+                    "codewords": self._rival_codewords(name),
                 }
                 for name, stats in self.rival_stats.items()
             },
@@ -136,7 +181,7 @@ class Explanation(Shown):
         }
 
     def blocks(self, top: int | None = TERMINAL_ROWS) -> list[Block]:
-        title = f"Huffman code of {counted(len(self.code), 'symbol')}"
+        title = f"Huffman code of {counted(len(self._code), 'symbol')}"
         notes = [*self.notes, *self._scaling_note()]
         if len(notes) > TERMINAL_ROWS:
             notes[TERMINAL_ROWS:] = [f"and {counted(len(notes) - TERMINAL_ROWS, 'more note')}"]
@@ -158,7 +203,7 @@ class Explanation(Shown):
     def pictures(self) -> list[Picture]:
         others = {f"{name} code": stats.average_length for name, stats in self.rival_stats.items()}
         return [
-            treechart.tree(self._leaves),
+            treechart.tree(self._tree),
             charts.bounds(self.stats, "symbol", others),
             charts.lengths(self.rows, as_bytes=self.as_bytes),
             *([charts.block_codes(self.block_lengths, self.stats.entropy)] if len(self.block_lengths) > 1 else []),
@@ -166,16 +211,20 @@ class Explanation(Shown):
 
     def _scaling_note(self) -> list[str]:
         """Probabilities that miss 1 may hide a typing error. Counts have no sum to miss."""
-        if any(row.weight >= 1 for row in self.rows):
+        weights = rivals.own_weights(self._code)
+        if weights.max() >= self._scale:
             return []
-        total = sum(float(row.weight) for row in self.rows)
+        total = sum(map(float, weights)) / self._scale
         return [] if abs(total - 1) < 1e-6 else [f"the weights add up to {total:.6g}, and were scaled to add up to 1"]
 
     def _code_table(self, top: int | None) -> Table:
-        rows = self.rows[:top]
-        differs = any(self.tree_paths[row.symbol] != row.codeword for row in rows)
-        more = {"in the tree": self.tree_paths} if differs else {}
-        table = symbol_table(rows, len(self.code), as_bytes=self.as_bytes, more=more)
+        rows = symbol_rows(self._code, top, self._scale)
+        paths = {
+            row.symbol: self._tree.path(int(i)) for row, i in zip(rows, self._ranking.positions[:top], strict=True)
+        }
+        differs = any(paths[row.symbol] != row.codeword for row in rows)
+        more = {"in the tree": paths} if differs else {}
+        table = symbol_table(rows, len(self._code), as_bytes=self.as_bytes, more=more)
         note = "The codewords are canonical: the lengths of the tree's paths, numbered in order."
         return table._replace(notes=[*table.notes, note]) if differs else table
 
@@ -188,33 +237,30 @@ class Explanation(Shown):
         }
         notes = ["", f"{efficiency_line(stats)}, Kraft sum {stats.kraft_sum:.6g}"]
         if self._is_limited:
-            free = self.unlimited_code
+            free = self._unlimited
             notes.append(
                 f"without the limit, L is {free.stats().average_length:.3f}, with up to {free.max_length} bits"
             )
         return Table(["", "bits/symbol"], [[name, f"{bits:.3f}"] for name, bits in figures.items()], "lr", notes)
 
     def _merge_blocks(self, top: int | None) -> list[Block]:
-        code = self.unlimited_code
-        merges = self._merges
-        if not merges:
+        leaves, symbols = len(self._code), self._code.symbols
+        if leaves == 1:
             return []
-        leaves = len(code)
-        names = [shorten(label, 20) for label in labels(code.symbols, as_bytes=self.as_bytes)]
-        names += [f"[{step}]" for step in range(1, leaves)]
-        weights = [*(code.weights or {}).values(), *(merge.weight for merge in merges)]
-        pairs = [merge[:2] for merge in merges]
-        leaving_order = [*itertools.chain.from_iterable(pairs), len(names) - 1]
-        first_shown = 0 if top is None else max(0, len(merges) - top)
+        first_shown = 0 if top is None else max(0, leaves - 1 - max(top, 1))
+        leaving_order = [*self._pairs[first_shown:].ravel().tolist(), 2 * leaves - 2]
+        weights = dict(zip(leaving_order, map(weight_text, self._node_weights(leaving_order)), strict=True))
+        shown = [node for node in leaving_order if node < leaves]
+        names = {node: f"[{node - leaves + 1}]" for node in leaving_order}
+        for node, label in zip(shown, labels((symbols[node] for node in shown), as_bytes=self.as_bytes), strict=True):
+            names[node] = shorten(label, 20)
 
         cells = []
-        for step, merge in enumerate(merges[first_shown:], first_shown):
-            row = [f"[{step + 1}]"]
-            for node in pairs[step]:
-                row += [names[node], weight_text(weights[node])]
-            row.append(weight_text(merge.weight))
+        for step, merged in enumerate(range(leaves + first_shown, 2 * leaves - 1)):
+            first, second = leaving_order[2 * step : 2 * step + 2]
+            row = [names[merged], names[first], weights[first], names[second], weights[second], weights[merged]]
             if leaves <= _HEAP_SHOWN:
-                row.append(" ".join(names[node] for node in leaving_order[2 * step + 2 :] if node <= leaves + step))
+                row.append(" ".join(names[node] for node in leaving_order[2 * step + 2 :] if node <= merged))
             cells.append(row)
         header = ["step", "lightest", "weight", "next", "weight", "sum", "the heap is then"][: len(cells[0])]
         notes = [f"{counted(first_shown, 'earlier step')} not shown"] if first_shown else []
@@ -222,26 +268,24 @@ class Explanation(Shown):
         return [Heading(title), Table(header, cells, "lmrmrrm"[: len(header)], notes)]
 
     def _rival_blocks(self) -> list[Block]:
-        codes = {"Huffman": self.code, **self.rivals}
+        longest = [self._code.max_length, *(lengths.max() for lengths in self._rival_lengths.values())]
         stats = {"Huffman": self.stats, **self.rival_stats}
         cells = [
-            [name, f"{s.average_length:.4f}", f"{100 * s.efficiency:.2f} %", f"{s.kraft_sum:.4f}", str(code.max_length)]
-            for (name, s), code in zip(stats.items(), codes.values(), strict=True)
+            [name, f"{s.average_length:.4f}", f"{100 * s.efficiency:.2f} %", f"{s.kraft_sum:.4f}", str(bits)]
+            for (name, s), bits in zip(stats.items(), longest, strict=True)
         ]
         blocks: list[Block] = [Heading("Other codes"), Table(["", "L", "H/L", "Kraft sum", "longest"], cells, "lrrrr")]
-        if len(self.code) <= _RIVAL_CODEWORDS_SHOWN:
-            words = [
-                [leaf.label, *(code.codewords[row.symbol].to01() for code in codes.values())]
-                for leaf, row in zip(self._leaves, self.rows, strict=True)
-            ]
-            blocks.append(Table(["symbol", *codes], words, "mmmmm"))
+        if len(self._code) <= _RIVAL_CODEWORDS_SHOWN:
+            columns = [row_labels(self.rows, as_bytes=self.as_bytes), [row.codeword for row in self.rows]]
+            columns += map(self._rival_codewords, rivals.LENGTHS)
+            blocks.append(Table(["symbol", *stats], list(zip(*columns, strict=True)), "mmmmm"))
         return blocks
 
     def _block_code_blocks(self) -> list[Block]:
         if len(self.block_lengths) < 2:
             return []
         cells = [
-            [str(k), f"{len(self.code) ** k:,}", f"{length:.4f}", f"{max(0.0, length - self.stats.entropy):.4f}"]
+            [str(k), f"{len(self._code) ** k:,}", f"{length:.4f}", f"{max(0.0, length - self.stats.entropy):.4f}"]
             for k, length in self.block_lengths.items()
         ]
         note = "The symbols of a block are taken as independent. The excess stays below 1/k."

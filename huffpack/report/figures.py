@@ -85,10 +85,11 @@ def figure(pictures: Sequence[Picture]) -> "Figure":
     heights = [max(picture.size[1] for picture in row) for row in rows]
     breadth = max(sum(picture.size[0] for picture in row) for row in rows)
     with _style():
-        from matplotlib.figure import Figure
         from matplotlib.text import Text
 
-        whole = Figure((breadth, sum(heights)), dpi=min(_DPI, _MAX_PIXELS / max(breadth, sum(heights))))
+        from huffpack.report.notebook import NotebookFigure
+
+        whole = NotebookFigure((breadth, sum(heights)), dpi=min(_DPI, _MAX_PIXELS / max(breadth, sum(heights))))
         whole.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
         for row, strip in zip(
             rows, whole.subfigures(len(rows), squeeze=False, height_ratios=heights).flat, strict=True

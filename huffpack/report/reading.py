@@ -66,13 +66,13 @@ def check_encoding(encoding: str | None) -> None:
 
 def nul_error(where: str, advice: str = "") -> ValueError:
     """UTF-16 without a byte-order mark decodes as UTF-8 without an error, to the wrong characters."""
-    return ValueError(f"{where} has a NUL character; if it is UTF-16 text, give --encoding utf-16-le{advice}")
+    return ValueError(f'{where} has a NUL character; if it is UTF-16 text, give `encoding="utf-16-le"`{advice}')
 
 
 def check_start(text: str, name: str | None, encoding: str | None) -> None:
     """Where a NUL may be a symbol, it takes a named encoding to start with one."""
     if encoding is None and "\0" in text[:_START]:
-        raise nul_error(name or "the input", ", or if that is a symbol, --encoding utf-8")
+        raise nul_error(name or "the input", ', or if that is a symbol, `encoding="utf-8"`')
 
 
 @contextlib.contextmanager
@@ -85,7 +85,7 @@ def decoding(name: str | None, encoding: str | None) -> Iterator[str]:
         cause = f"it has the byte 0x{error.object[error.start]:02x}" if isinstance(error, UnicodeDecodeError) else error
         raise ValueError(
             f"{name or 'the input'} is not {encoding or 'UTF-8'} text ({cause}); "
-            "if it is text, name its encoding, as in --encoding cp1252 or --encoding utf-16"
+            'if it is text, name its encoding, as in `encoding="cp1252"` or `encoding="utf-16"`'
         ) from error
 
 

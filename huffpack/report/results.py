@@ -184,21 +184,19 @@ class Report(CodeStats, Shown):
 
     def pictures(self) -> list[Picture]:
         from huffpack.report import charts, treechart
-        from huffpack.report.codetable import row_labels
         from huffpack.report.tensortable import tensor_pictures
-        from huffpack.report.trees import Leaf
+        from huffpack.report.trees import Tree
 
         if not self.count:
             return []
         rows, as_bytes = self.rows(), self.symbols == "bytes"
-        named = zip(row_labels(rows, as_bytes=as_bytes), rows, strict=True)
         achieved = [8 * size / self.count for size in self.compressed_sizes]
         return [
             *tensor_pictures(self.tensors),
             charts.bounds(self, self.unit, {"huffpack file": achieved[0]}),
             charts.lengths(rows, as_bytes=as_bytes),
             *([charts.orders({"": self.orders}, self.unit, achieved)] if self.contexts else []),
-            treechart.tree([Leaf(row.codeword, label, row.probability) for label, row in named]),
+            treechart.tree(Tree(self.code, as_bytes=as_bytes)),
         ]
 
     def _cells(self, name: str, bits: float) -> list[str]:

@@ -25,8 +25,9 @@ def width(text: str) -> int:
     """The number of terminal columns that printable `text` takes."""
     if text.isascii():
         return len(text)
-    spacing = [char for char in text if unicodedata.category(char) not in _COMBINING]
-    return len(spacing) + sum(unicodedata.east_asian_width(char) in "WF" for char in spacing)
+    from wcwidth import wcswidth
+
+    return int(wcswidth(text))
 
 
 def shorten(text: str, limit: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from huffpack.report.figures import BLUE, GREY, INK, ORANGE, Picture, drawable_symbol
-from huffpack.report.trees import Leaf, Node, prune
+from huffpack.report.trees import Node, Tree
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,17 +16,19 @@ _IN_A_WHEEL = 256
 _BIT_COLOURS = {"0": BLUE, "1": ORANGE}
 
 
-def tree(leaves: Sequence[Leaf]) -> Picture:
+def tree(whole: Tree) -> Picture:
     """Branches are as thick as they are likely. Past 256 leaves, the lightest subtrees are folded."""
+    nodes = whole.nodes(_IN_A_WHEEL)
+    leaves = [node for node in nodes if node.label is not None]
     draw = _draw_hanging if len(leaves) <= _IN_A_ROW else _draw_wheel
-    depth = max(len(leaf.codeword) for leaf in leaves)
+    depth = max(len(leaf.path) for leaf in leaves)
     if len(leaves) <= _ANNOTATED:
         size = (5.6 if len(leaves) <= 6 else 9.0, max(3.8, 1.4 + 0.45 * depth))
     elif len(leaves) <= _IN_A_ROW:
         size = (11.2, min(8.0, 2.0 + 0.2 * depth))
     else:
         size = (10.0, 10.0)
-    return Picture("Huffman tree", size, lambda axes: draw(axes, prune(leaves, _IN_A_WHEEL)), "tree")
+    return Picture("Huffman tree", size, lambda axes: draw(axes, nodes), "tree")
 
 
 def _places(nodes: Sequence[Node]) -> dict[str, float]:

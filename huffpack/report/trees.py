@@ -3,20 +3,18 @@
 Nothing here recurses: a Huffman tree can be as deep as it has symbols.
 """
 
-import bisect
 import heapq
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from huffpack.codes import Code, Merge
-from huffpack.report.symbols import shorten, width
+import numpy as np
 
-
-class Leaf(NamedTuple):
-    codeword: str
-    label: str
-    probability: float
+from huffpack.codes import Code
+from huffpack.codes.weights import scaled_floats
+from huffpack.info.symbols import Array
+from huffpack.report.codetable import LABEL_LENGTH
+from huffpack.report.rivals import own_weights
+from huffpack.report.symbols import labels, shorten, width
 
 
 class Node(NamedTuple):
@@ -28,46 +26,78 @@ class Node(NamedTuple):
     label: str | None
 
 
-def merge_paths(code: Code, merges: Sequence[Merge]) -> list[str]:
-    """The way from the root to each of `code.symbols`, in the tree that the heap's merges built.
+class Tree:
+    """The tree that `pairs` of nodes build, or else that of the canonical codewords.
 
-    Which child is 0 is a free choice. It is the one with the first canonical codeword, so that these paths are the
-    canonical codewords whenever the tree allows.
+    Node i < n is `code.symbols[i]`, and pair k makes node n + k. Which child is 0 is a free choice. It is the one with
+    the first canonical codeword, so that the paths are the canonical codewords whenever the tree allows.
     """
-    rank = [(len(word), word.to01()) for word in code.codewords.values()]
-    leaves = len(rank)
-    for merge in merges:
-        rank.append(min(rank[merge.first], rank[merge.second]))
-    paths = [""] * len(rank)
-    for parent, merge in reversed(list(enumerate(merges, leaves))):
-        for bit, child in zip("01", sorted((merge.first, merge.second), key=rank.__getitem__), strict=True):
-            paths[child] = paths[parent] + bit
-    return paths[:leaves] if merges else ["0"]
+
+    def __init__(self, code: Code, pairs: Array | None = None, *, as_bytes: bool = False) -> None:
+        self._symbols, self._as_bytes, n = code.symbols, as_bytes, len(code)
+        self._children = _canonical_pairs(code._book.lengths) if pairs is None else pairs.copy()
+        weights = scaled_floats(own_weights(code))
+        self._shares = np.append(weights / weights.sum(), np.zeros(n - 1))
+        self._sizes, self._parents = np.ones(2 * n - 1, np.uint32), np.zeros(2 * n - 1, np.uint32)
+        first_word = np.append(code._book.lengths.astype(np.int64) * n + np.arange(n), np.zeros(n - 1, np.int64))
+        newest, done = np.maximum.accumulate(self._children.max(axis=1)), n
+        while done < 2 * n - 1:  # each round makes all the nodes whose children are ready
+            stop = n + int(newest.searchsorted(np.uint32(done)))
+            children = self._children[done - n : stop - n]
+            swapped = first_word[children[:, 0]] > first_word[children[:, 1]]
+            children[swapped] = children[swapped, ::-1]
+            first_word[done:stop] = first_word[children[:, 0]]
+            self._shares[done:stop] = self._shares[children].sum(axis=1)
+            self._sizes[done:stop] = self._sizes[children].sum(axis=1)
+            self._parents[children] = np.arange(done, stop)[:, None]
+            done = stop
+
+    def path(self, node: int) -> str:
+        """The way from the root to a node."""
+        bits = []
+        while parent := self._parents.item(node):
+            bits.append("01"[self._children.item(parent - len(self._symbols), 1) == node])
+            node = parent
+        return "".join(reversed(bits)) or "0"
+
+    def paths(self) -> list[str]:
+        """The way to each symbol."""
+        paths = [""] * len(self._sizes)
+        for zero, one in self._children[::-1].tolist():
+            above = paths.pop()
+            paths[zero], paths[one] = above + "0", above + "1"
+        return paths if paths[0] else ["0"]
+
+    def nodes(self, max_leaves: int | None) -> list[Node]:
+        """Each node before its children. The lightest subtrees are folded to leave at most `max_leaves`."""
+        n = len(self._symbols)
+        nodes, leaves = [Node("", 1.0, 1, None)] * (n == 1), {}
+        folded = [(-1.0, "0" * (n == 1), 2 * n - 2)]
+        room = n if max_leaves is None else max_leaves - 1
+        while folded:
+            weight, path, node = heapq.heappop(folded)
+            if node < n:
+                leaves[path] = node
+                continue
+            size = self._sizes.item(node)
+            nodes.append(Node(path, -weight, size, None if room > 0 else f"{size:,} symbols"))
+            if room > 0:
+                room -= 1
+                for bit, child in zip("01", self._children[node - n].tolist(), strict=True):
+                    heapq.heappush(folded, (-self._shares.item(child), path + bit, child))
+        names = labels((self._symbols[leaf] for leaf in leaves.values()), as_bytes=self._as_bytes)
+        for (path, leaf), name in zip(leaves.items(), names, strict=True):
+            nodes.append(Node(path, self._shares.item(leaf), 1, shorten(name, LABEL_LENGTH)))
+        return sorted(nodes)
 
 
-def prune(leaves: Sequence[Leaf], max_leaves: int | None) -> list[Node]:
-    """The tree's nodes, each before its children. The lightest subtrees are folded to leave at most `max_leaves`."""
-    leaves = sorted(leaves)
-    codewords = [leaf.codeword for leaf in leaves]
-    # Summed from the light end, where canonical codewords put the small weights, so that those are not rounded away.
-    after = [*itertools.accumulate((leaf.probability for leaf in reversed(leaves)), initial=0.0)][::-1]
-    nodes = []
-    folded = [(-after[0], "", 0, len(leaves))]
-    room = len(leaves) if max_leaves is None else max_leaves - 1
-    while folded:
-        weight, path, start, stop = heapq.heappop(folded)
-        if path == codewords[start]:
-            nodes.append(Node(path, leaves[start].probability, 1, leaves[start].label))
-        elif room <= 0 and stop - start > 1:
-            nodes.append(Node(path, -weight, stop - start, f"{stop - start:,} symbols"))
-        else:
-            nodes.append(Node(path, -weight, stop - start, None))
-            cut = bisect.bisect_left(codewords, path + "1", start, stop)
-            room -= start < cut < stop
-            for bit, low, high in (("0", start, cut), ("1", cut, stop)):
-                if low < high:
-                    heapq.heappush(folded, (after[high] - after[low], path + bit, low, high))
-    return sorted(nodes)
+def _canonical_pairs(lengths: Array) -> Array:
+    """From the deepest level up, neighbours pair off. On each level the leaves come before the inner nodes."""
+    levels, start, stop = [np.arange(0)], len(lengths), len(lengths)
+    for length in range(int(lengths.max()) if len(lengths) > 1 else 0, 0, -1):
+        levels.append(np.append(np.flatnonzero(lengths == length), np.arange(start, stop)))
+        start, stop = stop, stop + len(levels[-1]) // 2
+    return np.concatenate(levels).astype(np.uint32).reshape(-1, 2)
 
 
 def tree_lines(nodes: Sequence[Node]) -> list[str]:

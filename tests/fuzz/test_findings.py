@@ -12,8 +12,8 @@ import pytest
 from huffpack import Code, HuffpackError, NgramModel, context_entropy, counts, entropy
 from huffpack.info.symbols import as_array
 from huffpack.report import load_weights
-from huffpack.report.numbers import rounded_sum
-from huffpack.report.sheets import Row
+from huffpack.report.inputs.numbers import rounded_sum
+from huffpack.report.inputs.rows import Row
 
 
 def load(text):

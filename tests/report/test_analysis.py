@@ -181,7 +181,7 @@ def test_bad_calls(call, error, message):
 @pytest.mark.parametrize("symbols", ["chars", "words"])
 def test_utf_16_is_not_taken_for_utf_8(symbols):
     data = "to be".encode("utf-16-le")
-    with pytest.raises(ValueError, match="--encoding utf-16-le"):
+    with pytest.raises(ValueError, match='encoding="utf-16-le"'):
         analyze_file(io.BytesIO(data), symbols=symbols)
     assert analyze(data, symbols=symbols, encoding="utf-16-le").counts == analyze("to be", symbols=symbols).counts
     assert analyze(data, symbols="chars", encoding="utf-8").count == analyze(data.decode()).count == 10

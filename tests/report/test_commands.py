@@ -108,6 +108,7 @@ def test_no_file_is_overwritten(run, line):
         ("code 1 -1", 1, "negative"),
         ("code abracadabra", 1, "--text"),
         ("code a.txt", 1, "--text-file"),
+        ("code a=1,234 b=567", 1, "1234 with --decimal point, 1.234 with --decimal comma"),
         ("code missing.csv", 1, "missing.csv: No such file"),
         ("code 1 1 --text ab", 2, "only one"),
         ("code 1 1 1 --max-length 1", 1, "at least 2"),

@@ -1,4 +1,6 @@
 import math
+import tracemalloc
+from fractions import Fraction
 from fractions import Fraction as F
 
 import pytest
@@ -6,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huffpack import Code
-from huffpack.report import block_code_lengths, explain, fano_code, fixed_code, shannon_code
+from huffpack.report import block_code_lengths, explain, fano_code, fixed_code, parse_weights, shannon_code
+from huffpack.report.symbols import width
 
 TEXTBOOK = {"A": 15, "B": 7, "C": 6, "D": 6, "E": 5}
 WEIGHTS = st.lists(st.integers(1, 10**6) | st.integers(1, 4), min_size=2, max_size=30)
@@ -127,3 +130,24 @@ def test_weights_from_a_generator_or_near_the_greatest_float():
 def test_a_block_holds_at_least_one_symbol():
     with pytest.raises(ValueError, match="1 to 20 of them, not 0"):
         block_code_lengths([1, 1], 0)
+
+
+def test_the_text_builds_nothing_for_each_symbol():
+    result = explain(parse_weights([f"0.{i:05}" for i in range(1, 20_000)]))
+    tracemalloc.start()
+    try:
+        assert "and 19,959 more symbols" in str(result)
+        assert tracemalloc.get_traced_memory()[1] < 200 * 20_000
+    finally:
+        tracemalloc.stop()
+    assert result.code.weights["0"] == Fraction(1, 100_000)
+
+
+def test_a_fresh_notebook_shows_a_plot():
+    formatter = pytest.importorskip("IPython.core.formatters").DisplayFormatter()
+    assert "image/png" in formatter.format(explain([5, 3, 2]).plot("tree"))[0]
+
+
+@pytest.mark.parametrize("text", ["\u1112\u1161\u11ab", "\u2764\ufe0f", "\U0001f44d\U0001f3fd"])
+def test_hangul_and_emoji_take_two_columns(text):
+    assert width(text) == 2

@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 from fractions import Fraction as F
 
@@ -8,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huffpack.report import load_weights, parse_weights
-from huffpack.report.weights import MAX_CHARACTERS
+from huffpack.report.inputs.rows import read_rows
+from huffpack.report.inputs.weights import MAX_CHARACTERS
 
 CLEAN = {"a": F(1, 2), "b": F(1, 4), "c": F(1, 4)}
 
@@ -67,7 +69,7 @@ def test_a_list_in_one_word(word, weights):
         ("a=1 0.5", "'0.5' is not SYMBOL=WEIGHT"),
         ("a=0 b=0", "all the weights are zero"),
         ("a=50% b=50", "'50' of 'b' has no % sign"),
-        ("a=1,234 b=567", "1234 with --decimal point, 1.234 with --decimal comma"),
+        ("a=1,234 b=567", '1234 with `decimal="point"`, 1.234 with `decimal="comma"`'),
         ("a=0,5 b=0.5", "'0,5' of 'a' has a decimal comma, but '0.5'"),
         ("", "no weights"),
     ],
@@ -133,8 +135,14 @@ def test_files_as_people_save_them(text):
 @pytest.mark.parametrize(
     ("text", "weights"),
     [
-        ("1,3\n2,5\n", {"1": 3, "2": 5}),
-        ("count,face\n3,1\n5,2\n", {"1": 3, "2": 5}),
+        ("1;3\n2;5\n", {"1": 3, "2": 5}),
+        ("table,5\na,3\nb,2\nc,1\n", {"table": 5, "a": 3, "b": 2, "c": 1}),
+        ('"two\nlines",9\na,3\nb,2\n', {"two\nlines": 9, "a": 3, "b": 2}),
+        ("year 5\na 3\nb 2\n", {"year": 5, "a": 3, "b": 2}),
+        ("letter;7\na;3\nb;2\n", {"letter": 7, "a": 3, "b": 2}),
+        ("n,families\n0,30\n1,100\n", {"0": 30, "1": 100}),
+        ("letter,hits,cumulative frequency\na,5,5\nb,3,8\n", {"a": 5, "b": 3}),
+        ("letter,hits,share\na,6,75%\nb,2,25%\n", {"a": 6, "b": 2}),
         ("probability,k\n0.75,1\n0.25,2\n", {"1": 0.75, "2": 0.25}),
         ("letter,e,n,p\ncount,3,2,1\n", {"e": 3, "n": 2, "p": 1}),
         ("      1      50\n      2      30\n", {"1": 50, "2": 30}),
@@ -145,7 +153,6 @@ def test_files_as_people_save_them(text):
         ("     12 total\n      5 of\n      3 and\n", {"total": 12, "of": 5, "and": 3}),
         ("char,120\ni8,40\nu8,30\n", {"char": 120, "i8": 40, "u8": 30}),
         ("face,count\n1,3\n2,5\n", {"1": 3, "2": 5}),
-        ("count,outcome\n3,1\n5,2\n", {"1": 3, "2": 5}),
         ("     50 200\n      7 404\n", {"200": 50, "404": 7}),
         ("   5 New York\n  13 a,b\n   2  \n", {"New York": 5, "a,b": 13, " ": 2}),
         ("x,1,2,3\np,3,2,1\n", {"1": 3, "2": 2, "3": 1}),
@@ -176,8 +183,8 @@ def test_what_only_looks_like_something_else(text, weights):
     [
         ("", "empty"),
         ("symbol,weight\n", "no weights"),
-        ("It was the best of times\nand the worst\n", "--text-file"),
-        pytest.param("It was 1775 then\n" + "and so on\n" * 99, "--text-file", id="prose"),
+        ("It was the best of times\nand the worst\n", r"counts\(text\)"),
+        pytest.param("It was 1775 then\n" + "and so on\n" * 99, r"counts\(text\)", id="prose"),
         pytest.param("a 1 " * 5000, "at most 1,000 columns", id="one line"),
         ("a,O.5\nb,0.25\nc,0.25\n", "line 1: the weight 'O.5'"),
         ("to,about 5\nbe,3\n", "line 1: the weight 'about 5'"),
@@ -194,10 +201,11 @@ def test_what_only_looks_like_something_else(text, weights):
         ("symbol,weight,\na,1,500,\nb,900,\nc,800,\n", "line 2: there are too many cells"),
         ("a,1\nb,1,500\nc,2\n", "line 2: there are too many cells"),
         ("a;1.234\nb;567\n", "line 1: the weight '1.234' of 'a' is ambiguous"),
-        ("letter,english,german\na,8,6\nb,1,2\n", r"\('english', 'german'\); choose one with --column"),
-        ("n,families\n0,30\n1,100\n", r"\('n', 'families'\); choose one with --column"),
-        ("  50 200\n   7 404\n", "choose one with --column"),
-        ("letter,hits,cumulative frequency\na,5,5\nb,3,8\n", "choose one with --column"),
+        ("letter,english,german\na,8,6\nb,1,2\n", r"\('english', 'german'\); choose one with `column`"),
+        ("count,face\n3,1\n5,2\n", r"\('count', 'face'\); choose one with `column`"),
+        ("letter,count,bits\na,3,1\nb,5,1\n", "choose one with `column`"),
+        ("Exercise 3\n\na 5\nb 2\n", "line 1 could be a title or data"),
+        ("  50 200\n   7 404\n", "choose one with `column`"),
         ("a:5, b:3\nc 2\n", "line 2 is not a list of pairs"),
         ("a,5\nb,3\nAll,8\n", "line 3: 'All' could be the total or a symbol"),
         ("a,5\nb,3\nc,2\nTotal,10\nAverage,3.33\n", "line 4: 'Total' looks like a total"),
@@ -209,9 +217,9 @@ def test_what_only_looks_like_something_else(text, weights):
         ('{"a": 1, "b": [2]}', "of 'b' is not a number"),
         ('{"a": 1,}', "line 1, column .: invalid JSON"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
-        ("é,1\nb,2\n".encode("cp1252"), "not UTF-8 text.*--encoding"),
-        ("a,1\nb,2\n".encode("utf-16"), "not UTF-8 text.*--encoding"),
-        ("a,1\nb,2\n".encode("utf-16-le"), "--encoding utf-16"),
+        ("é,1\nb,2\n".encode("cp1252"), "not UTF-8 text.*`encoding="),
+        ("a,1\nb,2\n".encode("utf-16"), "not UTF-8 text.*`encoding="),
+        ("a,1\nb,2\n".encode("utf-16-le"), 'encoding="utf-16'),
     ],
 )
 def test_bad_files_name_the_cause(text, message):
@@ -226,7 +234,7 @@ def test_options_settle_what_is_open():
     assert load("é,1\nb,2\n".encode("utf-16"), encoding="utf-16") == {"é": 1, "b": 2}
     with pytest.raises(ValueError, match="no column 'french'"):
         load(table, column="french")
-    with pytest.raises(ValueError, match="--encoding utf-16-le"):
+    with pytest.raises(ValueError, match='encoding="utf-16-le"'):
         load("a,1\nb,2\n".encode("utf-16-le"), encoding="cp1252")
     with pytest.raises(ValueError, match="'rot13' is not the name of a text encoding"):
         load(table, encoding="rot13")
@@ -238,9 +246,27 @@ def test_rows_that_are_left_out_are_named():
 
 
 def test_a_choice_of_columns_is_named():
-    assert load("1,3\n2,5\n").notes == ("the weights are those of column 2; --column chooses another",)
-    assert "column 'count'" in load("letter,count,bits\na,3,1\nb,5,1\n").notes[0]
-    assert load("letter,count\na,3\nb,5\n").notes == ()
+    assert load("1;3\n2;5\n").notes == ("the weights are those of column 2",)
+    assert "column 'count'" in load("letter,count,share\na,3,0.375\nb,5,0.625\n").notes[1]
+    assert load("letter,count\na,3\nb,5\n").notes == ("line 1 is a header: 'letter count'",)
+
+
+@pytest.mark.parametrize("text", ["12,5\n30,25\n57,25\n", "Anteil\n12,5\n30,25\n57,25", "a 12,5\nb 30,25\nc 57,25\n"])
+def test_a_comma_that_could_be_a_delimiter_or_a_decimal_mark(text):
+    assert list(load(text, decimal="comma").values()) == [12.5, 30.25, 57.25]
+    assert list(load(text, decimal="point").values()) == [5, 25, 25]
+    with pytest.raises(ValueError, match="a weight with a decimal comma, or a symbol and its count"):
+        load(text)
+
+
+@pytest.mark.parametrize("pairs", ["a=5 b=3", "a:5, b:3", "'a': 5; 'b': 3", "a = 5,b = 3"])
+def test_pairs_read_alike_in_arguments_and_files(pairs):
+    assert parse_weights([pairs]) == load(pairs) == {"a": 5, "b": 3}
+
+
+def test_rows_stream():
+    rows, delimiter = read_rows(itertools.chain(["Title\n", "\n"], itertools.repeat('"a;\tb";1\n')))
+    assert (delimiter, next(rows), next(rows)) == (";", (1, ["Title"]), (3, ["a;\tb", "1"]))
 
 
 def test_a_huge_file_is_refused():
