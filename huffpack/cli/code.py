@@ -17,8 +17,8 @@ from typing import Any
 from huffpack.cli import reporting
 from huffpack.report.analysis import count_file
 from huffpack.report.explanation import TERMINAL_ROWS, explain
-from huffpack.report.symbols import UNITS
 from huffpack.report.inputs.weights import load_weights, looks_like_weights, parse_weights
+from huffpack.report.symbols import UNITS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -121,8 +121,13 @@ def _header_below_numbers(head: list[Row], start: int, symbol: int, weight: int)
             is_prose = all(" " in "".join(title.cells) for title in head[start:i]) and " " not in "".join(
                 head[i + 1].cells
             )
-            return i if is_prose or all(len(row.cell(symbol)) > longest for row in head[start : i + 1]) else None
+            stand_out = all(len(row.cell(symbol)) > 2 * longest or _has_year(row, weight) for row in head[start:i])
+            return i if is_prose or (stand_out and len(head[i].cell(symbol)) > longest) else None
     return None
+
+
+def _has_year(row: Row, weight: int) -> bool:
+    return bool(re.fullmatch(r" ?(19|20)\d\d", row.cell(weight)))
 
 
 def _has_names(rows: list[Row], weight: int) -> bool:
@@ -145,7 +150,9 @@ def _is_numbered_title(records: list[Row], symbol: int, weight: int, longest: in
     ):
         return False
     is_apart = "\n" not in "".join(first.cells) and rest[0].line - first.line > 1 == rest[1].line - rest[0].line
-    if _are_shares(_values([row.cell(weight) for row in rest])) and (is_apart or len(first.cell(weight)) > 3):
+    is_spaced = first.cell(weight)[0] == " " and not any(row.cell(weight).startswith(" ") for row in rest)
+    among_shares = _are_shares(_values([row.cell(weight) for row in rest]))
+    if (among_shares and is_apart) or ((among_shares or is_spaced) and _has_year(first, weight)):
         return True
     if is_apart or len(first.filled()) > 1 + max(len(row.filled()) for row in rest):
         raise ValueError(f"line {first.line} could be a title or data; remove it, or put a header above the data")
@@ -225,9 +232,12 @@ def _candidates(used: list[int], numeric: dict[int, list[float]], has_header: bo
     found = list(numeric) or used[1:2]
     if len(used) == len(numeric) == 2:
         usual, swapped = _evidence(*numeric.values()), _evidence(*reversed(numeric.values()))
-        return used[1:] if not has_header or usual > swapped else used[:1] if swapped[:2] > usual[:2] else used
+        if not has_header or (usual >= swapped and any(usual[1:])) or usual[0] > swapped[0]:
+            return used[1:]
+        return used[:1] if swapped[:2] > usual[:2] else used
     found = found[len(used) == len(numeric) :]  # numeric symbols come first
     if has_header and found[1:]:
+        found = [i for i in found if not (numeric[i][2:] and numeric[i][0] == 1 and _counts_up(numeric[i]))] or found
         found = found[:1] + [i for i in found[1:] if not _is_derived(numeric[i], numeric[found[0]])]
         return [i for i in found if _are_shares(numeric[i])] or found
     return found

@@ -138,14 +138,16 @@ def _collect(
     entries: Iterable[Entry], decimal: str | None, notes: list[str], *, unpad: bool = False, delimiter: str = ""
 ) -> WeightTable:
     """Reads the entries' numbers. A table, which has a `delimiter`, may have a total."""
-    lines, symbols, texts = array("I"), [], []
+    # Strings for the weights, made between those of the symbols, would leave holes that the process never gives back.
+    lines, symbols, packed = array("I"), [], bytearray()
     for line, symbol, text in entries:
         if not text.strip():
             raise ValueError(f"{_place(line)}{shorten(symbol, 40)!r} has no weight")
         lines.append(line)
         symbols.append(symbol)
-        texts.append(text)
-    if not texts:
+        packed += text.replace("\0", "␀").encode(errors="replace") + b"\0"
+    texts = packed[:-1].decode().split("\0")
+    if not symbols:
         raise ValueError("there are no weights")
 
     def blame(i: int, problem: str) -> ValueError:
