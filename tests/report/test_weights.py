@@ -194,6 +194,7 @@ def test_what_only_looks_like_something_else(text, weights):
         ("to,about 5\nbe,3\n", "line 1: the weight 'about 5'"),
         ("word,count\nto,many\nbe,3\n", "line 2: the weight 'many'"),
         ("the,9\nword,many\nof,3\nb,2\n", "line 2: the weight 'many'"),
+        ("Exercise \nAll 3\nno weights\n5808\n", "line"),
         ("a,N/A\nb,0.25\nc,0.25\n", "line 1: the weight 'N/A'"),
         ("a,\nb,0.25\nc,0.25\n", "line 1: 'a' has no weight"),
         ("a,1\nlonger,\nc,2\n", "line 2: 'longer' has no weight"),

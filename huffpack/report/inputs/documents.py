@@ -1,6 +1,7 @@
 """Finds the symbols and weights in JSON: an object, or a list of weights, pairs or records, which may be wrapped."""
 
 import json
+import sys
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -14,7 +15,7 @@ _KEYS_PER_MEMBER = 50  # records become a full table, which must not be far larg
 
 def _parse(text: str) -> Any:
     """An object is a tuple of its members, which keeps repeated keys. Numbers stay as they were written."""
-    decode = json.JSONDecoder(object_pairs_hook=tuple, parse_float=str, parse_int=str, parse_constant=str).decode
+    decode = json.JSONDecoder(object_pairs_hook=tuple, parse_float=str, parse_int=sys.intern, parse_constant=str).decode
     try:
         try:
             return decode(text)
@@ -43,7 +44,7 @@ def read_json(text: str, column: str | None, notes: list[str]) -> Iterator[Entry
         chosen = [member for member in nested if member[0] == column] or nested
         flat = [item for _, item in value if not isinstance(item, list | tuple)]
         if len(chosen) != 1 or (flat and len(chosen[0][1]) < 2) or (flat[1:] and all(map(is_number, map(_cell, flat)))):
-            return ((0, symbol, _cell(weight)) for symbol, weight in value)
+            return _members(list(reversed(value)))
         notes += [f"only the member {chosen[0][0][:40]!r} is read"] * (len(value) > 1)
         value = chosen[0][1]
     if not isinstance(value, list):
@@ -57,6 +58,13 @@ def read_json(text: str, column: str | None, notes: list[str]) -> Iterator[Entry
         )
     pairs = (item if isinstance(item, list) and len(item) == 2 else (str(i), item) for i, item in enumerate(value))
     return ((0, _cell(symbol), _cell(weight)) for symbol, weight in pairs)
+
+
+def _members(backwards: list[tuple[str, Any]]) -> Iterator[Entry]:
+    """Frees each member once it is read."""
+    while backwards:
+        symbol, weight = backwards.pop()
+        yield 0, symbol, _cell(weight)
 
 
 def _read_records(keys: list[str], records: Iterator[Any], column: str | None, notes: list[str]) -> Iterator[Entry]:

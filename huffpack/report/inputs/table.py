@@ -34,7 +34,7 @@ def read_table(rows: Iterator[Row], column: str | None, notes: list[str], *, key
     header = max(
         reversed(head[:start]), key=lambda row: min(len(row.filled()), len(records[-1].filled())), default=None
     )
-    body = [row for row in head[start:] if row.is_record()]
+    body = [row for row in head[start:] if row.is_record()] or records
     if header and not keyed and len(header.filled()) + (not header.cells[0]) < 2:
         header = None
     symbols, weights = _choose_columns(header, body, column, notes)
@@ -103,7 +103,7 @@ def _count_headings(head: list[Row], records: list[Row]) -> int:
     if not _has_names(head[:start], weight):
         if (header := _header_below_numbers(head, start, symbol, weight)) is not None:
             return header + 1
-        if records[2:] and _is_numbered_title(records, symbol, weight, longest):
+        if records[2:] and head[start + 1] is records[1] and _is_numbered_title(records, symbol, weight, longest):
             return start + 1
     if not start or not 0 < len((last := head[start - 1]).cell(symbol).strip()) <= longest:
         return start

@@ -80,10 +80,11 @@ def load_weights(
             raise ValueError(f"a weights file has at most {MAX_CHARACTERS:,} characters; {TEXT_HINT}")
         text = _FENCE.sub("", text.replace("\ufeff", "").rstrip("\x1a"))  # marks of joined files and DOS editors
         if name.lower().endswith((".json", ".jsonl")) or _STARTS_LIKE_JSON.match(text):
-            return _collect(read_json(text, column, notes), decimal, notes)
-        entries, delimiter = _read_text(text, column, decimal, notes)
+            entries, delimiter = read_json(text, column, notes), ""
+        else:
+            entries, delimiter = _read_text(text, column, decimal, notes)
         del text  # it is freed as soon as it has been read
-        return _collect(entries, decimal, notes, unpad=True, delimiter=delimiter)
+        return _collect(entries, decimal, notes, unpad=bool(delimiter), delimiter=delimiter)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
 
@@ -184,7 +185,7 @@ def _without_padding(symbols: list[str]) -> list[str]:
         return symbols
     # csv sees no quotes after a space.
     bare = [
-        b[1:-1] if s[0] == " " and b[2:] and b[0] == b[-1] == '"' else b for s, b in zip(symbols, bare, strict=True)
+        b[1:-1] if s[:1] == " " and b[2:] and b[0] == b[-1] == '"' else b for s, b in zip(symbols, bare, strict=True)
     ]
     return bare if len(set(bare)) == len(set(symbols)) else symbols
 
