@@ -84,7 +84,7 @@ class HuffpackFile(io.BufferedIOBase):
             self._writer = io.BufferedWriter(self._raw, BUFFER_SIZE)
             try:
                 if mode[0] == "a" or (not owned and is_appending(file)):
-                    self._raw.companions = (AppendLock(self._file),)
+                    self._raw.companions = (AppendLock(self._file, shared=not owned),)
                 self._follows_data = mode[0] == "a" and prepare_to_append(self._file)
             except BaseException:
                 self._raw.close()

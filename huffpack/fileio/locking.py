@@ -40,9 +40,10 @@ class AppendLock:
     """Waits until no other thread or process holds the file, and holds it until `close`.
 
     A thread that holds it already would wait for ever, and gets a BlockingIOError. Only regular files are locked.
+    `shared` says that others may hold this very opening of the file.
     """
 
-    def __init__(self, file: Any) -> None:
+    def __init__(self, file: Any, *, shared: bool = True) -> None:
         self._own: io.FileIO | None = None
         try:
             status = os.fstat(file.fileno())
@@ -53,7 +54,7 @@ class AppendLock:
         self._holder = os.getpid(), get_ident(), status.st_dev, status.st_ino
         if self._holder in _holders:
             raise BlockingIOError(errno.EAGAIN, "is already open for appending", getattr(file, "name", None))
-        self._own = _reopen(file.fileno())
+        self._own = _reopen(file.fileno()) if shared else _duplicate(file.fileno())
         try:
             _holders.add(self._holder)
             _set_lock(self._own, held=True)
@@ -82,7 +83,11 @@ def _reopen(descriptor: int) -> io.FileIO:
     try:
         return io.FileIO(os.open(f"/proc/self/fd/{descriptor}", os.O_WRONLY), "w")
     except OSError:
-        return io.FileIO(os.dup(descriptor), "w")
+        return _duplicate(descriptor)
+
+
+def _duplicate(descriptor: int) -> io.FileIO:
+    return io.FileIO(os.dup(descriptor), "w")
 
 
 def _set_lock(file: io.FileIO, *, held: bool) -> None:
