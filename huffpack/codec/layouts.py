@@ -19,8 +19,8 @@ MAX_DIMENSIONS = 64
 MAX_JSON_VALUES = 1 << 21
 """A value that takes 3 bytes of a header can take 100 of memory. A tensor has about 8."""
 
-_JSON_STRING = r'"(?:[^"\\]++|\\.)*+"?'
-"""The closing quote is optional, so that a string without one is not scanned again from each quote inside it."""
+_UP_TO_A_VALUE = r"""(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+"?)*+[,\[{]"""
+"""JSON text up to the next comma or opening bracket outside a string. It never backtracks."""
 
 SMALL_TENSOR = 1 << 12
 """Neighbours of one type that are shorter than this share their blocks: a code of their own would cost too much."""
@@ -188,9 +188,7 @@ def _has_too_many_values(text: str) -> bool:
 
     if sum(map(text.count, ",[{")) <= MAX_JSON_VALUES:
         return False
-    # Each value may be a string with a key. More strings than that stay, and are too many values or invalid anyway.
-    structure = re.sub(_JSON_STRING, "", text, count=2 * MAX_JSON_VALUES)
-    return sum(map(structure.count, ",[{")) > MAX_JSON_VALUES
+    return bool(re.match(f"(?:{_UP_TO_A_VALUE}){{{MAX_JSON_VALUES + 1}}}+", text))
 
 
 def _parse_safetensors(text: str, header_size: int) -> Layout:

@@ -82,6 +82,7 @@ def test_special_values(values, zarr_format):
 
 
 @formats
+@pytest.mark.skipif(not hasattr(np.dtypes, "StringDType"), reason="needs numpy 2")
 def test_strings_of_any_length(zarr_format):
     words = np.array(prose(5000).decode().split(), np.dtypes.StringDType())
     assert stored(words, zarr_format)[0][...].tolist() == words.tolist()

@@ -73,6 +73,7 @@ FALSE_HEADERS = {
     "ragged": {"a": entry("F64", [1000], 0, 8001), "b": entry("BF16", [1], 8001, 16000)},
     "unknown type": {"a": entry("F33", [4000], 0, 16000)},
     "numpy's type": {"a": entry("<f4", [4000], 0, 16000)},
+    "numeric metadata": {"__metadata__": {"a": 1}, "a": entry("F32", [4000], 0, 16000)},
     "object type": {"a": entry("O", [2000], 0, 16000)},
 }
 
@@ -86,7 +87,6 @@ MALFORMED_HEADERS = {
     "listed type": {"a": entry(["F32"], [4000], 0, 16000)},
     "no offsets": {"a": {"dtype": "F32", "shape": [4000]}},
     "no entry": {"a": "F32"},
-    "numeric metadata": {"__metadata__": {"a": 1}, "a": entry("F32", [4000], 0, 16000)},
     "cut JSON": b'{"a":{"dtype":"F32"',
     "no UTF-8": b'{"\xff":1}',
     "a list": b"    []",
