@@ -1,5 +1,7 @@
 """The exceptions for bad data."""
 
+NOT_AN_ARCHIVE_MESSAGE = "not huffpack data"
+
 
 class HuffpackError(ValueError):
     """The data is damaged, cut short, or not what it was taken for."""

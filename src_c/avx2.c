@@ -220,6 +220,7 @@ KERNEL HP_INLINE wide halves_across_lanes(wide v) { return _mm256_permute4x64_ep
 #include "elements.h"
 
 const hp_kernels hp_avx2 = {
-    "avx2", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
+    "avx2", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
+    HP_ELEMENT_KERNELS,
 };
 #endif

@@ -201,6 +201,7 @@ KERNEL HP_INLINE wide halves_across_lanes(wide v) {
 #include "elements.h"
 
 const hp_kernels hp_avx512 = {
-    "avx512", prepare, crc32c_on_both_units, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
+    "avx512", prepare, crc32c_on_both_units, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
+    HP_ELEMENT_KERNELS,
 };
 #endif

@@ -30,10 +30,14 @@ KERNEL static void prepare_crc32c(void) {
     }
 }
 
-KERNEL HP_INLINE uint64_t crc_lanes(uint64_t crc, const uint8_t *src, size_t lane, const uint32_t *past) {
+/* Meanwhile it copies as many other bytes `from` one place `to` another, if those are given. */
+KERNEL HP_INLINE uint64_t crc_lanes(uint64_t crc, const uint8_t *src, size_t lane, const uint32_t *past,
+                                    const uint8_t *from, uint8_t *to) {
     uint64_t part[CRC_LANES] = {0};
-    for (const uint8_t *end = src + lane; src < end; src += 8)
-        for (size_t k = 0; k < CRC_LANES; k++) part[k] = CRC_WORD(part[k], hp_load64(src + k * lane));
+    for (size_t i = 0; i < lane; i += 8) {
+        if (from) memcpy(to + CRC_LANES * i, from + CRC_LANES * i, 8 * CRC_LANES);
+        for (size_t k = 0; k < CRC_LANES; k++) part[k] = CRC_WORD(part[k], hp_load64(src + i + k * lane));
+    }
     uint64_t moved = CARRYLESS_MULTIPLY(crc, past[CRC_LANES - 1]);
     for (size_t k = 0; k < CRC_LANES - 1; k++) moved ^= CARRYLESS_MULTIPLY(part[k], past[CRC_LANES - 2 - k]);
     return CRC_WORD(0, moved) ^ part[CRC_LANES - 1];
@@ -42,11 +46,23 @@ KERNEL HP_INLINE uint64_t crc_lanes(uint64_t crc, const uint8_t *src, size_t lan
 KERNEL static uint32_t crc32c(uint32_t start, const uint8_t *src, size_t n) {
     const size_t long_run = CRC_LANES * CRC_LONG_LANE, short_run = CRC_LANES * CRC_SHORT_LANE;
     uint64_t crc = ~start;
-    for (; n >= long_run; src += long_run, n -= long_run) crc = crc_lanes(crc, src, CRC_LONG_LANE, crc_past_long);
-    for (; n >= short_run; src += short_run, n -= short_run) crc = crc_lanes(crc, src, CRC_SHORT_LANE, crc_past_short);
+    for (; n >= long_run; src += long_run, n -= long_run) crc = crc_lanes(crc, src, CRC_LONG_LANE, crc_past_long, 0, 0);
+    for (; n >= short_run; src += short_run, n -= short_run) crc = crc_lanes(crc, src, CRC_SHORT_LANE, crc_past_short, 0, 0);
     for (; n >= 8; src += 8, n -= 8) crc = CRC_WORD(crc, hp_load64(src));
     for (; n; src++, n--) crc = CRC_BYTE((uint32_t)crc, *src);
     return ~(uint32_t)crc;
+}
+
+/* The copy waits for memory, and the CRC for its own unit. So each run is checked while the next one is copied. */
+KERNEL static uint32_t copy_with_crc32c(const uint8_t *src, size_t n, uint8_t *dst) {
+    const size_t run = CRC_LANES * CRC_LONG_LANE;
+    uint64_t crc = UINT32_MAX;
+    size_t copied = n < run ? n : run, checked = 0;
+    memcpy(dst, src, copied);
+    for (; copied + run <= n; copied += run, checked += run)
+        crc = crc_lanes(crc, dst + checked, CRC_LONG_LANE, crc_past_long, src + copied, dst + copied);
+    memcpy(dst + copied, src + copied, n - copied);
+    return crc32c(~(uint32_t)crc, dst + checked, n - checked);
 }
 
 #endif

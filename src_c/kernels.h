@@ -28,10 +28,12 @@ typedef struct {
     /* Fills the kernel's tables. Call it once before anything else. */
     void (*prepare)(void);
 
-    /* These two touch exactly n bytes. */
+    /* These three touch exactly n bytes. */
 
     /* Continues a CRC32C; a new one starts from 0. */
     uint32_t (*crc32c)(uint32_t crc, const uint8_t *src, size_t n);
+    /* Copies, and returns the CRC32C of the copy, even if `src` changes meanwhile. */
+    uint32_t (*copy_with_crc32c)(const uint8_t *src, size_t n, uint8_t *dst);
     /* Adds n < 2^32 bytes to counts[256]. */
     void (*histogram)(const uint8_t *src, size_t n, uint32_t *counts);
 

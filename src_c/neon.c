@@ -204,6 +204,7 @@ HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
 #include "elements.h"
 
 const hp_kernels hp_neon = {
-    "neon", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
+    "neon", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
+    HP_ELEMENT_KERNELS,
 };
 #endif

@@ -28,6 +28,8 @@ static uint32_t crc32c(uint32_t crc, const uint8_t *src, size_t n) {
     return ~crc;
 }
 
+static uint32_t copy_with_crc32c(const uint8_t *src, size_t n, uint8_t *dst) { return crc32c(0, memcpy(dst, src, n), n); }
+
 static void histogram(const uint8_t *src, size_t n, uint32_t *counts) { hp_histogram(src, n, counts); }
 
 static unsigned map(const uint8_t *src, size_t n, const uint8_t *table, uint8_t *dst) {
@@ -123,5 +125,6 @@ static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8
 #include "elements.h"
 
 const hp_kernels hp_scalar = {
-    "scalar", prepare, crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread, HP_ELEMENT_KERNELS,
+    "scalar", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
+    HP_ELEMENT_KERNELS,
 };

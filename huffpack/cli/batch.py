@@ -14,7 +14,7 @@ from huffpack.cli.inputs import STANDARD, SUFFIX, Input, is_archive_name, name_o
 from huffpack.cli.listing import Listing, percent
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.cli.progress import Progress
-from huffpack.errors import HuffpackError
+from huffpack.errors import NOT_AN_ARCHIVE_MESSAGE, HuffpackError
 from huffpack.fileio.checks import refuse_own_input, source_changed
 from huffpack.fileio.holes import SparseWriter
 from huffpack.fileio.locking import AppendLock, is_appending
@@ -24,13 +24,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from huffpack.fileio.transport import Sink
+
 
 class Batch:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
         self.paths: list[str] = args.files or ([STANDARD] if args.files_from is None else [])
         self.writes = not (args.list or args.test)
-        self.compressing = self.writes and not args.decompress
+        self.compressing = self.writes and not (args.decompress or args.recover)
         self.progress = Progress("", quiet=True)
         self.listing = Listing()
         self.status = 0
@@ -48,6 +50,8 @@ class Batch:
 
     def check_output_options(self) -> None:
         args = self.args
+        if args.recover and (args.remove or not self.writes):
+            raise argparse.ArgumentError(None, "--recover only writes a new file; leave out --rm, -t and -l")
         paths = {"-o": args.output, "--output-dir": args.output_dir}
         given = ["-c"] * args.stdout + [flag for flag, path in paths.items() if path is not None]
         if len(given) > 1:
@@ -230,13 +234,26 @@ class Batch:
                 compress_content(
                     source.read_into, sink, order=self.args.order, threads=self.args.threads, size=source.size
                 )
-        else:
-            from huffpack.codec.reading import decompress_stream
+            return written
+        with SparseWriter(file, sink) as sparse:
+            if self.args.recover:
+                from huffpack.cli.recovering import recover
 
-            with SparseWriter(file, sink) as sparse:
-                decompress_stream(source.read_into, sparse.write, threads=self.args.threads, size=source.size)
-            return sparse.written
-        return written
+                recover(source, sparse.write, lambda gap: self.fail(HuffpackError(gap), source.path))
+            else:
+                self.restore(source, sparse.write)
+        return sparse.written
+
+    def restore(self, source: Input, sink: Sink) -> int:
+        """Returns the number of frames."""
+        from huffpack.codec.reading import decompress_stream
+
+        try:
+            return decompress_stream(source.read_into, sink, threads=self.args.threads, size=source.size)
+        except HuffpackError as error:
+            if str(error) == NOT_AN_ARCHIVE_MESSAGE:
+                raise
+            raise HuffpackError(f"{error}; --recover restores all that is intact") from None
 
     def note_cut_end(self, file: NamedWriter) -> None:
         """Under `>>`. To refuse would lose what a pipe brings, so the frame is added all the same."""
@@ -249,15 +266,13 @@ class Batch:
 
     def decode(self, source: Input) -> tuple[int, int]:
         """Check all of an archive. Returns its number of frames and its original size."""
-        from huffpack.codec.reading import decompress_stream
-
         size = 0
 
         def count(data: bytes | memoryview) -> None:
             nonlocal size
             size += len(data)
 
-        frames = decompress_stream(source.read_into, count, threads=self.args.threads, size=source.size)
+        frames = self.restore(source, count)
         return frames, size
 
     def test(self, source: Input, _target: str) -> None:
@@ -266,15 +281,16 @@ class Batch:
             self.note(source.path, f"OK, {size:,} bytes")
 
     def show_sizes(self, source: Input, _target: str) -> None:
-        from huffpack.codec.framemap import Archive, FrameMap
+        from huffpack.codec.stored import Archive
+        from huffpack.core.framemap import measure
 
         if source.is_file and not self.args.test:
             try:
-                known = FrameMap(Archive(source.file))
+                frames, size = measure(archive := Archive(source.file))
             except HuffpackError:  # reading forwards tells better what is wrong
                 source.file.seek(0)
             else:
-                self.listing.add(name_of(source.path), known.frames, known.archive.length, known.size)
+                self.listing.add(name_of(source.path), frames, archive.length, size)
                 return
         frames, size = self.decode(source)
         self.progress.clear()

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-z", "--compress", action="store_false", dest="decompress", default=False, help="compress (the default)")
     add("-t", "--test", action="store_true", help="decode and check each archive, and write nothing")
     add("-l", "--list", action="store_true", help="show the sizes of each archive")
+    add("--recover", action="store_true", help="restore every block of a damaged archive that passes its check")
     add("-c", "--stdout", action="store_true", help="write to stdout")
     add("-o", "--output", metavar="PATH", help="write the result of a single input to PATH")
     add("--output-dir", metavar="DIR", help="write the results to DIR; under -r, mirror the folders there")

@@ -6,10 +6,11 @@ import io
 import os
 from contextlib import suppress
 
-from huffpack.codec.framemap import Archive
 from huffpack.codec.rawfiles import RawWriter
+from huffpack.codec.stored import Archive
 from huffpack.core.decoding import HEAD_SIZE, MAX_HEADER_SIZE, measure_block
 from huffpack.core.encoding import Index, outline
+from huffpack.core.framemap import check_end
 from huffpack.errors import HuffpackError
 from huffpack.fileio.checks import is_path
 from huffpack.fileio.transport import can_seek
@@ -30,11 +31,11 @@ def prepare_to_append(file: IO[bytes]) -> bool:
     before, has_data = file.tell(), False
     try:
         if file.readable():
-            has_data = Archive(file).check_end()
+            has_data = check_end(Archive(file))
         elif path := _readable_path(file):
             file.flush()
             with open(path, "rb", buffering=0) as reopened:
-                has_data = Archive(reopened).check_end()
+                has_data = check_end(Archive(reopened))
     except HuffpackError as error:
         file.seek(before)
         raise type(error)(f"cannot append: {error}") from None

@@ -65,7 +65,7 @@ class HuffpackFile(io.BufferedIOBase):
         thread_count(threads, 0)
         cutter = None if mode[0] == "r" else BlockCutter(order, threads)
         self.mode = "wb" if cutter else "rb"
-        self._reader: io.BufferedReader = _NO_READER
+        self._reader: io.BufferedReader[RawReader] = _NO_READER
         self._writer: io.BufferedWriter = _NO_WRITER
         self._file: IO[bytes]
         can_mend = False
@@ -131,6 +131,9 @@ class HuffpackFile(io.BufferedIOBase):
         """Move within the original bytes, stopping at either end. Only the block there is decoded."""
         if self.mode == "wb":
             raise io.UnsupportedOperation("a compressed file cannot seek while it is written")
+        raw = self._reader.raw
+        if self._reader.seekable() and not raw.is_proving:  # a seek within the buffer would not reach it
+            raw.start_proving()
         return self._reader.seek(offset, whence)
 
     def tell(self) -> int:

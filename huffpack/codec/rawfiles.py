@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import io
 from _thread import RLock
+from contextlib import suppress
+from functools import cached_property
 
-from huffpack.codec.framemap import Archive, FrameMap
 from huffpack.codec.parallel import JOB_SIZE
 from huffpack.codec.reading import RunReader, decode_into, default_limit
+from huffpack.codec.stored import Archive
 from huffpack.codec.streams import Latch
 from huffpack.codec.writing import BlockCutter
 from huffpack.core.decoding import Run, Scanner
+from huffpack.core.framemap import FrameMap, check_indexes
 from huffpack.core.memory import Output, copy_into
 from huffpack.errors import HuffpackError
 from huffpack.fileio.transport import can_seek, is_plain_file, sink_of, source_of
@@ -65,7 +68,11 @@ class RawFile(io.RawIOBase):
 
 
 class RawReader(RawFile):
-    """Reads the archive that starts at the file's position. After an error it fails until a seek moves it."""
+    """Reads the archive that starts at the file's position. After an error it fails until a seek moves it.
+
+    Read from start to end, a frame is held to its index when that comes. A reader that seeks may never get there, so
+    from the first seek on, all that it has read and will read is proved against the map before it is handed out.
+    """
 
     def __init__(self, file: IO[bytes], owned: bool, threads: int | None) -> None:
         super().__init__(file, owned)
@@ -76,12 +83,24 @@ class RawReader(RawFile):
             self._base = file.tell() if self._seekable else 0
         except (AttributeError, OSError, NotImplementedError):
             self._seekable, self._base = False, 0
-        self._map: FrameMap | None = None
-        self._mapped_length = -1
+        self._mapped_length = self._proved_length = -1  # of the archive, when that was last done
+        self._lock = RLock()  # the buffer above serialises all but start_proving()
         self._start_at(0, Scanner())
 
+    @cached_property
+    def _archive(self) -> Archive:
+        return Archive(self._file, self._base)
+
+    @cached_property
+    def _map(self) -> FrameMap:
+        return FrameMap(self._archive)
+
+    @property
+    def is_proving(self) -> bool:
+        return self._proved_length >= 0
+
     def _start_at(self, position: int, scanner: Scanner) -> None:
-        self._runs = RunReader(self._source, scanner)
+        self._runs = RunReader(self._archive.source_at(scanner.offset) if self.is_proving else self._source, scanner)
         self._latch = Latch()
         self._position = position
         self._decoded = NOTHING  # the last run, kept whole for short seeks backwards
@@ -102,6 +121,7 @@ class RawReader(RawFile):
         while self._used == len(self._decoded):
             if (run := self._runs.take(SMALL_RUN)) is None:
                 return NOTHING
+            self._prove()
             self._decoded, self._used = memoryview(run.decode()), 0
         part = self._decoded[self._used : self._used + most]
         self._used += len(part)
@@ -110,7 +130,7 @@ class RawReader(RawFile):
 
     def readinto(self, buffer: WriteableBuffer, /) -> int:
         target = memoryview(buffer)
-        with self._latch:
+        with self._lock, self._latch:
             # A stream may have to wait for its next block, so it gives what it has.
             direct = len(target) > NEAR and self._seekable and self._used == len(self._decoded)
             if direct and (count := self._decode_into(target)):
@@ -133,21 +153,27 @@ class RawReader(RawFile):
                 yield run
 
         count = decode_into(fitting(), target, self._threads)
+        self._prove()
         self._position += count
         return count
+
+    def _prove(self) -> None:
+        if self.is_proving:
+            self._map.prove(self._runs.scanner)
 
     def readall(self) -> bytes:
         parts: list[bytes | memoryview] = []
         start, may_map = self._position, self._seekable and is_plain_file(self._file)
-        with self._latch:
+        with self._lock, self._latch:
             while part := self._take(JOB_SIZE):
                 parts.append(part)
                 # The map tells how large a result to decode into. Only large frames repay it.
                 large = self._position - start > NEAR * (1 + self._runs.scanner.frames)
                 if large and may_map and self._used == len(self._decoded):
-                    known, may_map = self._frame_map(), False
-                    if known and self._position < known.size <= default_limit(known.archive.length):
-                        parts = [self._join_rest(parts, known.size - start)]
+                    may_map = False
+                    self._update_map()
+                    if self._position < self._map.size <= default_limit(self._map.length):
+                        parts = [self._join_rest(parts, self._map.size - start)]
         return b"".join(parts)
 
     def _join_rest(self, parts: list[bytes | memoryview], size: int) -> bytes:
@@ -158,35 +184,47 @@ class RawReader(RawFile):
             done += len(part)
         return output.finish(done + self._decode_into(memoryview(output)[done:]))
 
-    def _frame_map(self) -> FrameMap | None:
-        """None if the file is cut or damaged. Reading forwards then gets as far as it can, and says what is wrong."""
+    def _update_map(self) -> None:
+        """A cut or damaged end stays unmapped. Reading forwards then gets as far as it can, and says what is wrong."""
         resume = self._file.tell()
         try:
-            archive = Archive(self._file, self._base)
-            if archive.length != self._mapped_length:  # someone may be appending
-                self._map, self._mapped_length = None, archive.length
-                self._map = FrameMap(archive)
-        except HuffpackError:
-            pass
+            self._archive.update_length()
+            if self._archive.length != self._mapped_length:
+                with suppress(HuffpackError):
+                    self._map.extend()
+                self._mapped_length = self._archive.length
         finally:
             self._file.seek(resume)
-        return self._map
+
+    def start_proving(self) -> None:
+        """Map what has been added to the archive, and prove what has been read of it."""
+        with self._lock:
+            self._update_map()
+            if self._proved_length == self._mapped_length:
+                return
+            if self._source is self._runs.source:  # proofs move the file's position
+                self._runs.source = self._archive.source_at(self._file.tell() - self._base)
+            check_indexes(self._archive, self._map.length)
+            self._map.prove(self._runs.scanner)
+            self._proved_length = self._mapped_length
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
         """Stops at either end of the data."""
         if whence not in (io.SEEK_SET, io.SEEK_CUR, io.SEEK_END):
             raise ValueError(f"whence must be 0, 1 or 2, not {whence!r}")
-        before = self._position
-        try:
-            if whence == io.SEEK_END:
-                known = self._frame_map()
-                offset += known.size if known else self._move_to(1 << 63)
-            elif whence == io.SEEK_CUR:
-                offset += before
-            return self._move_to(max(offset, 0))
-        finally:
-            if self._latch.failure:
-                self._position = before  # the buffer above still holds the bytes from there
+        with self._lock:
+            before = self._position
+            try:
+                if whence == io.SEEK_END:
+                    self.start_proving()
+                    is_whole = 0 < self._map.length == self._archive.length
+                    offset += self._map.size if is_whole else self._move_to(1 << 63)
+                elif whence == io.SEEK_CUR:
+                    offset += before
+                return self._move_to(max(offset, 0))
+            finally:
+                if self._latch.failure:
+                    self._position = before  # the buffer above still holds the bytes from there
 
     def _move_to(self, target: int) -> int:
         ahead = target - self._position
@@ -200,13 +238,12 @@ class RawReader(RawFile):
         return self._position
 
     def _jump_towards(self, target: int) -> None:
-        known = self._frame_map() if target > NEAR else None
-        if not known and target >= self._position and not self._latch.failure:
-            return
+        self.start_proving()
+        if self._map.size <= self._position <= target and not self._latch.failure:
+            return  # past the map, there is no way but forwards
         self._latch = Latch()
         with self._latch:
-            start, scanner = known.locate(min(target, known.size - 1)) if known and known.size else (0, Scanner())
-            self._file.seek(self._base + scanner.offset)
+            start, scanner = self._map.locate(target)
         self._start_at(start, scanner)
 
 

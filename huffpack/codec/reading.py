@@ -48,7 +48,7 @@ class RunReader:
 
     def __init__(self, source: Source, scanner: Scanner | None = None) -> None:
         self.scanner = scanner or Scanner()
-        self._source = source
+        self.source = source
         self._buffers = ThreadBuffer()
         self._rest = memoryview(b"")  # read, but not yet scanned
         self._ratio = 0.0  # compressed to original, in the last run
@@ -74,7 +74,7 @@ class RunReader:
         size = max(kept + needed, expected) + READ_AHEAD
         buffer = self._buffers.take(_rounded(size))
         buffer[:kept] = self._rest
-        count = fill(self._source, buffer[kept:size], needed)
+        count = fill(self.source, buffer[kept:size], needed)
         self._rest = buffer[: kept + count]
         return count
 

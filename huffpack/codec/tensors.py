@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
-import threading
 import weakref
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -14,14 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huffpack.codec.array_notes import named_type
-from huffpack.codec.framemap import Archive, FrameMap
 from huffpack.codec.layouts import SAFETENSORS_TYPES, Layout, Tensor, parse_layout
 from huffpack.codec.parallel import JOB_SIZE, run_in_order, thread_count
 from huffpack.codec.reading import RunReader, check_size
 from huffpack.codec.sniffing import MAX_SAFETENSORS_HEADER, NPY_MAGIC, PREFIX_SIZE, find_header
+from huffpack.codec.stored import Archive
+from huffpack.core.framemap import FrameMap
 from huffpack.errors import HuffpackError, TruncatedError
 from huffpack.fileio.checks import check_path_or_file, is_path
-from huffpack.fileio.transport import can_seek, fill
+from huffpack.fileio.transport import can_seek
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
     from _typeshed import StrOrBytesPath
 
     from huffpack.core.decoding import Run
-    from huffpack.fileio.transport import Source
 
 
 def open_tensors(
@@ -67,8 +65,8 @@ class TensorFile(Mapping[str, NDArray[Any]]):
         try:
             if not can_seek(file):
                 raise io.UnsupportedOperation("open_tensors needs a file that can seek")
-            archive = _SharedArchive(file)
-            self._content = _Content(FrameMap(archive), archive, threads)
+            archive = Archive(file, file.tell())
+            self._content = _Content(archive, threads)
             layout = self._read_layout()
         except BaseException:
             self.close()
@@ -145,40 +143,13 @@ def _numpy_type(tensor: Tensor) -> np.dtype[Any]:
     return named_type(SAFETENSORS_TYPES[tensor.dtype][1])
 
 
-class _SharedArchive(Archive):
-    """An archive that several readers go through at once, each from its own offset."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        super().__init__(file, file.tell())
-        self._lock = threading.Lock()
-        # Forked processes, such as a data loader's, share a file's position, and no lock guards it against them.
-        self._positional = type(file) is io.FileIO and hasattr(os, "preadv")
-
-    def source_at(self, offset: int) -> Source:
-        def read_into(buffer: memoryview) -> int:
-            nonlocal offset
-            if self._positional:
-                count = os.preadv(self._file.fileno(), [buffer], self._base + offset)
-            else:
-                with self._lock:
-                    self._file.seek(self._base + offset)
-                    count = self._source(buffer)
-            offset += count
-            return count
-
-        return read_into
-
-    def read(self, offset: int, length: int) -> memoryview:
-        buffer = memoryview(bytearray(length))
-        return buffer[: fill(self.source_at(offset), buffer, length)]
-
-
 class _Content:
-    """The original bytes of an archive, by range, for any number of threads."""
+    """The original bytes of an archive, by range, for any number of threads. All are proved to be of one version."""
 
-    def __init__(self, frames: FrameMap, archive: _SharedArchive, threads: int | None) -> None:
-        self._frames, self._archive, self._threads = frames, archive, threads
-        self.size = frames.size
+    def __init__(self, archive: Archive, threads: int | None) -> None:
+        self._map, self._archive, self._threads = FrameMap(archive), archive, threads
+        self._map.extend()
+        self.size = self._map.size
         # The last run that was only partly wanted, with its start: small tensors share a block. Replaced as a whole.
         self._kept = 0, memoryview(b"")
 
@@ -188,7 +159,7 @@ class _Content:
         return head
 
     def read_into(self, start: int, target: memoryview) -> None:
-        kept_start, kept = self._kept
+        kept_start, kept = partly_wanted = self._kept
         if kept_start <= start:
             known = kept[start - kept_start :][: len(target)]
             target[: len(known)] = known
@@ -197,26 +168,29 @@ class _Content:
             return
 
         def decode(job: tuple[int, Run]) -> None:
+            nonlocal partly_wanted
             position, run = job
             place = position - start
             if place >= 0 and place + run.size <= len(target):
                 run.decode_into(target[place : place + run.size])
             else:
                 decoded = memoryview(run.decode())
-                self._kept = position, decoded
+                partly_wanted = position, decoded
                 part = decoded[max(-place, 0) : len(target) - place]
                 target[max(place, 0) :][: len(part)] = part
 
         jobs = self._runs(start, start + len(target))
         run_in_order(jobs, decode, lambda _: None, thread_count(self._threads, len(target)))
+        self._kept = partly_wanted
 
     def _runs(self, start: int, end: int) -> Iterator[tuple[int, Run]]:
-        """The runs that hold these bytes, each with its position. Blocks before them are passed over undecoded."""
-        position, scanner = self._frames.locate(start)
+        """The runs that hold these bytes, each with its position. They are proved once the last has been taken."""
+        position, scanner = self._map.locate(start)
         reader = RunReader(self._archive.source_at(scanner.offset), scanner)
         while position < end:
-            if (run := reader.take(min((start if position < start else end) - position, JOB_SIZE))) is None:
+            if (run := reader.take(min(end - position, JOB_SIZE))) is None:
                 raise TruncatedError("the compressed data is cut short")
             if position + run.size > start:
                 yield position, run
             position += run.size
+        self._map.prove(scanner)

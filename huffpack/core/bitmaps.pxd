@@ -13,5 +13,5 @@ cdef enum:
 
 
 cdef bint encode_bitmaps(Sink* sink, const uint8_t* limit, const GroupTree* tree, const uint8_t* rank_of,
-                         unsigned ranks, const uint8_t* src, size_t n, size_t ahead, uint8_t* scratch) noexcept nogil
+                         unsigned ranks, const uint8_t* src, size_t n, uint8_t* scratch) noexcept nogil
 cdef bint decode_bitmaps(Source* source, const GroupTree* tree, uint8_t* dst, size_t n, uint8_t* scratch) noexcept nogil

@@ -10,33 +10,18 @@ need, and they arrive while the lists are worked on.
 from libc.stdint cimport uintptr_t
 from libc.string cimport memcpy, memset
 
-from huffpack.core.bits cimport prefetch
 from huffpack.core.groups cimport LEAF, Node
 from huffpack.core.kernels cimport MARGIN, STEP, kernel
-from huffpack.core.payload cimport round_up, seal_bits, take_bits
+from huffpack.core.payload cimport CACHE_LINE, Upcoming, fetch, round_up, seal_bits, take_bits
 
 
 cdef enum:
-    CACHE_LINE = 64
     PAYLOAD_AHEAD = 1 << 14
-
-# Memory that will be wanted soon. It need not exist: a prefetch cannot fault.
-cdef struct Upcoming:
-    uintptr_t at
-    uintptr_t end
 
 cdef struct Output:
     uint8_t* at
     const uint8_t* limit
-    Upcoming upcoming
-
-
-cdef inline void fetch(Upcoming* upcoming, size_t n) noexcept nogil:
-    cdef uintptr_t at = upcoming.at, end = min(at + n, upcoming.end)
-    while at < end:
-        prefetch(<const void*>at)
-        at += CACHE_LINE
-    upcoming.at = at
+    Upcoming* upcoming
 
 
 cdef inline size_t pace(size_t n) noexcept nogil:
@@ -62,7 +47,7 @@ cdef bint encode_node(Output* out, const Node* nodes, int index, uint8_t* values
         if <Py_ssize_t>(n + 7) // 8 > out.limit - out.at:
             return False
         left = nodes + node.left
-        fetch(&out.upcoming, pace(n))
+        fetch(out.upcoming, pace(n))
         bitmap = out.at
         out.at += (n + 7) // 8
         memset(values + n, left.first, STEP)
@@ -77,18 +62,15 @@ cdef bint encode_node(Output* out, const Node* nodes, int index, uint8_t* values
     if n and node.width:
         if <Py_ssize_t>(n * node.width + 7) // 8 > out.limit - out.at:
             return False
-        fetch(&out.upcoming, pace(n))
+        fetch(out.upcoming, pace(n))
         kernel.pack(values, n, node.first, node.width, out.at)
         out.at += seal_bits(out.at, n * node.width)
     return True
 
 
 cdef bint encode_bitmaps(Sink* sink, const uint8_t* limit, const GroupTree* tree, const uint8_t* rank_of,
-                         unsigned ranks, const uint8_t* src, size_t n, size_t ahead, uint8_t* scratch) noexcept nogil:
-    """Codes 0 < n <= MAX_CODED bytes. False if that would pass `limit`, or if a byte's rank is not below `ranks`.
-
-    Unless `ahead` is 0, the n bytes that far after `src` are fetched meanwhile.
-    """
+                         unsigned ranks, const uint8_t* src, size_t n, uint8_t* scratch) noexcept nogil:
+    """Codes 0 < n <= MAX_CODED bytes. False if that would pass `limit`, or if a byte's rank is not below `ranks`."""
     cdef size_t whole = n - n % STEP
     if kernel.map(src, whole, rank_of, scratch) >= ranks:
         return False
@@ -97,8 +79,7 @@ cdef bint encode_bitmaps(Sink* sink, const uint8_t* limit, const GroupTree* tree
         memcpy(scratch + whole, src + whole, n - whole)
         if kernel.map(scratch + whole, STEP, rank_of, scratch + whole) >= ranks:
             return False
-    cdef uintptr_t upcoming = <uintptr_t>src + ahead
-    cdef Output out = Output(sink.at, limit, Upcoming(upcoming, upcoming + (n if ahead else 0)))
+    cdef Output out = Output(sink.at, limit, sink.upcoming)
     if not encode_node(&out, tree.nodes, tree.root, scratch, n, scratch + STACK_SIZE):
         return False
     sink.at = out.at

@@ -6,11 +6,13 @@ from huffpack.core.status cimport Status
 
 
 cdef enum BlockType:
-    INDEX
+    SHORT_INDEX
     BYTES
     CONTEXTS
     ELEMENTS
     NOTE
+    UNASSIGNED  # for good: a frozen sample uses it to stand for a type from the future
+    INDEX
     BLOCK_TYPES
 
 cdef enum:
@@ -18,12 +20,20 @@ cdef enum:
     MAX_STORED = MAX_BLOCK + (1 << 16)  # payload bytes, in any block but an index
     MAX_ORDER = 2
     CHECK_SIZE = 4
-    MAX_FRAMING = 9 + CHECK_SIZE + 5  # a header, a check and a backlink
+    MAX_HEADER = 9
+    MAX_BACKLINK = 5
+    MAX_FRAMING = MAX_HEADER + CHECK_SIZE + MAX_BACKLINK
 
 # How to encode.
 cdef struct Method:
     int order
     Layout layout
+
+# Bytes to encode.
+cdef struct Input:
+    const uint8_t* start
+    size_t size
+    bint is_live  # another thread or process may write to them meanwhile
 
 cdef struct Block:
     const uint8_t* start
@@ -37,11 +47,17 @@ cdef struct Block:
     bint is_final
 
 
+cdef inline bint is_index(BlockType type) noexcept nogil:
+    return type == INDEX or type == SHORT_INDEX
+
+
 cdef size_t block_size(const Method* method) noexcept nogil
 cdef size_t block_bound(size_t n) noexcept nogil
-cdef Status encode_block(Workspace* workspace, const Method* method, const uint8_t* src, Block* block,
+cdef Status encode_block(Workspace* workspace, const Method* method, Input source, Block* block,
                          uint8_t* dst) noexcept nogil
 cdef void wrap_description(const uint8_t* payload, Block* block, uint8_t* dst) noexcept nogil
 cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noexcept nogil
 cdef size_t final_length(const uint8_t* end) noexcept nogil
+cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst,
+                             uint32_t* check) noexcept nogil
 cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst) noexcept nogil

@@ -1,8 +1,9 @@
 """One block: its header, its check, and the choice of a codec for its payload ("Blocks" in docs/format.md)."""
 
+from libc.stdint cimport uintptr_t
 from libc.string cimport memcmp, memcpy
 
-from huffpack.core.bits cimport floor_log2, load32, prefetch, store32, store64
+from huffpack.core.bits cimport floor_log2, load32, store32, store64
 from huffpack.core.chunk_decoder cimport decode_stream
 from huffpack.core.chunk_encoder cimport encode_stream
 from huffpack.core.chunks cimport STREAM_SCRATCH, stream_bound
@@ -11,8 +12,8 @@ from huffpack.core.context_encoder cimport context_block_size, context_encoder_s
 from huffpack.core.element_decoder cimport decode_elements
 from huffpack.core.element_encoder cimport elements_block_size, encode_elements
 from huffpack.core.elements cimport elements_scratch
-from huffpack.core.kernels cimport kernel
-from huffpack.core.payload cimport SPARE_SIZE, Sink, Source, reserve, take_description
+from huffpack.core.kernels cimport MARGIN, kernel
+from huffpack.core.payload cimport SPARE_SIZE, Sink, Source, Upcoming, reserve, round_up, take_description
 from huffpack.core.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_MEMORY, OK, TRUNCATED
 
 
@@ -20,7 +21,6 @@ cdef enum:
     TYPE_MASK = 0x1F
     FIELD_SHIFT = 5
     FINAL = 0x80
-    CRC_SLICE = 8192
 
 
 cdef inline size_t field_size(uint8_t kind) noexcept nogil:
@@ -41,26 +41,12 @@ cdef inline size_t total_length(uint8_t kind, size_t stored) noexcept nogil:
     return 1 + 2 * field + stored + CHECK_SIZE + (field + 1 if kind & FINAL else 0)
 
 
-cdef uint32_t crc_of_elements(const uint8_t* original, size_t size) noexcept nogil:
-    """Elements are coded as fast as memory moves them, so the next block's start is fetched while the bus is idle."""
-    cdef uint32_t crc = 0
-    cdef size_t line, done = 0
-    while size - done > CRC_SLICE:
-        for line in range(CRC_SLICE // 128):
-            prefetch(original + size + done // 2 + 64 * line)
-        crc = kernel.crc32c(crc, original + done, CRC_SLICE)
-        done += CRC_SLICE
-    return kernel.crc32c(crc, original + done, size - done)
-
-
-cdef uint32_t check_of(const Block* block, const uint8_t* original, uint32_t description) noexcept nogil:
+cdef uint32_t check_of(const Block* block, uint32_t content, uint32_t description) noexcept nogil:
+    """From the CRCs of the block's original bytes and of its description."""
     cdef uint8_t position[8]
     store64(position, block.position)
     description = kernel.crc32c(description, block.start, block.header_size)
-    description = kernel.crc32c(description, position, 8)
-    if block.type == ELEMENTS:
-        return description ^ crc_of_elements(original, block.size)
-    return description ^ kernel.crc32c(0, original, block.size)
+    return content ^ kernel.crc32c(description, position, 8)
 
 
 cdef size_t block_size(const Method* method) noexcept nogil:
@@ -78,17 +64,17 @@ cdef size_t block_bound(size_t n) noexcept nogil:
 cdef Sink open_block(Block* block, size_t most_stored, uint8_t* dst) noexcept nogil:
     block.start = dst
     block.header_size = 3 + 2 * (floor_log2(most_stored | 1) // 8)
-    return Sink(dst + block.header_size, 0)
+    return Sink(dst + block.header_size, 0, NULL)
 
 
-cdef void close_block(Block* block, const uint8_t* original, Sink sink, uint8_t* dst) noexcept nogil:
+cdef void close_block(Block* block, uint32_t content, Sink sink, uint8_t* dst) noexcept nogil:
     cdef size_t i, field = block.header_size // 2
     block.stored = sink.at - dst - block.header_size
     dst[0] = block.type | (field - 1) << FIELD_SHIFT | (FINAL if block.is_final else 0)
     for i in range(field):
         dst[1 + i] = block.size >> 8 * i
         dst[1 + field + i] = block.stored >> 8 * i
-    block.check = check_of(block, original, sink.description)
+    block.check = check_of(block, content, sink.description)
     block.length = total_length(dst[0], block.stored)
     store32(sink.at, block.check)
     if block.is_final:
@@ -96,16 +82,30 @@ cdef void close_block(Block* block, const uint8_t* original, Sink sink, uint8_t*
         sink.at[CHECK_SIZE + field] = dst[0]
 
 
-cdef Status encode_block(Workspace* workspace, const Method* method, const uint8_t* src, Block* block,
+cdef Status encode_block(Workspace* workspace, const Method* method, Input source, Block* block,
                          uint8_t* dst) noexcept nogil:
-    """Takes the block's position, size and is_final, and fills in the rest."""
+    """Encodes the first block.size bytes. Takes the block's position, size and is_final, and fills in the rest.
+
+    The check and the code must see the same bytes, so live ones are read once, into a copy.
+    """
     cdef size_t needed = context_encoder_scratch(block.size, method.order) if method.order else STREAM_SCRATCH
     if method.layout.width:
         needed = elements_scratch(block.size)
-    cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + needed)
+    cdef size_t copy_size = round_up(block.size, 64) + MARGIN if source.is_live else 0
+    cdef uint8_t* scratch = reserve(workspace, copy_size + SPARE_SIZE + needed)
     if not scratch:
         return NO_MEMORY
+    cdef const uint8_t* src = source.start
+    cdef uint32_t content
+    if source.is_live:
+        content = kernel.copy_with_crc32c(src, block.size, scratch)
+        src, scratch = scratch, scratch + copy_size
+    else:
+        content = kernel.crc32c(0, src, block.size)
+    cdef uintptr_t start = <uintptr_t>source.start
+    cdef Upcoming upcoming = Upcoming(start + block.size, start + min(2 * block.size, source.size))
     cdef Sink sink = open_block(block, stream_bound(block.size), dst)
+    sink.upcoming = &upcoming
     block.type = BYTES
     if method.layout.width and encode_elements(&sink, src, block.size, &method.layout, scratch):
         block.type = ELEMENTS
@@ -113,7 +113,7 @@ cdef Status encode_block(Workspace* workspace, const Method* method, const uint8
         encode_stream(&sink, src, block.size, scratch)
     elif encode_contexts(&sink, src, block.size, method.order, scratch):
         block.type = CONTEXTS
-    close_block(block, src, sink, dst)
+    close_block(block, content, sink, dst)
     return OK
 
 
@@ -122,7 +122,7 @@ cdef void wrap_description(const uint8_t* payload, Block* block, uint8_t* dst) n
     cdef Sink sink = open_block(block, block.stored, dst)
     memcpy(sink.at, payload, block.stored)
     block.size = 0
-    close_block(block, NULL, Sink(sink.at + block.stored, kernel.crc32c(0, payload, block.stored)), dst)
+    close_block(block, 0, Sink(sink.at + block.stored, kernel.crc32c(0, payload, block.stored), NULL), dst)
 
 
 cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noexcept nogil:
@@ -134,7 +134,7 @@ cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noex
         return TRUNCATED
     cdef uint8_t kind = src[0]
     cdef size_t field = field_size(kind)
-    if kind & TYPE_MASK >= BLOCK_TYPES:
+    if kind & TYPE_MASK >= BLOCK_TYPES or kind & TYPE_MASK == UNASSIGNED:
         return NEWER_BLOCK
     block.length = block.header_size = 1 + 2 * field
     if available < block.header_size:
@@ -143,7 +143,7 @@ cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noex
     block.is_final = kind >= FINAL
     block.size = read_field(src + 1, field)
     block.stored = read_field(src + 1 + field, field)
-    if block.type == INDEX:
+    if is_index(block.type):
         if block.size or not block.is_final:
             return BAD_HEADER
     elif block.size > (0 if block.type == NOTE else MAX_BLOCK) or block.stored > MAX_STORED:
@@ -165,9 +165,9 @@ cdef size_t final_length(const uint8_t* end) noexcept nogil:
     return total_length(kind[0], read_field(kind - field, field)) if kind[0] & FINAL else 0
 
 
-cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable,
-                         uint8_t* dst) noexcept nogil:
-    """Writes block.size bytes and checks them. The buffer that holds the block ends at `readable`."""
+cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst,
+                             uint32_t* check) noexcept nogil:
+    """Writes block.size bytes, and the check that they call for. The block's buffer ends at `readable`."""
     cdef size_t needed = context_decoder_scratch(block.size) if block.type == CONTEXTS else STREAM_SCRATCH
     if block.type == ELEMENTS:
         needed = elements_scratch(block.size)
@@ -176,7 +176,7 @@ cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t
         return NO_MEMORY
     cdef const uint8_t* payload = block.start + block.header_size
     cdef Source source = Source(payload, payload + block.stored, readable, scratch, 0)
-    if block.type == INDEX or block.type == NOTE:
+    if is_index(block.type) or block.type == NOTE:
         take_description(&source, block.stored)
     elif block.type == CONTEXTS:
         if not decode_contexts(&source, dst, block.size, scratch + SPARE_SIZE):
@@ -188,4 +188,12 @@ cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t
         return BAD_PAYLOAD
     if source.at != source.end:
         return BAD_PAYLOAD
-    return OK if check_of(block, dst, source.description) == block.check else BAD_CHECK
+    check[0] = check_of(block, kernel.crc32c(0, dst, block.size), source.description)
+    return OK
+
+
+cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable,
+                         uint8_t* dst) noexcept nogil:
+    cdef uint32_t check
+    cdef Status status = decode_unchecked(workspace, block, readable, dst, &check)
+    return BAD_CHECK if status == OK and check != block.check else status

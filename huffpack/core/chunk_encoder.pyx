@@ -30,7 +30,6 @@ from huffpack.core.shaping cimport Codebook, shape
 cdef enum:
     UNIT = 4 * SIZE_UNIT  # small enough to follow a changing file, and to stay in the first-level cache
     MAX_SEGMENT = 7 * UNIT  # unless it ends the stream, a chunk's size must fit its header
-    FETCH_AHEAD = 8 * UNIT  # a segment is sampled before any of it is coded
     MAX_COUNTED = 2 * PASSES * SAMPLE  # up to here, a sample would save too little time for what it costs in size
     NO_SYMBOL = -1
     STRAY_SHARE = 4096  # a symbol that is no more than one in this many of a sample may be missing from whole units
@@ -41,7 +40,6 @@ cdef struct Stream:
     const uint8_t* end
     uint8_t* scratch
     int nesting
-    size_t ahead  # how far ahead to fetch the input
 
 
 cdef inline size_t unit_size(size_t left) noexcept nogil:
@@ -70,7 +68,7 @@ cdef bint put_coded(Stream* stream, const Codebook* book, Mode mode, size_t n, s
         write_table(stream.sink, &book.tree, book.listed, book.group_of)
     cdef const uint8_t* limit = before.at + min(n, stream.sink.at - before.at + most)
     if stream.sink.at > limit or not encode_bitmaps(
-        stream.sink, limit, &book.tree, book.rank_of, book.ranks, stream.at, n, stream.ahead, stream.scratch
+        stream.sink, limit, &book.tree, book.rank_of, book.ranks, stream.at, n, stream.scratch
     ):
         stream.sink[0] = before
         return False
@@ -172,7 +170,7 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
 
 
 cdef void encode_nested(Sink* sink, const uint8_t* src, size_t n, uint8_t* scratch, int nesting) noexcept nogil:
-    cdef Stream stream = Stream(sink, src, src + n, scratch, nesting, FETCH_AHEAD if n >= FETCH_AHEAD else 0)
+    cdef Stream stream = Stream(sink, src, src + n, scratch, nesting)
     if n <= MAX_COUNTED:
         if n:
             put_counted(&stream, n)
@@ -209,7 +207,7 @@ cdef void encode_stream(Sink* sink, const uint8_t* src, size_t n, uint8_t* scrat
 cdef void encode_counted(Sink* sink, const uint8_t* src, size_t n, const uint32_t* counts,
                          uint8_t* scratch) noexcept nogil:
     """encode_stream() for 1 to MAX_ONE_CODE bytes, by their exact counts. Those may be NULL, if not yet known."""
-    cdef Stream stream = Stream(sink, src, src + n, scratch, 0, 0)
+    cdef Stream stream = Stream(sink, src, src + n, scratch, 0)
     if counts:
         put_by_counts(&stream, n, counts)
     else:

@@ -203,12 +203,12 @@ cdef inline void adopt(Sink* sink, uint8_t* place, const uint8_t* start, Sink tr
     """Continues from `place` with what a trial wrote from `start` on."""
     if place != start:
         memcpy(place, start, trial.at - start)
-    sink[0] = Sink(place + (trial.at - start), trial.description)
+    sink[0] = Sink(place + (trial.at - start), trial.description, sink.upcoming)
 
 
 cdef bint try_model(Sink* sink, Sink start, const Part* part, const Model* model, bint is_last) noexcept nogil:
     """Replaces what lies between `start` and `sink` by one part with this model, if that is shorter."""
-    cdef Sink trial = Sink(part.trial, start.description)
+    cdef Sink trial = Sink(part.trial, start.description, start.upcoming)
     put_number(&trial, (0 if is_last else part.size) << ORDER_BITS | model.order)
     if not put_lists(&trial, part, model, part.trial + (sink.at - start.at)):
         return False
@@ -246,7 +246,7 @@ cdef bint put_piece(Sink* sink, const uint8_t* limit, Part* part, const uint8_t*
     """Writes a part of order 0. False if it passes `limit`; where it might, it is tried elsewhere first."""
     cdef size_t room = limit - sink.at
     cdef uint8_t* start = sink.at if LONGEST_NUMBER + stream_bound(n) <= room else part.trial
-    cdef Sink trial = Sink(start, sink.description)
+    cdef Sink trial = Sink(start, sink.description, sink.upcoming)
     put_number(&trial, (0 if is_last else n) << ORDER_BITS)
     encode_stream(&trial, src, n, part.scratch.streams)
     if <size_t>(trial.at - start) > room:

@@ -1,9 +1,8 @@
 """The frame parser, for Python. Buffers must be contiguous."""
 
-from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint64_t
+from libc.stdint cimport UINT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
 
 from huffpack.core cimport blocks, frames
-from huffpack.core.bits cimport load32
 from huffpack.core.blocks cimport Block
 from huffpack.core.frames cimport BETWEEN_FRAMES, Cursor
 from huffpack.core.memory cimport (
@@ -16,11 +15,10 @@ from huffpack.core.memory cimport (
     write_view,
 )
 from huffpack.core.payload cimport Workspace
-from huffpack.core.status cimport BAD_INDEX, NO_ROOM, OK, TRUNCATED, Status, fail
+from huffpack.core.status cimport NO_ROOM, OK, TRUNCATED, Status, fail
 
 HEAD_SIZE = frames.HEAD_SIZE
-BACKLINK_SIZE = 5
-MAX_HEADER_SIZE = 9
+MAX_HEADER_SIZE = blocks.MAX_HEADER
 
 
 cdef int decode(Cursor cursor, const uint8_t* readable, uint64_t offset, uint8_t* dst, size_t size) except -1:
@@ -83,20 +81,22 @@ def scan_all(data):
 cdef class Scanner:
     """Cuts compressed data, as it arrives, into runs of whole blocks.
 
-    `offset` says where the data starts, for messages. To start at a block inside a frame, give its `position` there:
-    that frame's blocks are then checked one by one, but not against its index.
+    `offset` says where the data starts, for messages. To start at a block inside a frame, give its `position` there,
+    and the `digest` of the blocks before it.
     """
 
     cdef frames.Ledger ledger
     cdef int64_t position
     cdef readonly uint64_t offset  # the compressed bytes so far
     cdef readonly uint64_t frames  # how many have ended
+    cdef readonly uint32_t digest  # of the frame's blocks so far; between frames, the check of the last final block
     cdef readonly size_t wanted  # after a scan that ran out of data: how long the rest must be to get further
 
-    def __cinit__(self, uint64_t offset=0, position=None):
+    def __cinit__(self, uint64_t offset=0, position=None, uint32_t digest=0):
         self.offset = offset
         self.position = BETWEEN_FRAMES if position is None else position
         self.ledger.partial = position is not None
+        self.digest = self.ledger.digest = digest
 
     def __dealloc__(self):
         frames.clear(&self.ledger)
@@ -129,6 +129,7 @@ cdef class Scanner:
                 break
             run.size += block.size
             self.frames += block.is_final
+            self.digest = block.check if block.is_final else self.ledger.digest
             if block.is_final and one_frame:
                 break
         run.cursor.end = cursor.at
@@ -139,16 +140,8 @@ cdef class Scanner:
 
     def finish(self, size_t left_over):
         """Raise TruncatedError unless the data, of which `left_over` bytes were never scanned, ends with a frame."""
-        if left_over or not self.frames or not self.between_frames:
+        if left_over or not self.offset or not self.between_frames:
             fail(TRUNCATED, self.offset)
-
-
-def check_head(data, uint64_t offset):
-    """Raise unless the data, which lies at `offset`, starts with a frame's head."""
-    cdef View source = read_view(data)
-    cdef Status status = frames.check_head(source.start, source.size)
-    if status != OK:
-        fail(status, offset)
 
 
 def measure_block(header, uint64_t offset):
@@ -159,34 +152,3 @@ def measure_block(header, uint64_t offset):
     if status != OK and (status != TRUNCATED or block.type == blocks.BLOCK_TYPES):
         fail(status, offset)
     return block.length, block.size
-
-
-def final_length(bytes tail not None):
-    """The length of a frame's final block, from the frame's last BACKLINK_SIZE bytes; 0 if they are no backlink."""
-    return blocks.final_length(<const uint8_t*>tail + len(tail)) if len(tail) >= BACKLINK_SIZE else 0
-
-
-def read_spans(final_block, uint64_t offset):
-    """The (length, original size) of each span of a frame, from its final block, which lies at `offset`.
-
-    An index is checked, and is not part of any span. None if the block is no index: it is then the frame's only one.
-    """
-    cdef Run run = start_run(final_block, 0, offset)
-    cdef Block block
-    cdef Status status = blocks.parse_block(run.source.start, run.source.size, &block)
-    if status == OK and (block.length != run.source.size or not block.is_final):
-        status = BAD_INDEX
-    if status != OK:
-        fail(status, offset)
-    if block.type != blocks.INDEX:
-        return None
-    if block.stored % frames.ENTRY_SIZE != frames.DIGEST_SIZE:
-        fail(BAD_INDEX, offset)
-    cdef const uint8_t* entry = block.start + block.header_size
-    spans = []
-    for _ in range(block.stored // frames.ENTRY_SIZE):
-        spans.append((load32(entry), load32(entry + 4)))
-        run.cursor.position += load32(entry + 4)
-        entry += frames.ENTRY_SIZE
-    run.decode()
-    return spans

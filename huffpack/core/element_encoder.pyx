@@ -33,7 +33,7 @@ from huffpack.core.elements cimport (
     put,
 )
 from huffpack.core.kernels cimport ESCAPE, STEP, Window, kernel, plane_count
-from huffpack.core.payload cimport describe, seal_bits
+from huffpack.core.payload cimport describe, fetch, seal_bits
 from huffpack.core.vocabulary cimport Lookup, Words, find_lookup, find_words
 
 
@@ -117,7 +117,7 @@ cdef bint put_stream(const List* this, const uint8_t* src, size_t n) noexcept no
         encode_stream(this.sink, src, n, this.scratch)
         return True
     cdef uint8_t* rest = this.scratch
-    cdef Sink aside = Sink(carve(&rest, stream_bound(n)), this.sink.description)
+    cdef Sink aside = Sink(carve(&rest, stream_bound(n)), this.sink.description, this.sink.upcoming)
     encode_stream(&aside, src, n, rest)
     this.sink.description = aside.description
     return put_raw(this, this.scratch, aside.at - this.scratch)
@@ -165,7 +165,7 @@ cdef bint put_window(List this, const Window* window, unsigned streamed) noexcep
     cdef size_t size, done = 0, escaped = 0, tile = TILE // width
     while done < this.n:
         size, src = min(this.n - done, tile), this.src + done * width
-        fetch_ahead(src, size, 8 * width)
+        fetch(this.sink.upcoming, TILE)
         for k in range(count - (packed_bits > 0)):
             parts[k] = planes[k] + done
             fetch_ahead(parts[k], size, 8)

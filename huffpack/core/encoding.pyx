@@ -1,11 +1,11 @@
 """The frame writer, for Python. Buffers must be contiguous."""
 
 from libc.stdint cimport uint8_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from huffpack.core cimport blocks, frames
 from huffpack.core.bits cimport load32, store32
-from huffpack.core.blocks cimport Block, Method
+from huffpack.core.blocks cimport Block, Input, Method
 from huffpack.core.elements cimport Layout
 from huffpack.core.memory cimport (
     WORTH_RELEASING_GIL,
@@ -17,7 +17,7 @@ from huffpack.core.memory cimport (
     write_view,
 )
 from huffpack.core.payload cimport Workspace
-from huffpack.core.status cimport NO_ROOM, OK, Status, fail
+from huffpack.core.status cimport BAD_INDEX, NO_ROOM, OK, Status, fail
 
 
 cdef enum:
@@ -33,26 +33,8 @@ def bound(size_t n):
     return frames.frame_bound(n)
 
 
-cdef Status write_frame(Workspace* workspace, const Method* method, View source, size_t note_length, uint8_t* dst,
-                        size_t* written) noexcept nogil:
-    """If there is a note, it is already in its place, after the head."""
-    if not note_length:
-        return frames.encode_frame(workspace, method, source.start, source.size, dst, written)
-    cdef uint8_t* end = dst + frames.HEAD_SIZE + note_length
-    cdef Status status = frames.encode_blocks(workspace, method, source.start, source.size, 0, end, written)
-    end += written[0]
-    frames.write_head(dst)
-    cdef frames.Cursor cursor = frames.Cursor(dst + frames.HEAD_SIZE, end, 0)
-    cdef frames.Ledger ledger
-    cdef Block block
-    memset(&ledger, 0, sizeof(ledger))
-    while status == OK and cursor.at < end:
-        status = frames.scan_block(&cursor, &ledger, &block)
-    if status == OK:
-        status = frames.write_index(&ledger, end, written)
-        written[0] += end - dst
-    frames.clear(&ledger)
-    return status
+cdef inline Input input_of(View view) noexcept:
+    return Input(view.start, view.size, view.is_live())
 
 
 cdef class Encoder:
@@ -81,7 +63,8 @@ cdef class Encoder:
 
     def frame(self, data, bytes note not None=b""):
         """All of `data` as one frame. `note` is a whole note block to put first."""
-        cdef View source = read_view(data)
+        cdef View view = read_view(data)
+        cdef Input source = input_of(view)
         cdef const uint8_t* first = note
         cdef size_t written, first_length = len(note)
         cdef Output output = Output.__new__(Output, first_length + frames.frame_bound(source.size))
@@ -89,10 +72,10 @@ cdef class Encoder:
         cdef Status status
         memcpy(output.start + frames.HEAD_SIZE, first, first_length)
         if source.size < WORTH_RELEASING_GIL:
-            status = write_frame(&workspace, &self.method, source, first_length, output.start, &written)
+            status = frames.encode_frame(&workspace, &self.method, source, first_length, output.start, &written)
         else:
             with nogil:
-                status = write_frame(&workspace, &self.method, source, first_length, output.start, &written)
+                status = frames.encode_frame(&workspace, &self.method, source, first_length, output.start, &written)
         return_workspace(workspace)
         if status != OK:
             fail(status, 0)
@@ -103,16 +86,15 @@ cdef class Encoder:
 
         The blocks are those that frame() makes, if the frame is cut only at multiples of block_size.
         """
-        cdef View source = read_view(data), target = write_view(out)
+        cdef View view = read_view(data), target = write_view(out)
+        cdef Input source = input_of(view)
         if target.size + frames.HEAD_SIZE < frames.frame_bound(source.size):
             fail(NO_ROOM, 0)
         cdef Workspace workspace = borrow_workspace()
         cdef size_t written
         cdef Status status
         with nogil:
-            status = frames.encode_blocks(
-                &workspace, &self.method, source.start, source.size, position, target.start, &written
-            )
+            status = frames.encode_blocks(&workspace, &self.method, source, position, target.start, &written)
         return_workspace(workspace)
         if status != OK:
             fail(status, 0)
@@ -160,6 +142,16 @@ cdef class Index:
             if status != OK:
                 fail(status, 0)
             entry += OUTLINE_ENTRY
+
+    def check(self, final_block, uint64_t offset):
+        """Raise HuffpackError unless this stored index, which lies at `offset`, is that of the blocks so far."""
+        cdef View source = read_view(final_block)
+        cdef Block block
+        cdef Status status = blocks.parse_block(source.start, source.size, &block)
+        if status == OK:
+            status = frames.check_index(&self.ledger, &block) if blocks.is_index(block.type) else BAD_INDEX
+        if status != OK:
+            fail(status, offset)
 
     def finish(self):
         """The final block. The index then starts afresh."""

@@ -7,15 +7,17 @@ Reading takes two passes. A *scan* follows the headers, in order, and proves tha
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcmp, memcpy, memset
 
-from huffpack.core.bits cimport store32
+from huffpack.core.bits cimport load32, store32
 from huffpack.core.blocks cimport (
     BLOCK_TYPES,
     INDEX,
     MAX_FRAMING,
+    SHORT_INDEX,
     block_bound,
     block_size,
     decode_block,
     encode_block,
+    is_index,
     parse_block,
     wrap_description,
 )
@@ -23,12 +25,14 @@ from huffpack.core.kernels cimport MARGIN, kernel
 from huffpack.core.status cimport (
     BAD_HEADER,
     BAD_INDEX,
+    NEWER_BLOCK,
     NEWER_VERSION,
     NO_MEMORY,
     NO_ROOM,
     NOT_AN_ARCHIVE,
     OK,
     TRUNCATED,
+    UNENDED_FRAME,
 )
 
 
@@ -47,50 +51,92 @@ cdef Status check_head(const uint8_t* src, size_t available) noexcept nogil:
     return OK if src[HEAD_SIZE - 1] == HEAD[HEAD_SIZE - 1] else NEWER_VERSION
 
 
+cdef uint32_t extend_digest(uint32_t digest, uint32_t check) noexcept nogil:
+    """A *digest* is the CRC of the checks of a frame's blocks so far, so it vouches for every one of them."""
+    cdef uint8_t stored_check[4]
+    store32(stored_check, check)
+    return kernel.crc32c(digest, stored_check, 4)
+
+
+cdef uint32_t stated_digest(const Block* index) noexcept nogil:
+    """The digest of the whole frame, with which both forms of index end."""
+    return load32(index.start + index.header_size + index.stored - DIGEST_SIZE)
+
+
+cdef uint64_t stated_size(const Block* index) noexcept nogil:
+    """The original bytes of the whole frame."""
+    cdef size_t i, entry_size = SHORT_ENTRY_SIZE if index.type == SHORT_INDEX else ENTRY_SIZE
+    cdef uint64_t size = 0
+    for i in range(index.stored // entry_size):
+        size += load32(index.start + index.header_size + i * entry_size + 4)
+    return size
+
+
 cdef Status close_span(Ledger* ledger) noexcept nogil:
-    """Makes an entry of the open span, if there is one, and puts the digest after the entries."""
+    """Makes an entry of the open span, if there is one."""
     cdef void* larger
-    if ledger.used + ENTRY_SIZE + DIGEST_SIZE > ledger.capacity:
-        larger = realloc(ledger.entries, 2 * ledger.capacity + 64)
+    if not ledger.span_length:
+        return OK
+    if ledger.spans == ledger.capacity:
+        larger = realloc(ledger.entries, (2 * ledger.capacity + 4) * ENTRY_SIZE)
         if not larger:
             return NO_MEMORY
         ledger.entries = <uint8_t*>larger
-        ledger.capacity = 2 * ledger.capacity + 64
-    if ledger.span_length:
-        store32(ledger.entries + ledger.used, ledger.span_length)
-        store32(ledger.entries + ledger.used + 4, ledger.span_size)
-        ledger.used += ENTRY_SIZE
-        ledger.span_length = ledger.span_size = 0
-    store32(ledger.entries + ledger.used, ledger.digest)
+        ledger.capacity = 2 * ledger.capacity + 4
+    cdef uint8_t* entry = ledger.entries + ledger.spans * ENTRY_SIZE
+    store32(entry, ledger.span_length)
+    store32(entry + 4, ledger.span_size)
+    store32(entry + SHORT_ENTRY_SIZE, ledger.digest)
+    ledger.spans += 1
+    ledger.span_length = ledger.span_size = 0
     return OK
 
 
 cdef Status record(Ledger* ledger, size_t length, size_t size, uint32_t check) noexcept nogil:
-    cdef uint8_t stored_check[4]
-    store32(stored_check, check)
-    ledger.digest = kernel.crc32c(ledger.digest, stored_check, 4)
+    ledger.digest = extend_digest(ledger.digest, check)
     ledger.span_length += length
     ledger.span_size += size
     ledger.position += size
     return close_span(ledger) if max(ledger.span_length, ledger.span_size) >= SPAN else OK
 
 
-cdef inline size_t index_size(const Ledger* ledger) noexcept nogil:
-    return ledger.used + (ENTRY_SIZE if ledger.span_length else 0) + DIGEST_SIZE
+cdef inline size_t index_size(const Ledger* ledger, bint is_short) noexcept nogil:
+    cdef size_t spans = ledger.spans + (ledger.span_length > 0)
+    return spans * SHORT_ENTRY_SIZE + DIGEST_SIZE if is_short else spans * ENTRY_SIZE
 
 
 cdef size_t index_bound(const Ledger* ledger) noexcept nogil:
-    return index_size(ledger) + MAX_FRAMING
+    return index_size(ledger, False) + DIGEST_SIZE + MAX_FRAMING
 
 
 cdef Status write_index(Ledger* ledger, uint8_t* dst, size_t* written) noexcept nogil:
-    """Writes the block that ends the frame."""
+    """Writes the block that ends the frame. Of one span both forms say the same, and more readers know the short."""
     cdef Block block
     cdef Status status = close_span(ledger)
     if status == OK:
-        block.type, block.is_final, block.position, block.stored = INDEX, True, ledger.position, index_size(ledger)
-        wrap_description(ledger.entries, &block, dst)
+        block.type = INDEX if ledger.spans > 1 else SHORT_INDEX
+        block.is_final, block.position = True, ledger.position
+        block.stored = index_size(ledger, block.type == SHORT_INDEX)
+        wrap_description(ledger.entries if ledger.spans else <uint8_t*>&ledger.digest, &block, dst)
         written[0] = block.length
+    return status
+
+
+cdef inline bint has_expected_length(const Ledger* ledger, const Block* index) noexcept nogil:
+    return index.stored >= DIGEST_SIZE and (
+        ledger.partial or index.stored == index_size(ledger, index.type == SHORT_INDEX)
+    )
+
+
+cdef Status check_index(Ledger* ledger, const Block* index) noexcept nogil:
+    """Holds the payload of an index to the blocks that were recorded."""
+    if not has_expected_length(ledger, index) or stated_digest(index) != ledger.digest:
+        return BAD_INDEX
+    cdef Status status = close_span(ledger)
+    cdef size_t i, entry_size = SHORT_ENTRY_SIZE if index.type == SHORT_INDEX else ENTRY_SIZE
+    for i in range(0 if status != OK or ledger.partial else ledger.spans):
+        if memcmp(ledger.entries + i * ENTRY_SIZE, index.start + index.header_size + i * entry_size, entry_size):
+            return BAD_INDEX
     return status
 
 
@@ -101,47 +147,50 @@ cdef void clear(Ledger* ledger) noexcept nogil:
 
 cdef size_t frame_bound(size_t n) noexcept nogil:
     """The room that encode_frame() or encode_blocks() needs for n bytes. The result is shorter."""
-    return HEAD_SIZE + block_bound(n) + n // 4096 + ENTRY_SIZE + DIGEST_SIZE + MAX_FRAMING + MARGIN
+    return HEAD_SIZE + block_bound(n) + n // 4096 + ENTRY_SIZE + MAX_FRAMING + MARGIN
 
 
-cdef Status encode_blocks(Workspace* workspace, const Method* method, const uint8_t* src, size_t n, uint64_t position,
-                          uint8_t* dst, size_t* written) noexcept nogil:
+cdef Status encode_blocks(Workspace* workspace, const Method* method, Input source, uint64_t position, uint8_t* dst,
+                          size_t* written) noexcept nogil:
     """Encodes the bytes from `position` of a frame on, as blocks that are not final."""
     cdef Block block
     cdef Status status
-    cdef size_t done = 0
     written[0] = 0
-    while done < n:
-        block.position, block.size, block.is_final = position + done, min(n - done, block_size(method)), False
-        status = encode_block(workspace, method, src + done, &block, dst + written[0])
+    while source.size:
+        block.position, block.size, block.is_final = position, min(source.size, block_size(method)), False
+        status = encode_block(workspace, method, source, &block, dst + written[0])
         if status != OK:
             return status
-        done += block.size
+        source.start += block.size
+        source.size -= block.size
+        position += block.size
         written[0] += block.length
     return OK
 
 
-cdef Status encode_frame(Workspace* workspace, const Method* method, const uint8_t* src, size_t n, uint8_t* dst,
+cdef Status encode_frame(Workspace* workspace, const Method* method, Input source, size_t note_length, uint8_t* dst,
                          size_t* written) noexcept nogil:
+    """A note block of `note_length` bytes may already be in its place, after the head."""
     cdef Block block
     cdef Status status
     write_head(dst)
-    if n < block_size(method):
-        block.position, block.size, block.is_final = 0, n, True
-        status = encode_block(workspace, method, src, &block, dst + HEAD_SIZE)
+    if source.size < block_size(method) and not note_length:
+        block.position, block.size, block.is_final = 0, source.size, True
+        status = encode_block(workspace, method, source, &block, dst + HEAD_SIZE)
         written[0] = HEAD_SIZE + block.length
         return status
 
-    cdef size_t length
     cdef Ledger ledger
     memset(&ledger, 0, sizeof(Ledger))
-    status = encode_blocks(workspace, method, src, n, 0, dst + HEAD_SIZE, &length)
-    cdef Cursor cursor = Cursor(dst + HEAD_SIZE, dst + HEAD_SIZE + length, 0)
-    while status == OK and cursor.at < cursor.end:
+    cdef uint8_t* end = dst + HEAD_SIZE + note_length
+    status = encode_blocks(workspace, method, source, 0, end, written)
+    end += written[0]
+    cdef Cursor cursor = Cursor(dst + HEAD_SIZE, end, 0)
+    while status == OK and cursor.at < end:
         status = scan_block(&cursor, &ledger, &block)
     if status == OK:
-        status = write_index(&ledger, dst + HEAD_SIZE + length, written)
-        written[0] += HEAD_SIZE + length
+        status = write_index(&ledger, end, written)
+        written[0] += end - dst
     clear(&ledger)
     return status
 
@@ -160,6 +209,8 @@ cdef Status next_block(Cursor* cursor, Block* block) noexcept nogil:
             return status
         at += HEAD_SIZE
     status = parse_block(at, cursor.end - at, block)
+    if status == NEWER_BLOCK and check_head(at, cursor.end - at) == OK:
+        return UNENDED_FRAME
     if status == OK:
         block.position = max(cursor.position, 0)
         cursor.at = at + block.length
@@ -174,20 +225,18 @@ cdef Status scan_block(Cursor* cursor, Ledger* ledger, Block* block) noexcept no
     if status != OK and status != TRUNCATED:
         return status
     # An index of the wrong length is refused by its header, so that a reader never buffers more than it expects.
-    if block.type == INDEX and not ledger.partial and block.stored != index_size(ledger):
+    if is_index(block.type) and not has_expected_length(ledger, block):
         return BAD_INDEX
     if status == TRUNCATED:
         return status
 
     if not block.is_final:
         status = record(ledger, block.length, block.size, block.check)
-    elif block.type != INDEX:
+    elif is_index(block.type):
+        status = check_index(ledger, block)
+    else:
         # Only a frame of one block goes without an index.
-        status = BAD_HEADER if block.position or ledger.span_length or ledger.used else OK
-    elif not ledger.partial:
-        status = close_span(ledger)
-        if status == OK and memcmp(ledger.entries, block.start + block.header_size, block.stored):
-            status = BAD_INDEX
+        status = BAD_HEADER if block.position or ledger.span_length or ledger.spans else OK
     if status == OK:
         cursor[0] = after
         if block.is_final:

@@ -21,6 +21,7 @@ cdef extern from "kernels.h" nogil:
         const char* name
         void (*prepare)() noexcept nogil
         uint32_t (*crc32c)(uint32_t crc, const uint8_t* src, size_t n) noexcept nogil
+        uint32_t (*copy_with_crc32c)(const uint8_t* src, size_t n, uint8_t* dst) noexcept nogil
         void (*histogram)(const uint8_t* src, size_t n, uint32_t* counts) noexcept nogil
         unsigned (*map)(const uint8_t* src, size_t n, const uint8_t* table, uint8_t* dst) noexcept nogil
         size_t (*split)(uint8_t* values, size_t n, unsigned threshold, uint8_t* bitmap, uint8_t* right) noexcept nogil

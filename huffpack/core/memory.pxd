@@ -18,6 +18,8 @@ cdef class View:
     cdef uint8_t* start
     cdef size_t size
 
+    cdef bint is_live(self) noexcept
+
 
 cdef class Output:
     cdef void* result

@@ -20,6 +20,7 @@ cdef extern from *:
     #endif
     """
     void prefer_huge_pages(void* start, size_t n)
+    PyObject* PyMemoryView_GET_BASE(object view)
     int _PyBytes_Resize(PyObject** string, Py_ssize_t n) except -1
 
 cdef enum:
@@ -56,6 +57,13 @@ cdef class View:
 
     def __dealloc__(self):
         PyBuffer_Release(&self.buffer)
+
+    cdef bint is_live(self) noexcept:
+        """Whether someone else could write to it. Being read-only proves nothing: a mapped file is, to us."""
+        cdef PyObject* owner = <PyObject*>self.buffer.obj
+        if type(<object>owner) is memoryview:
+            owner = PyMemoryView_GET_BASE(<object>owner)
+        return not owner or (type(<object>owner) is not bytes and type(<object>owner) is not Output)
 
 
 cdef View view_of(object data, int flags):

@@ -7,7 +7,7 @@ from libc.string cimport memset
 
 cimport huffpack_api as c
 from huffpack.core cimport frames, status
-from huffpack.core.blocks cimport MAX_ORDER, Method
+from huffpack.core.blocks cimport MAX_ORDER, Input, Method
 from huffpack.core.payload cimport Workspace
 
 
@@ -55,8 +55,9 @@ cdef c.huffpack_status compress(c.huffpack_context* context, const void* src, si
     cdef Method method
     memset(&method, 0, sizeof(Method))
     method.order = order
+    cdef Input source = Input(<const uint8_t*>src, size, is_live=True)
     cdef status.Status result = frames.encode_frame(
-        <Workspace*>context if context else &own, &method, <const uint8_t*>src, size, <uint8_t*>dst, written
+        <Workspace*>context if context else &own, &method, source, 0, <uint8_t*>dst, written
     )
     free(own.memory)
     return public_status(result)

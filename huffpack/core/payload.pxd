@@ -8,17 +8,25 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 from huffpack.core cimport kernels
+from huffpack.core.bits cimport prefetch
 
 
 cdef enum:
     LONGEST_RUN = 1 << 16  # the most bytes that one take_bits() may ask for
     SPARE_SIZE = LONGEST_RUN + 2 * kernels.MARGIN
+    CACHE_LINE = 64
 
+
+# Memory that will be wanted soon. It need not exist: a prefetch cannot fault.
+cdef struct Upcoming:
+    uintptr_t at
+    uintptr_t end
 
 # The caller makes the room: an encoder's bound, and MARGIN bytes more.
 cdef struct Sink:
     uint8_t* at
     uint32_t description
+    Upcoming* upcoming  # the next block's input, which encoders fetch little by little as they work
 
 cdef struct Source:
     const uint8_t* at
@@ -31,6 +39,15 @@ cdef struct Source:
 cdef struct Workspace:
     void* memory
     size_t size
+
+
+# Asks for the next n bytes of what is upcoming.
+cdef inline void fetch(Upcoming* upcoming, size_t n) noexcept nogil:
+    cdef uintptr_t at = upcoming.at, end = min(at + n, upcoming.end)
+    while at < end:
+        prefetch(<const void*>at)
+        at += CACHE_LINE
+    upcoming.at = at
 
 
 cdef inline size_t round_up(size_t n, size_t unit) noexcept nogil:

@@ -9,6 +9,7 @@ cdef enum Status:
     NOT_AN_ARCHIVE
     NEWER_VERSION
     NEWER_BLOCK
+    UNENDED_FRAME
     BAD_HEADER
     BAD_PAYLOAD
     BAD_CHECK

@@ -1,6 +1,6 @@
 """The one place where a status becomes an exception."""
 
-from huffpack.errors import HuffpackError, TruncatedError
+from huffpack.errors import NOT_AN_ARCHIVE_MESSAGE, HuffpackError, TruncatedError
 
 
 cdef int fail(Status status, uint64_t offset) except -1:
@@ -11,10 +11,12 @@ cdef int fail(Status status, uint64_t offset) except -1:
         raise HuffpackError("the output buffer is too small")
     if status == TRUNCATED:
         raise TruncatedError("the compressed data is cut short")
+    if status == NOT_AN_ARCHIVE and not offset:
+        raise HuffpackError(NOT_AN_ARCHIVE_MESSAGE)
     if status == NOT_AN_ARCHIVE:
-        raise HuffpackError(
-            f"what follows the archive, at byte {offset:,}, is not huffpack data" if offset else "not huffpack data"
-        )
+        raise HuffpackError(f"what follows the archive, at byte {offset:,}, is not huffpack data")
+    if status == UNENDED_FRAME:
+        raise HuffpackError(f"damaged data: a frame is cut short at byte {offset:,}, where another begins")
     if status == NEWER_VERSION or status == NEWER_BLOCK:
         part = "format version" if status == NEWER_VERSION else "block type"
         raise HuffpackError(f"unknown {part} at byte {offset:,}: a newer huffpack is needed, or the data is damaged")

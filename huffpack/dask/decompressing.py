@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.codec.framemap import Archive, Span
 from huffpack.codec.parallel import JOB_SIZE
 from huffpack.codec.reading import MAX_STEP, RunReader
 from huffpack.core.decoding import HEAD_SIZE, Run, Scanner
 from huffpack.core.encoding import Index, outline
+from huffpack.core.framemap import Span, frames_from_end
 from huffpack.dask.storage import Location, Options, SourceFile, locate
 from huffpack.dask.targets import Piece, writing
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all
@@ -42,7 +42,7 @@ def decompress_file(
     """
     file = SourceFile(*locate(source, source_options))
     part_bytes(part_size)
-    with writing(file, *locate(target, target_options), overwrite) as output:
+    with writing(file, *locate(target, target_options), overwrite, part_size) as output:
         (sections,) = run_all([partial(_plan, file, part_size)], scheduler)
         outlines = iter(output.write([piece for section in sections for piece in section.pieces], scheduler))
         for section in sections:
@@ -70,28 +70,19 @@ class _Section(NamedTuple):
             found = Index()
             for blocks in outlines:
                 found.add(blocks)
-            if _payload(found.finish()) != _payload(self.index_block):
-                raise _mismatch(self.index_offset)
-
-
-def _payload(final_block: bytes) -> bytes:
-    """Equal indexes may differ in the width of their size fields ("Blocks" in docs/format.md)."""
-    width = (final_block[0] >> 5 & 3) + 1
-    return final_block[1 + 2 * width : -(4 + width + 1)]
+            found.check(self.index_block, self.index_offset)
 
 
 def _mismatch(offset: int) -> HuffpackError:
     return HuffpackError(f"damaged data: the blocks and the index of a frame do not match, near byte {offset:,}")
 
 
-class _StoredArchive(Archive):
-    look_behind = LOOK_BEHIND
-
+class _Archive:
     def __init__(self, file: SourceFile) -> None:
-        self._stored, self.length = file, file.size
+        self._file, self.length = file, file.size
 
     def read(self, offset: int, length: int) -> memoryview:
-        return memoryview(self._stored.read(offset, offset + length))
+        return memoryview(self._file.read(offset, offset + length))
 
 
 def _plan(file: SourceFile, part_size: int | str) -> list[_Section]:
@@ -99,7 +90,7 @@ def _plan(file: SourceFile, part_size: int | str) -> list[_Section]:
     least = part_bytes(part_size, file.size)
     groups: list[_Frames] = []
     stop = file.size
-    for spans in _StoredArchive(file).frames_from_end():
+    for spans in frames_from_end(_Archive(file), look_behind=LOOK_BEHIND):
         start, size = spans[0].offset - HEAD_SIZE, sum(span.size for span in spans)
         if size > least and len(spans) > 1:
             groups.append(_Frames(start, stop, size, spans))

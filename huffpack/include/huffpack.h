@@ -2,7 +2,7 @@
  *
  * There is nothing to link. Call huffpack_import() once, with the GIL; the functions that it gives never need the GIL.
  * They read and write the same frames as huffpack.compress() and huffpack.decompress(), on the calling thread.
- * Input and output must not overlap.
+ * Input and output must not overlap. compress() reads each byte of its input once, so that may change meanwhile.
  */
 #ifndef HUFFPACK_H
 #define HUFFPACK_H

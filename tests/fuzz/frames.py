@@ -15,7 +15,7 @@ from tests import reference as slow
 from tests.fuzz import native
 from tests.fuzz.support import REFUSED, Choices, exact, outcome, reference
 from tests.reference.forge import FRAME_START, Draft, block
-from tests.reference.frames import INDEX, NOTE, STREAM, index_payload
+from tests.reference.frames import NOTE, SHORT_INDEX, STREAM, index_payload
 from tests.samples import prose
 
 MAX_SIZE = 1500
@@ -45,7 +45,7 @@ def build(script):
             if step == FALSE_END:
                 start, lie = count // 16, script.take(count % 16)
                 payload = payload[:start] + lie + payload[start + len(lie) :]
-            draft = Draft(payload, 0, INDEX, b"", payload)
+            draft = Draft(payload, 0, SHORT_INDEX, b"", payload)
         position, final = sum(len(placed.content) for placed in blocks), step in (ONLY_BLOCK, END, FALSE_END)
         if step == FALSE_END:  # a reader that seeks takes the position from the index
             position = sum(int.from_bytes(payload[at : at + 4], "little") for at in range(4, len(payload) - 4, 8))

@@ -128,6 +128,13 @@ static void check_crc32c(void) {
     EXPECT(kernel->crc32c(0, (const uint8_t *)"123456789", 9) == 0xE3069283u);
 }
 
+static void check_copy_with_crc32c(void) {
+    const uint8_t *src = operand(n);
+    uint8_t *dst = operand(n);
+    EXPECT(kernel->copy_with_crc32c(src, n, dst) == kernel->crc32c(0, src, n));
+    EXPECT(!memcmp(src, dst, n));
+}
+
 static void check_histogram(void) {
     uint8_t *src = operand(n);
     uint32_t counts[256], expected[256];
@@ -338,7 +345,8 @@ static const struct {
     const char *name;
     void (*check)(void);
 } checks[] = {
-    CHECK(crc32c), CHECK(histogram), CHECK(map), CHECK(split), CHECK(sift), CHECK(pack), CHECK(count), CHECK(unpack),
+    CHECK(crc32c), CHECK(copy_with_crc32c),
+    CHECK(histogram), CHECK(map), CHECK(split), CHECK(sift), CHECK(pack), CHECK(count), CHECK(unpack),
     CHECK(merge), CHECK(spread), CHECK(cut), CHECK(join), CHECK(swap), CHECK(subtract), CHECK(accumulate),
 };
 enum { CHECKS = sizeof checks / sizeof *checks };

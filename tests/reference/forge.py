@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tests.reference.frames import INDEX, MAGIC, STREAM, Block, block_check, index_payload, read_payload
+from tests.reference.frames import MAGIC, SHORT_INDEX, STREAM, Block, block_check, index_payload, read_payload
 from tests.reference.reader import FormatError, Reader
 
 FRAME_START = MAGIC + b"\x01"
@@ -50,7 +50,7 @@ def block(draft, *, position=0, final=False):
     return whole + (stored + kind) * final, Block(draft.type, final, draft.payload, content, check, len(whole))
 
 
-def frame(*drafts, indexed=False):
+def frame(*drafts, indexed=False, index_type=SHORT_INDEX):
     """A frame of these blocks. It ends with an index if `indexed`, or if it must."""
     if len(drafts) == 1 and not indexed:
         return FRAME_START + block(drafts[0], final=True)[0]
@@ -60,4 +60,5 @@ def frame(*drafts, indexed=False):
         parts.append(part)
         blocks.append(placed)
         position += draft.size
-    return b"".join(parts) + block(Draft(index_payload(blocks), 0, INDEX), position=position, final=True)[0]
+    index = Draft(index_payload(blocks, index_type), 0, index_type)
+    return b"".join(parts) + block(index, position=position, final=True)[0]

@@ -7,7 +7,9 @@ from tests.reference.reader import NewerFormatError, Reader, crc32c, require
 from tests.reference.streams import read_stream
 
 MAGIC = bytes.fromhex("89485546")
-INDEX, STREAM, CONTEXTS, ELEMENTS, NOTE = range(5)
+SHORT_INDEX, STREAM, CONTEXTS, ELEMENTS, NOTE = range(5)
+INDEX = 6
+INDEXES = SHORT_INDEX, INDEX
 
 
 class Block(NamedTuple):
@@ -38,8 +40,9 @@ def read_frame(reader):
         blocks.append(read_block(reader, position))
         position += len(blocks[-1].content)
     *others, final = blocks
-    require(final.type == INDEX or not others, "the final block is an index, unless it is the only block")
-    require(final.type != INDEX or final.payload == index_payload(others), "the index describes the other blocks")
+    require(final.type in INDEXES or not others, "the final block is an index, unless it is the only block")
+    if final.type in INDEXES:
+        require(final.payload == index_payload(others, final.type), "the index describes the other blocks")
     return blocks
 
 
@@ -49,11 +52,11 @@ def read_block(reader, position):
     block_type, f, final = kind & 31, (kind >> 5 & 3) + 1, bool(kind >> 7)
     size, stored = reader.integer(f), reader.integer(f)
     header = reader.data[start : reader.offset]
-    if block_type > NOTE:
-        raise NewerFormatError("a type is 0 to 4")
+    if block_type not in (*INDEXES, STREAM, CONTEXTS, ELEMENTS, NOTE):
+        raise NewerFormatError("the type is a known one")
     require(size <= 2**23, "a block holds at most 2^23 bytes")
-    require(stored <= 2**23 + 2**16 or block_type == INDEX, "a payload is at most 2^23 + 2^16 bytes")
-    require(final or block_type != INDEX, "an index is final")
+    require(stored <= 2**23 + 2**16 or block_type in INDEXES, "a payload is at most 2^23 + 2^16 bytes")
+    require(final or block_type not in INDEXES, "an index is final")
 
     payload = Reader(reader.take(stored))
     content = read_payload(block_type, payload, size)
@@ -85,12 +88,18 @@ def block_check(content, description, header, position):
     return crc32c(content) ^ crc32c(bytes(description) + header + position.to_bytes(8, "little"))
 
 
-def index_payload(blocks):
+def digest(blocks):
+    return crc32c(b"".join(block.check.to_bytes(4, "little") for block in blocks)).to_bytes(4, "little")
+
+
+def index_payload(blocks, index_type=SHORT_INDEX):
     payload, length, size = b"", 0, 0
     for number, block in enumerate(blocks, 1):
         length += block.length
         size += len(block.content)
         if max(length, size) >= 2**22 or number == len(blocks):
             payload += length.to_bytes(4, "little") + size.to_bytes(4, "little")
+            payload += digest(blocks[:number]) if index_type == INDEX else b""
             length = size = 0
-    return payload + crc32c(b"".join(block.check.to_bytes(4, "little") for block in blocks)).to_bytes(4, "little")
+    require(payload or index_type == SHORT_INDEX, "an index of type 6 has a span")
+    return payload + (digest(blocks) if index_type == SHORT_INDEX else b"")

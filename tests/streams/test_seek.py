@@ -7,7 +7,8 @@ import pytest
 
 import huffpack
 from huffpack import FLUSH_BLOCK, Compressor, HuffpackError, TruncatedError, compress
-from huffpack.codec.framemap import Archive, FrameMap
+from huffpack.codec.stored import Archive
+from huffpack.core.framemap import FrameMap, frames_from_end, measure
 from tests.samples import noise
 
 
@@ -108,20 +109,25 @@ def test_no_flipped_bit_makes_a_seek_give_wrong_bytes():
 
 def test_spans_decode_alone(frames):
     data, archive = frames
-    known = FrameMap(Archive(io.BytesIO(archive)))
-    assert (known.frames, known.size, known.archive.length) == (5, len(data), len(archive))
-    assert sum(span.size for span in known.spans) == len(data)
-    for span in known.spans:
-        assert span.decode(archive[span.offset :][: span.length]) == data[span.start :][: span.size]
-    with pytest.raises(HuffpackError):
-        known.spans[1].decode(archive[known.spans[1].offset :][: known.spans[1].length - 1])
+    stored = Archive(io.BytesIO(archive))
+    known = FrameMap(stored)
+    known.extend()
+    assert (*measure(stored), known.size, known.length) == (5, len(data), len(data), len(archive))
+    start = 0
+    for span in (span for frame in reversed(list(frames_from_end(stored))) for span in frame if span.size):
+        found, scanner = known.locate(start)
+        run = scanner.scan(archive[scanner.offset : span.end])
+        assert (found, run.decode()) == (start, data[start:][: span.size])
+        known.prove(scanner)
+        start += span.size
+    assert start == len(data)
 
 
 def test_an_archive_stored_inside_a_cut_one_is_not_its_end():
     inner = compress(noise(1000))
     outer = compress(noise(300_000) + inner + noise(1000, 1))
     with pytest.raises(HuffpackError):
-        FrameMap(Archive(io.BytesIO(outer[: outer.index(inner) + len(inner)])))
+        measure(Archive(io.BytesIO(outer[: outer.index(inner) + len(inner)])))
 
 
 def test_the_end_moves_with_a_file_that_grows(tmp_path):
