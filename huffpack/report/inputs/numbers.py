@@ -6,13 +6,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, Literal
-
-DecimalMark = Literal["point", "comma"]
-Blame = Callable[[int, str], ValueError]  # makes the error for the weight at a position
+from itertools import takewhile
+from typing import Any
 
 _MAX_DIGITS = 308  # as for floats; 1e999999999 would be an integer of 400 MB
-_POWERS = [10**power for power in range(2 * _MAX_DIGITS + 1)]
 _MAX_SCALE = 10**40  # past this common denominator, fractions are smaller than integers
 _NUMBER = r"(?=M?\d)(?P<whole>[1-9]\d{0,2}(?P<gap>[G '’_])(?:\d{2,3}(?P=gap))*\d{3}|\d*)(?:M(\d*))?(?:[eE]([-+]?\d+))?"
 _PATTERNS = {mark: re.compile(_NUMBER.replace("M", f"[{mark}]").replace("G", gap)) for mark, gap in (".,", ",.")}
@@ -24,19 +21,18 @@ def _unsigned(text: str, mark: str) -> tuple[int, int]:
     if not match or abs(power := int(match[4] or 0)) > _MAX_DIGITS:
         return 0, 0
     digits = int(match["whole"].replace(match["gap"] or " ", "") + (part := match[3] or ""))
-    return digits * _POWERS[max(power - len(part), 0)], _POWERS[max(len(part) - power, 0)]
+    return digits * 10 ** max(power - len(part), 0), 10 ** max(len(part) - power, 0)
 
 
 def ratio(text: str, mark: str) -> tuple[int, int]:
     """The numerator and denominator of `text` with that decimal mark. The denominator is 0 if it is no number."""
     whole, _, part = text.strip().partition(mark)
     if (digits := whole + part).isdecimal() and len(digits) <= _MAX_DIGITS:
-        return int(digits), _POWERS[len(part)]
+        return int(digits), 10 ** len(part)
     # Normalizing would run 1½ together as 11/2, and 10² as 102.
     if not text.isascii() and (len(text.strip()) == 1 or "No" not in map(unicodedata.category, text)):
-        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("⁄", "/")
-        text = "".join(char for char in text if unicodedata.category(char) != "Cf")
-    text = text.strip().strip("\"'")
+        text = "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
+    text = text.strip().strip("\"'").replace("−", "-").replace("⁄", "/")
     above, slash, below = text[text.startswith(("-", "+")) :].removesuffix("%").partition("/")
     (a, b), (c, d) = _unsigned(above, mark), _unsigned(below, mark) if slash else (1, 1)
     return (-a if text.startswith("-") else a) * d, b * c * (100 if text.endswith("%") else 1)
@@ -57,10 +53,7 @@ def _read_all(texts: Sequence[str], mark: str) -> tuple[list[Any], int]:
     """The values up to the first text that is no number, as multiples of 1/scale, and the scale."""
     values: list[Any] = []
     denominators, scale = [], 1
-    for text in texts:
-        above, below = ratio(text, mark)
-        if not below:
-            break
+    for above, below in takewhile(lambda pair: pair[1], (ratio(text, mark) for text in texts)):
         values.append(above)
         denominators.append(below)
         if scale % below and scale <= _MAX_SCALE:
@@ -70,39 +63,23 @@ def _read_all(texts: Sequence[str], mark: str) -> tuple[list[Any], int]:
     return values, scale if scale <= _MAX_SCALE else 1
 
 
-def read_column(texts: Sequence[str], marks: str, blame: Blame) -> tuple[list[Any], int]:
-    """Weights as multiples of 1/scale, and the scale. One of the decimal `marks` must suit them all.
-
-    Where both do and give different proportions, as for 1,234 beside 567, nothing is guessed.
-    """
-    readings = [_read_all(texts, mark) for mark in marks]
-    whole = [reading for reading in readings if len(reading[0]) == len(texts)]
-    if not whole:
-        stops = sorted(len(values) for values, _ in readings)
-        position, other = stops[0], stops[-1]
-        position = position if is_number(texts[other]) else other
-        raise blame(position, _misfit(texts[position], texts[other].strip(), marks))
-    (values, scale), (others, _) = whole[0], whole[-1]
-    if (least := min(values)) < 0:
+def read_column(texts: Sequence[str], marks: str, blame: Callable[[int, str], ValueError]) -> tuple[list[Any], int]:
+    """Weights as multiples of 1/scale, and the scale. `blame` makes the error for the weight at a position."""
+    readings = sorted((_read_all(texts, mark) for mark in marks), key=lambda reading: -len(reading[0]))
+    (values, scale), (others, _) = readings[0], readings[-1]
+    if (stop := len(values)) < len(texts):
+        cause = "is not finite" if _NOT_FINITE.fullmatch(text := texts[stop]) else "has the wrong decimal mark"
+        cause = cause if is_number(text) else "is not a number such as 0.25, 1/4 or 25% (exponent of at most 308)"
+        raise blame(stop, cause if text else "has no weight")
+    if (least := min(values, default=0)) < 0:
         raise blame(values.index(least), "is negative")
-    top, other_top = max(values), max(others)
-    if values is not others and any(a * other_top != b * top for a, b in zip(values, others, strict=True)):
-        position = next(i for i, text in enumerate(texts) if "," in text or "." in text)
-        point, comma = (f"{decimal.Decimal(a) / b:f}" for a, b in (ratio(texts[position], mark) for mark in ".,"))
-        raise blame(position, f'is ambiguous: it is {point} with `decimal="point"`, {comma} with `decimal="comma"`')
+    top, other_top = max(values, default=0), max(others, default=0)  # if both marks suit, the shares must agree
+    if len(others) == len(values) and any(a * other_top != b * top for a, b in zip(values, others, strict=True)):
+        i = next(i for i, text in enumerate(texts) if "," in text or "." in text)
+        point, comma = (f"{decimal.Decimal(a) / b:f}" for a, b in (ratio(texts[i], mark) for mark in ".,"))
+        raise blame(i, f'is ambiguous: it is {point} with `decimal="point"`, {comma} with `decimal="comma"`')
     # 50% beside 0.5 is meant; 50% beside 50 is a forgotten sign. Rounded shares may add up to 105 %.
     if "%" in "".join(texts) and 100 * rounded_sum(values) > 105 * scale:
         for position in (i for i, text in enumerate(texts) if "%" not in text and values[i]):
             raise blame(position, "has no % sign though others have one, and together they make more than 100 %")
     return values, scale
-
-
-def _misfit(text: str, unlike: str, marks: str) -> str:
-    if _NOT_FINITE.fullmatch(text):
-        return "is not finite"
-    if not is_number(text):
-        return "is not a number such as 0.25, 1/4, 25% or 17, with an exponent of at most 308"
-    has, other = ("point", "comma") if ratio(text, ".")[1] else ("comma", "point")
-    return f"has a decimal {has}, but " + (
-        f"{unlike!r} has a decimal {other}" if marks[1:] else f"a {other} is expected"
-    )

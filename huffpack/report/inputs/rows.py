@@ -1,15 +1,15 @@
 """Splits the lines of a table into rows of cells. It streams, and holds a few hundred lines at most."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from statistics import median_low
 from typing import NamedTuple
 
 from huffpack.report.inputs.numbers import is_number
 
 DELIMITERS = "\t;,|=: "  # the first of equally good ones wins
-SAMPLE_LINES = 200  # the layout is decided on these, and a quoted cell may span as many
+SAMPLE_LINES = 200  # the layout is decided on these
 _SAMPLE_WIDTH = 1000
 
 
@@ -23,51 +23,42 @@ class Row(NamedTuple):
     def filled(self) -> list[str]:
         return [cell.strip() for cell in self.cells if cell.strip()]
 
+    def width(self) -> int:
+        return max((i + 1 for i, cell in enumerate(self.cells) if cell), default=0)
+
     def is_record(self) -> bool:
         return sum(map(bool, self.cells)) > 1 and any(map(is_number, self.cells))
+
+
+def table_width(sample: list[Row]) -> int:
+    """The usual width of the rows. A row at the top that lacks it is a title."""
+    return median_low(map(Row.width, sample))
 
 
 def read_rows(lines: Iterable[str], delimiters: str = DELIMITERS) -> tuple[Iterator[Row], str]:
     """The rows that are not blank, and the delimiter that suits the first of them best. Lines keep their ends."""
     numbered = enumerate(lines, 1)
     head = list(islice(numbered, SAMPLE_LINES))
-    if head and (hint := re.fullmatch(r'"?sep=(.)"?\s*', head[0][1])):  # Excel's way to name the delimiter
-        delimiters, head = hint[1], head[1:]
-    trials = {mark: list(_split(((n, line[:_SAMPLE_WIDTH]) for n, line in head), mark)) for mark in delimiters}
-    votes = {mark: sum(map(Row.is_record, rows)) for mark, rows in trials.items()}
-    if not any(votes.values()):
-        votes = {mark: sum(len(row.cells) > 1 for row in rows) for mark, rows in trials.items() if mark != " "}
-    # "a;0,5" splits at its comma too, so a tab or a semicolon needs only half the votes of a comma.
-    delimiter = max(votes, key=lambda mark: votes[mark] * (1 + (mark in "\t;")), default=" ")
-    return _split(chain(head, numbered), delimiter), delimiter
+
+    def votes(delimiter: str) -> tuple[int, int]:
+        rows = list(_split(((n, line[:_SAMPLE_WIDTH]) for n, line in head), delimiter, strict=False))
+        # "a;0,5" splits at its comma too, so a tab or a semicolon counts double. Rows with no number only break ties.
+        records = sum(map(Row.is_record, rows)) * (2 if delimiter in "\t;" else 1)
+        return records, sum(len(row.cells) > 1 for row in rows if not records and delimiter != " ")
+
+    delimiter = max(delimiters, key=votes)
+    return _split(chain(head, numbered), delimiter, strict=True), delimiter
 
 
-def _split(lines: Iterator[tuple[int, str]], delimiter: str) -> Iterator[Row]:
-    unread: list[tuple[int, str]] = []  # lines that a stray quote ran into, the next one last
-    while item := unread.pop() if unread else next(lines, None):
-        number, line = item
-        cells = _quoted_cells(line, lines, unread, delimiter) if '"' in line else None
-        cells = cells or (line.split() if delimiter == " " else line.rstrip("\r\n").split(delimiter))
+def _split(lines: Iterator[tuple[int, str]], delimiter: str, *, strict: bool) -> Iterator[Row]:
+    for number, line in lines:
+        cells = line.split() if delimiter == " " else line.rstrip("\r\n").split(delimiter)
+        # A lone quote in a row that ends with a number is a symbol that nobody escaped.
+        if '"' in line and not (line.count('"') == 1 and cells[1:] and '"' not in cells[-1] and is_number(cells[-1])):
+            rest = chain([line], (text for _, text in lines))
+            try:
+                cells = next(csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=strict))
+            except csv.Error as error:
+                raise ValueError(f'line {number}: the quotes do not pair ({error}); write a quote as """"') from None
         if "".join(cells).strip():
             yield Row(number, cells)
-
-
-def _quoted_cells(line: str, rest: Iterator[tuple[int, str]], unread: list[tuple[int, str]], mark: str) -> list[str]:
-    """Empty if the quote is a symbol that nobody escaped: it is never closed, or it swallows other rows."""
-    taken: list[tuple[int, str]] = []
-
-    def following() -> Iterator[str]:
-        while len(taken) < SAMPLE_LINES and (item := unread.pop() if unread else next(rest, None)):
-            taken.append(item)
-            yield item[1]
-
-    lines = chain([line.strip() + "\n" if mark == " " else line], following())
-    try:
-        cells = next(csv.reader(lines, delimiter=mark, skipinitialspace=mark == " ", strict=True))
-    except csv.Error:
-        cells = []
-    inner = (part for cell in cells for part in cell.splitlines()[:-1])
-    if cells and not (taken and any(mark in part and is_number(part.rpartition(mark)[2]) for part in inner)):
-        return cells
-    unread += reversed(taken)
-    return []
