@@ -5,9 +5,9 @@ BIN := $(VENV)/bin
 export PATH := $(PATH):$(abspath $(BIN))
 # `make demo FILE=...` runs on any file. By default it takes a long module of Python's standard library.
 FILE ?= $(shell $(PYTHON) -c "import _pydecimal; print(_pydecimal.__file__)")
-NATIVE := setup.py pyproject.toml $(wildcard src_c/* huffpack/*/*.pyx huffpack/*/*.pxd huffpack/*/*.h)
+NATIVE := setup.py pyproject.toml $(wildcard src_c/*) $(shell find huffpack -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 WARNINGS := -std=c11 -O2 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Werror
-CHECK_KERNELS := -Isrc_c tests/native/check_kernels.c $(wildcard src_c/*.c)
+CHECK_KERNELS := -Isrc_c tests/core/base/check_kernels.c $(wildcard src_c/*.c)
 
 .PHONY: demo test lint bench check-cpus clean
 
@@ -41,7 +41,8 @@ check-cpus:
 	test "$$(qemu-x86_64 -cpu Haswell build/check-x86 2>/dev/null | xargs)" = "avx2 scalar"
 
 clean:
-	rm -rf build dist $(VENV) *.egg-info huffpack/*/*.so
+	rm -rf build dist $(VENV) *.egg-info
+	find huffpack -name '*.so' -delete
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

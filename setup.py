@@ -1,4 +1,4 @@
-"""Builds every .pyx file of the package. Only `huffpack.core.kernels` links the C; the others call it through that."""
+"""Builds every .pyx file of the package. Only the module of kernels links the C; the others call it through that."""
 
 import os
 import re
@@ -19,15 +19,20 @@ DIRECTIVES = {
 }
 
 
+KERNELS = "huffpack.core.base.kernels"
+
+RUNTIME = "huffpack.core.base.runtime"
+"""Cython's own support code, which it would otherwise compile into every module."""
+
+
 def files(folder: str, pattern: str) -> list[str]:
     return sorted(path.as_posix() for path in Path(folder).rglob(pattern))
 
 
-def extension(source: str) -> Extension:
-    name = source.removesuffix(".pyx").replace("/", ".")
+def extension(name: str, sources: list[str]) -> Extension:
     return Extension(
         name,
-        [source, *(files("src_c", "*.c") if name == "huffpack.core.kernels" else [])],
+        [*sources, *(files("src_c", "*.c") if name == KERNELS else [])],
         include_dirs=["src_c", "huffpack/include"],
         depends=files("src_c", "*.h") + files("huffpack", "*.h"),
         extra_compile_args=["/O2", "/std:c11"] if sys.platform == "win32" else ["-O3", "-g0", "-Wno-sign-compare"],
@@ -47,7 +52,12 @@ class EggInfo(egg_info):
 setup(
     cmdclass={"egg_info": EggInfo},
     ext_modules=cythonize(
-        [extension(source) for source in files("huffpack", "*.pyx")],
+        [
+            extension(RUNTIME, []),
+            *(extension(path.removesuffix(".pyx").replace("/", "."), [path]) for path in files("huffpack", "*.pyx")),
+        ],
+        shared_utility_qualified_name=RUNTIME,
+        nthreads=os.cpu_count() if sys.platform == "linux" else 0,  # elsewhere each worker would run this file again
         compiler_directives=DIRECTIVES,
         include_path=[".", "huffpack/include"],
         build_dir="build/cython",

@@ -11,7 +11,7 @@ import pytest
 from distributed import Client
 
 import huffpack.dask
-from tests.ecosystem.clusters import local_cluster
+from tests.dask.clusters import local_cluster
 from tests.samples import prose
 
 SIZE = 2 * 10**9

@@ -8,15 +8,10 @@ import scipy.stats
 from sklearn.metrics import mutual_info_score
 
 from benchmarks.scaling import cost
-from huffpack.info import (
-    NgramCounter,
-    context_entropies,
-    context_entropy,
-    counts,
-    entropy,
-    kl_divergence,
-    mutual_information,
-)
+from huffpack.info.counting.observations import counts
+from huffpack.info.measures.discrete import entropy, kl_divergence, mutual_information
+from huffpack.info.sequences.context import context_entropies, context_entropy
+from huffpack.info.sequences.counter import NgramCounter
 from tests.samples import prose
 
 

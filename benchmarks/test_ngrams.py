@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 
 from benchmarks.scaling import cost
-from huffpack.info import NgramModel
+from huffpack.info.language.model import NgramModel
 from tests.samples import prose
 
-pytestmark = pytest.mark.filterwarnings("ignore::huffpack.info.SmoothingWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::huffpack.SmoothingWarning")
 
 # `lmplz` with its defaults, trained on kjv.train.txt and tested on kjv.test.txt.
 KENLM_PERPLEXITY = {2: 101.8254, 3: 68.0109, 5: 57.4990}

@@ -13,8 +13,8 @@ import safetensors.numpy
 
 import huffpack
 from benchmarks.test_cli import HUFFPACK, PEAK_MEMORY, job
-from huffpack.codec.wholefiles import compress_file
-from tests.tensors.files import weights
+from huffpack.compression.files.whole import compress_file
+from tests.compression.containers.files import weights
 
 
 def pytest_generate_tests(metafunc):

@@ -4,49 +4,51 @@ Names load on first use, so that compressing bytes imports neither numpy nor bit
 """
 
 import os
-import sys
+
+from huffpack.loading import lazy_names
 
 __version__ = "1.0.0"
 
 _NAMES = {
+    "codes.code": "Code",
+    "codes.coding.bitstream": "BitReader BitWriter",
+    "codes.stats": "CodeStats",
+    "codes.symbols": "ESCAPE",
+    "compression.arrays.ndarrays": "compress_array decompress_array",
+    "compression.buffers": "compress decompress decompress_into",
+    "compression.files.opening": "HuffpackFile open",
+    "compression.files.whole": "compress_file decompress_file",
+    "compression.incremental": "FLUSH_BLOCK FLUSH_FRAME Compressor Decompressor",
+    "compression.models.tensorfile": "TensorFile open_tensors",
+    "dask": "",
     "errors": "HuffpackError TruncatedError",
-    "codec.buffers": "compress decompress decompress_into",
-    "codec.arrays": "compress_array decompress_array",
-    "codec.tensors": "TensorFile open_tensors",
-    "codec.wholefiles": "compress_file decompress_file",
-    "codec.streams": "Compressor Decompressor FLUSH_BLOCK FLUSH_FRAME",
-    "codec.files": "HuffpackFile open",
-    "codes": "BitReader BitWriter Code CodeStats ESCAPE",
-    "info": """Counts conditional_entropy context_entropy counts cross_entropy differential_entropy
-        distribution_perplexity entropy entropy_power entropy_rate gaussian_entropy joint_entropy js_divergence
-        kl_divergence mutual_information perplexity surprisal vocabulary_entropy NgramModel
-        Estimate Evaluation NgramCounter SmoothingWarning context_entropies estimate_entropy vocabulary_perplexity
-        window_counts""",
-    "report": "Report analyze analyze_file",
+    "fsspec": "",
+    "info.counting.observations": "counts window_counts",
+    "info.counting.tally": "Counts",
+    "info.language.evaluation": "Evaluation",
+    "info.language.model": "NgramModel SmoothingWarning",
+    "info.measures.continuous": "differential_entropy entropy_power gaussian_entropy",
+    "info.measures.discrete": """conditional_entropy cross_entropy distribution_perplexity entropy joint_entropy
+        js_divergence kl_divergence mutual_information perplexity surprisal""",
+    "info.measures.estimates": "Estimate estimate_entropy",
+    "info.sequences.context": """context_entropies context_entropy entropy_rate vocabulary_entropy
+        vocabulary_perplexity""",
+    "info.sequences.counter": "NgramCounter",
+    "numcodecs": "",
+    "report": "",
+    "report.analysis": "analyze analyze_file",
+    "report.results": "Report",
+    "tables": "",
+    "zarr": "",
 }
-_MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
-_SUBMODULES = ("dask", "fsspec", "numcodecs", "report", "tables", "zarr")
 
-__all__ = [*sorted(_MODULE_OF), "get_include"]
+__getattr__, __all__ = lazy_names(__name__, _NAMES)
+__all__.append("get_include")
 
 
 def get_include() -> str:
     """The folder of `huffpack.h` and `huffpack_api.pxd`, for extensions that use the native interface."""
     return os.path.join(os.path.dirname(__file__), "include")
-
-
-def _load(module: str) -> object:
-    __import__(f"huffpack.{module}")
-    return sys.modules[f"huffpack.{module}"]
-
-
-def __getattr__(name: str) -> object:
-    if name in _SUBMODULES:
-        return _load(name)
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'huffpack' has no attribute {name!r}")
-    value = globals()[name] = getattr(_load(_MODULE_OF[name]), name)
-    return value
 
 
 def __dir__() -> list[str]:

@@ -6,44 +6,45 @@ from huffpack import numcodecs as numcodecs
 from huffpack import report as report
 from huffpack import tables as tables
 from huffpack import zarr as zarr
-from huffpack.codec.arrays import compress_array, decompress_array
-from huffpack.codec.buffers import compress, decompress, decompress_into
-from huffpack.codec.files import HuffpackFile, open
-from huffpack.codec.streams import FLUSH_BLOCK, FLUSH_FRAME, Compressor, Decompressor
-from huffpack.codec.tensors import TensorFile, open_tensors
-from huffpack.codec.wholefiles import compress_file, decompress_file
-from huffpack.codes import ESCAPE, BitReader, BitWriter, Code, CodeStats
+from huffpack.codes.code import Code
+from huffpack.codes.coding.bitstream import BitReader, BitWriter
+from huffpack.codes.stats import CodeStats
+from huffpack.codes.symbols import ESCAPE
+from huffpack.compression.arrays.ndarrays import compress_array, decompress_array
+from huffpack.compression.buffers import compress, decompress, decompress_into
+from huffpack.compression.files.opening import HuffpackFile, open
+from huffpack.compression.files.whole import compress_file, decompress_file
+from huffpack.compression.incremental import FLUSH_BLOCK, FLUSH_FRAME, Compressor, Decompressor
+from huffpack.compression.models.tensorfile import TensorFile, open_tensors
 from huffpack.errors import HuffpackError, TruncatedError
-from huffpack.info import (
-    Counts,
-    Estimate,
-    Evaluation,
-    NgramCounter,
-    NgramModel,
-    SmoothingWarning,
+from huffpack.info.counting.observations import counts, window_counts
+from huffpack.info.counting.tally import Counts
+from huffpack.info.language.evaluation import Evaluation
+from huffpack.info.language.model import NgramModel, SmoothingWarning
+from huffpack.info.measures.continuous import differential_entropy, entropy_power, gaussian_entropy
+from huffpack.info.measures.discrete import (
     conditional_entropy,
-    context_entropies,
-    context_entropy,
-    counts,
     cross_entropy,
-    differential_entropy,
     distribution_perplexity,
     entropy,
-    entropy_power,
-    entropy_rate,
-    estimate_entropy,
-    gaussian_entropy,
     joint_entropy,
     js_divergence,
     kl_divergence,
     mutual_information,
     perplexity,
     surprisal,
+)
+from huffpack.info.measures.estimates import Estimate, estimate_entropy
+from huffpack.info.sequences.context import (
+    context_entropies,
+    context_entropy,
+    entropy_rate,
     vocabulary_entropy,
     vocabulary_perplexity,
-    window_counts,
 )
-from huffpack.report import Report, analyze, analyze_file
+from huffpack.info.sequences.counter import NgramCounter
+from huffpack.report.analysis import analyze, analyze_file
+from huffpack.report.results import Report
 
 __all__ = [
     "ESCAPE",

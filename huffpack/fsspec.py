@@ -5,9 +5,9 @@ fsspec has no entry point for compressions, so each process has to import it: on
 
 from typing import Any
 
-from huffpack.codec.files import HuffpackFile
-from huffpack.extras import require
+from huffpack.compression.files.opening import HuffpackFile
 from huffpack.fileio.transport import can_seek
+from huffpack.loading import require
 
 require("fsspec", "fsspec")
 from fsspec.compression import register_compression  # noqa: E402

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from huffpack.codec.arrays import array_encoder
-from huffpack.codec.buffers import compress_with, decompress, decompress_into
-from huffpack.codec.parallel import JOB_SIZE
+from huffpack.compression.arrays.ndarrays import array_encoder
+from huffpack.compression.buffers import compress_with, decompress, decompress_into
+from huffpack.compression.parallel import JOB_SIZE
 from huffpack.errors import HuffpackError
-from huffpack.extras import require
+from huffpack.loading import require
 
 require("numcodecs", "numcodecs")
 from numcodecs.abc import Codec  # noqa: E402

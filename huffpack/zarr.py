@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from huffpack.codec.buffers import compress_with, decompress
-from huffpack.codec.reading import default_limit
-from huffpack.core.decoding import scan_all
-from huffpack.extras import require
+from huffpack.compression.buffers import compress_with, decompress
+from huffpack.compression.reading import default_limit
+from huffpack.core.frames.decoding import scan_all
+from huffpack.loading import require
 
 require("zarr.abc.codec", "zarr")
 from zarr.abc.codec import BytesBytesCodec  # noqa: E402

@@ -1,6 +1,6 @@
 """The `huffpack` command: picks a command, parses its arguments, and turns every failure into one line.
 
-A command is a module of this package with `add_arguments(parser)` and `run(args) -> exit status`; its docstring is its
+A command is a module with `add_arguments(parser)` and `run(args) -> exit status`; its docstring is its
 description. Only the chosen one is imported, since start-up is most of the time that a small file takes.
 """
 
@@ -16,6 +16,7 @@ import sys
 from huffpack import __version__
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.fileio.output import remove_unfinished
+from huffpack.loading import load_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,13 +25,15 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 COMMANDS = {
-    "compress": "write FILE.huff and keep FILE (the default)",
-    "decompress": "restore FILE from FILE.huff",
-    "analyze": "code length against entropy",
-    "code": "the code table, the tree and its merges",
-    "profile": "entropy along a file",
-    "perplexity": "n-gram perplexity on held-out text",
+    "compress": ("archives", "write FILE.huff and keep FILE (the default)"),
+    "decompress": ("archives", "restore FILE from FILE.huff"),
+    "analyze": ("reports", "code length against entropy"),
+    "code": ("reports", "the code table, the tree and its merges"),
+    "profile": ("reports", "entropy along a file"),
+    "perplexity": ("reports", "n-gram perplexity on held-out text"),
 }
+"""The package that has each command's module, and its line in the help."""
+
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 WAKE_SECONDS = 0.25
 
@@ -61,10 +64,9 @@ def unmarked(value: object) -> object:
 
 def load(command: str | None) -> tuple[ModuleType, Parser]:
     """A command's module and parser. None is the program with no command: `compress`, whose help lists the others."""
-    name = f"huffpack.cli.{command or 'compress'}"
-    __import__(name)
-    module = sys.modules[name]
-    listing = "".join(f"  {name:<12}{summary}\n" for name, summary in COMMANDS.items())
+    chosen = command or "compress"
+    module = load_module(f"huffpack.cli.{COMMANDS[chosen][0]}.{chosen}")
+    listing = "".join(f"  {name:<12}{summary}\n" for name, (_, summary) in COMMANDS.items())
     parser = Parser(
         prog=f"huffpack {command}" if command else "huffpack",
         description=module.__doc__,

@@ -13,7 +13,7 @@ def shown(text: str) -> str:
     """`report.symbols.plain`, which is imported only for the rare text that needs it."""
     if text.isprintable():
         return text
-    from huffpack.report.symbols import plain
+    from huffpack.report.render.display import plain
 
     return plain(text)
 

@@ -5,11 +5,19 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from huffpack.core.bits cimport swap64
-from huffpack.core.codewords cimport assign_codewords
-from huffpack.core.limits cimport limited_code_lengths, limited_scratch_size
-from huffpack.core.tree cimport (Tree, build_tree, leaf_depths, less, scratch_size, sort_leaves, weight_t,
-                                 wide_scratch_size)
+from huffpack.codes.loops.codewords cimport assign_codewords
+from huffpack.core.base.bits cimport swap64
+from huffpack.core.base.limits cimport limited_code_lengths, limited_scratch_size
+from huffpack.core.base.tree cimport (
+    Tree,
+    build_tree,
+    leaf_depths,
+    less,
+    scratch_size,
+    sort_leaves,
+    weight_t,
+    wide_scratch_size,
+)
 
 import numpy as np
 

@@ -15,19 +15,19 @@ from bitarray import bitarray, frozenbitarray
 from numpy.typing import DTypeLike
 
 from huffpack.codes import storage
-from huffpack.codes.arrays import symbol_table, take_symbols
 from huffpack.codes.builder import merged_pairs, optimal_lengths
 from huffpack.codes.codebook import MAX_LENGTH, Codebook, check_length
-from huffpack.codes.coder import Coder
+from huffpack.codes.coding.coder import Coder
+from huffpack.codes.coding.literals import literal_length
+from huffpack.codes.coding.symbol_array import symbol_table, take_symbols
+from huffpack.codes.exact_weights import heap_rows, positive_weights, scaled_floats, select, with_escape
 from huffpack.codes.frozen import FrozenDict
-from huffpack.codes.literals import literal_length
+from huffpack.codes.stats import CodeStats, rate_code, rate_huffman_code
 from huffpack.codes.symbols import arrange, ends_with_escape, plain_symbol
-from huffpack.codes.weights import heap_rows, positive_weights, scaled_floats, select, with_escape
-from huffpack.codestats import CodeStats, rate_code, rate_huffman_code
 from huffpack.errors import HuffpackError
-from huffpack.info import counts
-from huffpack.info.symbols import Array, Observations, aligned
-from huffpack.info.weights import Distribution
+from huffpack.info.counting.numbering import Array, Observations, aligned
+from huffpack.info.counting.observations import counts
+from huffpack.info.measures.distributions import Distribution
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer

@@ -11,7 +11,7 @@ from bitarray import bitarray
 
 from huffpack.codes.builder import canonical_words
 from huffpack.codes.symbols import describe
-from huffpack.info.symbols import Array
+from huffpack.info.counting.numbering import Array
 
 MAX_LENGTH = 1 << 20  # bits in one codeword
 MAX_LONG_BITS = 1 << 28  # in all the long codewords together

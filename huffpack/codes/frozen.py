@@ -3,7 +3,7 @@
 import math
 from typing import Any, NoReturn
 
-from huffpack.info.symbols import is_nan
+from huffpack.info.counting.numbering import is_nan
 
 
 class FrozenDict(dict[Any, Any]):

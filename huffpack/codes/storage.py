@@ -10,7 +10,7 @@ from huffpack.codes.codebook import Codebook
 from huffpack.codes.symbol_json import symbol_from_json, symbol_to_json
 from huffpack.codes.symbols import describe
 from huffpack.errors import HuffpackError, TruncatedError
-from huffpack.info.symbols import Array
+from huffpack.info.counting.numbering import Array
 
 FORMAT = "huffpack-code"
 VERSION = 1

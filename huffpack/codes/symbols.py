@@ -13,7 +13,7 @@ from typing import Any, Final
 import numpy as np
 
 from huffpack.codes.builder import text_order
-from huffpack.info.symbols import Array, is_nan
+from huffpack.info.counting.numbering import Array, is_nan
 
 
 class Escape(enum.Enum):

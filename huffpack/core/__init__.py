@@ -1,1 +1,1 @@
-"""The compiled core. Its loops run without the GIL."""
+"""The compiled codec. Its loops run without the GIL."""

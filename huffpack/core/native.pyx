@@ -6,9 +6,10 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
 cimport huffpack_api as c
-from huffpack.core cimport frames, status
-from huffpack.core.blocks cimport MAX_ORDER, Input, Method
-from huffpack.core.payload cimport Workspace
+from huffpack.core.base cimport status
+from huffpack.core.base.payload cimport Workspace
+from huffpack.core.frames cimport framing
+from huffpack.core.frames.blocks cimport MAX_ORDER, Input, Method
 
 
 cdef c.huffpack_status public_status(status.Status result) noexcept nogil:
@@ -49,27 +50,27 @@ cdef c.huffpack_status compress(c.huffpack_context* context, const void* src, si
                                 size_t capacity, size_t* written) noexcept nogil:
     if not 0 <= order <= MAX_ORDER:
         return c.HUFFPACK_BAD_ARGUMENT
-    if capacity < size or capacity < frames.frame_bound(size):
+    if capacity < size or capacity < framing.frame_bound(size):
         return c.HUFFPACK_NO_ROOM
     cdef Workspace own = Workspace(NULL, 0)
     cdef Method method
     memset(&method, 0, sizeof(Method))
     method.order = order
     cdef Input source = Input(<const uint8_t*>src, size, is_live=True)
-    cdef status.Status result = frames.encode_frame(
+    cdef status.Status result = framing.encode_frame(
         <Workspace*>context if context else &own, &method, source, 0, <uint8_t*>dst, written
     )
     free(own.memory)
     return public_status(result)
 
 
-cdef inline frames.Cursor cursor_over(const void* src, size_t size) noexcept nogil:
-    return frames.Cursor(<const uint8_t*>src, <const uint8_t*>src + size, frames.BETWEEN_FRAMES)
+cdef inline framing.Cursor cursor_over(const void* src, size_t size) noexcept nogil:
+    return framing.Cursor(<const uint8_t*>src, <const uint8_t*>src + size, framing.BETWEEN_FRAMES)
 
 
 cdef c.huffpack_status decompressed_size(const void* src, size_t size, uint64_t* original_size) noexcept nogil:
-    cdef frames.Cursor cursor = cursor_over(src, size)
-    return public_status(frames.scan_all(&cursor, original_size))
+    cdef framing.Cursor cursor = cursor_over(src, size)
+    return public_status(framing.scan_all(&cursor, original_size))
 
 
 cdef c.huffpack_status decompress(c.huffpack_context* context, const void* src, size_t size, void* dst, size_t capacity,
@@ -81,8 +82,8 @@ cdef c.huffpack_status decompress(c.huffpack_context* context, const void* src, 
     if original_size > capacity:
         return c.HUFFPACK_NO_ROOM
     cdef Workspace own = Workspace(NULL, 0)
-    cdef frames.Cursor cursor = cursor_over(src, size)
-    cdef status.Status result = frames.decode_blocks(
+    cdef framing.Cursor cursor = cursor_over(src, size)
+    cdef status.Status result = framing.decode_blocks(
         <Workspace*>context if context else &own, &cursor, cursor.end, <uint8_t*>dst, original_size
     )
     free(own.memory)
@@ -94,7 +95,7 @@ cdef c.huffpack_api table
 table.version = c.HUFFPACK_API_VERSION
 table.new_context = new_context
 table.free_context = free_context
-table.compress_bound = frames.frame_bound
+table.compress_bound = framing.frame_bound
 table.compress = compress
 table.decompressed_size = decompressed_size
 table.decompress = decompress

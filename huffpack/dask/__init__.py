@@ -4,7 +4,7 @@ Files are paths or fsspec URLs that mean the same to the client and to every wor
 the client gets only sizes, checksums and counts. Every task can be run again, so a lost worker loses nothing.
 """
 
-from huffpack.extras import require
+from huffpack.loading import require
 
 require("dask", "dask")
 require("fsspec", "dask")

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.codec import layouts
-from huffpack.codec.sniffing import FIRST_READ, sniff
-from huffpack.codec.writing import job_size
-from huffpack.core.encoding import FRAME_HEAD, Encoder, Index, bound, outline
+from huffpack.compression.containers import layouts
+from huffpack.compression.containers.sniffing import FIRST_READ, sniff
+from huffpack.compression.writing import job_size
+from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, outline
 from huffpack.dask.storage import Location, Options, SourceFile, locate
 from huffpack.dask.targets import Piece, writing
 from huffpack.dask.tasks import PART_SIZE, part_bytes, run_all

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.codec.parallel import JOB_SIZE
-from huffpack.codec.reading import MAX_STEP, RunReader
-from huffpack.core.decoding import HEAD_SIZE, Run, Scanner
-from huffpack.core.encoding import Index, outline
-from huffpack.core.framemap import Span, frames_from_end
+from huffpack.compression.parallel import JOB_SIZE
+from huffpack.compression.reading import MAX_STEP, RunReader
+from huffpack.core.frames.decoding import HEAD_SIZE, Run, Scanner
+from huffpack.core.frames.encoding import Index, outline
+from huffpack.core.frames.framemap import Span, frames_from_end
 from huffpack.dask.storage import Location, Options, SourceFile, locate
 from huffpack.dask.targets import Piece, writing
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all

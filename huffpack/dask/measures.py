@@ -15,14 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from huffpack import info
-from huffpack.core.counting import byte_counts
 from huffpack.dask.compressing import Measure, Range, cut, framing
 from huffpack.dask.storage import Location, Options, SourceFile, locate, look_up
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all, run_sum, task
-from huffpack.info.tally import Counts
+from huffpack.info.counting import observations
+from huffpack.info.counting.loops import byte_counts
+from huffpack.info.counting.tally import Counts
 from huffpack.report.analysis import count_file
-from huffpack.report.reading import DEFAULT_ENCODING, Reader, check_encoding
+from huffpack.report.inputs.sources import DEFAULT_ENCODING, NamedSource, check_encoding
 from huffpack.report.results import Report, build_report
 
 FILE_COST = 1 << 20
@@ -49,7 +49,7 @@ def counts(collection: Any, y: Any = None, *, scheduler: Any = None) -> Counts:
             raise ValueError(f"x and y must have one known shape, but have {collection.shape} and {y.shape}")
         columns.append(y.rechunk(collection.chunks))
     parts = [found.ravel() if isinstance(found := column.to_delayed(), np.ndarray) else found for column in columns]
-    tasks = [task(info.counts, *chunks) for chunks in zip(*parts, strict=True)]
+    tasks = [task(observations.counts, *chunks) for chunks in zip(*parts, strict=True)]
     total: Counts = run_sum(tasks, scheduler) if tasks else Counts()
     return total
 
@@ -151,7 +151,7 @@ def _count_text(part: Range, symbols: str, encoding: str | None) -> Counts:
         encoding = "UTF-8"  # only at the very start is U+FEFF a byte-order mark
     stop = _find(file, _STARTS[symbols], part.stop, file.size) if divisible else file.size
     with file.reading(start, stop) as source:
-        return count_file(Reader(source, file.path), symbols=symbols, encoding=encoding)  # type: ignore[arg-type]
+        return count_file(NamedSource(source, file.path), symbols=symbols, encoding=encoding)  # type: ignore[arg-type]
 
 
 def _find(file: SourceFile, byte: re.Pattern[bytes], start: int, stop: int) -> int:

@@ -7,7 +7,7 @@ import io
 import os
 from _thread import _local
 
-from huffpack.core.memory import Output
+from huffpack.core.base.memory import Output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,14 +8,14 @@ import sys
 import threading
 from typing import TYPE_CHECKING, Any
 
-from huffpack.codec.buffers import as_bytes
-from huffpack.codec.sniffing import sniff
-from huffpack.codec.writing import PieceCutter, compress_stream, encoders_of
-from huffpack.core.counting import byte_counts
-from huffpack.core.encoding import Encoder
-from huffpack.report.reading import (
+from huffpack.compression.buffers import as_bytes
+from huffpack.compression.containers.sniffing import sniff
+from huffpack.compression.writing import PieceCutter, compress_stream, encoders_of
+from huffpack.core.frames.encoding import Encoder
+from huffpack.info.counting.loops import byte_counts
+from huffpack.report.inputs.sources import (
+    PathOrFile,
     ReadInto,
-    Source,
     check_start,
     decoding,
     file_pieces,
@@ -23,14 +23,15 @@ from huffpack.report.reading import (
     reader_of,
     source_name,
 )
+from huffpack.report.render.display import UNITS
 from huffpack.report.results import Report, build_report
-from huffpack.report.symbols import UNITS
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from huffpack.codec.layouts import Layout
-    from huffpack.info import Counts, NgramCounter
+    from huffpack.compression.containers.layouts import Layout
+    from huffpack.info.counting.tally import Counts
+    from huffpack.info.sequences.counter import NgramCounter
 
 MAX_ORDER = 64
 
@@ -70,7 +71,7 @@ def analyze(data: Any, *, symbols: str | None = None, order: int = 0, encoding: 
     return _analyze(read_into, len(rest), None, symbols or "bytes", order, encoding)
 
 
-def analyze_file(path: Source, *, symbols: str = "bytes", order: int = 0, encoding: str | None = None) -> Report:
+def analyze_file(path: PathOrFile, *, symbols: str = "bytes", order: int = 0, encoding: str | None = None) -> Report:
     """As `analyze`, for a path or a binary file of any size. Memory grows only with the distinct n-grams.
 
     Characters and words are read as UTF-8, without a byte-order mark, unless `encoding` is given. Words are what
@@ -82,7 +83,7 @@ def analyze_file(path: Source, *, symbols: str = "bytes", order: int = 0, encodi
         return _analyze(read_into, None, source_name(path), symbols, order, encoding, layout)
 
 
-def count_file(path: Source, *, symbols: str = "bytes", encoding: str | None = None) -> Counts:
+def count_file(path: PathOrFile, *, symbols: str = "bytes", encoding: str | None = None) -> Counts:
     """The counts that `analyze_file` would find, without compressing anything."""
     with open_binary(path) as file, decoding(source_name(path), encoding) as codec:
         counter = _SymbolCounter(symbols, 0, codec, lambda text: check_start(text, source_name(path), encoding))
@@ -198,7 +199,7 @@ class _SymbolCounter:
     """Counts the n-grams of the bytes, characters or words of data that arrive as bytes, in order."""
 
     def __init__(self, symbols: str, order: int, codec: str, check_first: Callable[[str], None]) -> None:
-        from huffpack.info import NgramCounter  # late, because plain bytes need no numpy
+        from huffpack.info.sequences.counter import NgramCounter  # late, because plain bytes need no numpy
 
         if symbols not in UNITS:
             raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")

@@ -5,11 +5,12 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from huffpack.codes import ESCAPE, Code
-from huffpack.report.document import Block, Heading, Paragraph, Table, counted, to_html
-from huffpack.report.rivals import own_weights, rank
-from huffpack.report.symbols import efficiency_line, labels, shorten, weight_text
-from huffpack.report.weighttable import unscaled
+from huffpack.codes.classic import own_weights, rank
+from huffpack.codes.code import Code
+from huffpack.codes.symbols import ESCAPE
+from huffpack.report.inputs.weighttable import unscaled
+from huffpack.report.render.display import efficiency_line, labels, shorten, weight_text
+from huffpack.report.render.document import Block, Heading, Paragraph, Table, counted, to_html
 
 _NOTEBOOK_ROWS = 300
 LABEL_LENGTH = 40

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from huffpack.codes import Code, CodeStats
+from huffpack.codes import classic
 from huffpack.codes.builder import merged_pairs
-from huffpack.codes.weights import heap_rows
-from huffpack.info.symbols import Array
-from huffpack.report import charts, rivals, treechart, trees
+from huffpack.codes.classic import Ranking
+from huffpack.codes.code import Code
+from huffpack.codes.exact_weights import heap_rows
+from huffpack.codes.stats import CodeStats
+from huffpack.info.counting.numbering import Array
 from huffpack.report.codetable import (
     SymbolRow,
     json_number,
@@ -21,11 +23,21 @@ from huffpack.report.codetable import (
     symbol_rows,
     symbol_table,
 )
-from huffpack.report.document import PAGE_ROWS, Block, Drawing, Heading, Paragraph, Shown, Table, counted, to_text
-from huffpack.report.figures import Picture
-from huffpack.report.rivals import Ranking
-from huffpack.report.symbols import efficiency_line, labels, shorten, weight_text
-from huffpack.report.weighttable import WeightTable, unscaled
+from huffpack.report.inputs.weighttable import WeightTable, unscaled
+from huffpack.report.render import charts, treechart, trees
+from huffpack.report.render.display import efficiency_line, labels, shorten, weight_text
+from huffpack.report.render.document import (
+    PAGE_ROWS,
+    Block,
+    Drawing,
+    Heading,
+    Paragraph,
+    Renderable,
+    Table,
+    counted,
+    to_text,
+)
+from huffpack.report.render.figures import Picture
 
 TERMINAL_ROWS = 40
 
@@ -36,7 +48,7 @@ _RIVAL_CODEWORDS_SHOWN = 16
 
 
 def explain(
-    weights: rivals.AnyWeights,
+    weights: classic.AnyWeights,
     *,
     max_length: int | None = None,
     max_block: int | None = None,
@@ -53,17 +65,17 @@ def explain(
     scaled, scale = (weights.scaled, weights.scale) if isinstance(weights, WeightTable) else (weights, 1)
     code = Code.from_weights(scaled, max_length=max_length)
     if max_block is None:
-        max_block = min(_DEFAULT_BLOCK_LENGTH, rivals.longest_block(len(code), _DEFAULT_BLOCKS))
+        max_block = min(_DEFAULT_BLOCK_LENGTH, classic.longest_block(len(code), _DEFAULT_BLOCKS))
     notes = list(getattr(weights, "notes", ()))
     if zeros := len(weights) - len(code):
         notes.append(f"{counted(zeros, 'symbol')} of weight zero got no codeword")
     unlimited = code if max_length is None else Code.from_weights(scaled)
-    block_lengths = rivals.block_code_lengths(code, max_block)
+    block_lengths = classic.block_code_lengths(code, max_block)
     return Explanation(code, unlimited, block_lengths, name, tuple(notes), as_bytes, scale)
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
-class Explanation(Shown):
+class Explanation(Renderable):
     """A Huffman code with its table, tree and merges, beside other codes for the same source."""
 
     _code: Code  # of the weights multiplied by `_scale`
@@ -86,7 +98,7 @@ class Explanation(Shown):
     def _unscaled(self, code: Code) -> Code:
         if self._scale == 1:
             return code
-        weights = [unscaled(weight, self._scale) for weight in rivals.own_weights(code).tolist()]
+        weights = [unscaled(weight, self._scale) for weight in classic.own_weights(code).tolist()]
         return Code._of(code.symbols, code._book, np.array(weights, object))
 
     @functools.cached_property
@@ -101,11 +113,11 @@ class Explanation(Shown):
     @functools.cached_property
     def rivals(self) -> dict[str, Code]:
         """Fano's, Shannon's and the fixed-length code."""
-        return {name: rivals.rival_code(name, self._code) for name in rivals.LENGTHS}
+        return {name: classic.rival_code(name, self._code) for name in classic.LENGTHS}
 
     @functools.cached_property
     def rival_stats(self) -> dict[str, CodeStats]:
-        return {name: rivals.rate_lengths(self._ranking, lengths) for name, lengths in self._rival_lengths.items()}
+        return {name: classic.rate_lengths(self._ranking, lengths) for name, lengths in self._rival_lengths.items()}
 
     @functools.cached_property
     def tree_paths(self) -> dict[Any, str]:
@@ -114,23 +126,23 @@ class Explanation(Shown):
 
     @functools.cached_property
     def _ranking(self) -> Ranking:
-        return rivals.rank(self._code)
+        return classic.rank(self._code)
 
     @functools.cached_property
     def _rival_lengths(self) -> dict[str, Array]:
-        return {name: lengths(self._ranking) for name, lengths in rivals.LENGTHS.items()}
+        return {name: lengths(self._ranking) for name, lengths in classic.LENGTHS.items()}
 
     def _rival_codewords(self, name: str) -> list[str]:
-        return rivals.rival_codewords(name, self._ranking, self._rival_lengths[name])
+        return classic.rival_codewords(name, self._ranking, self._rival_lengths[name])
 
     @functools.cached_property
     def _pairs(self) -> Array:
         """The two nodes of each of the heap's merges."""
-        return merged_pairs(heap_rows(rivals.own_weights(self._code), None))
+        return merged_pairs(heap_rows(classic.own_weights(self._code), None))
 
     def _node_weights(self, nodes: list[int]) -> list[Any]:
         """The exact weights of these leaves and merged nodes."""
-        leaves = rivals.own_weights(self._code)
+        leaves = classic.own_weights(self._code)
         if self._ranking.weights.dtype == leaves.dtype == np.int64:  # no sum overflows, so an array can hold them
             weights: Any = array("q", leaves.tobytes())
             for first, second in zip(self._pairs[:, 0].data, self._pairs[:, 1].data, strict=True):
@@ -211,7 +223,7 @@ class Explanation(Shown):
 
     def _scaling_note(self) -> list[str]:
         """Probabilities that miss 1 may hide a typing error. Counts have no sum to miss."""
-        weights = rivals.own_weights(self._code)
+        weights = classic.own_weights(self._code)
         if weights.max() >= self._scale:
             return []
         total = sum(map(float, weights)) / self._scale
@@ -277,7 +289,7 @@ class Explanation(Shown):
         blocks: list[Block] = [Heading("Other codes"), Table(["", "L", "H/L", "Kraft sum", "longest"], cells, "lrrrr")]
         if len(self._code) <= _RIVAL_CODEWORDS_SHOWN:
             columns = [row_labels(self.rows, as_bytes=self.as_bytes), [row.codeword for row in self.rows]]
-            columns += map(self._rival_codewords, rivals.LENGTHS)
+            columns += map(self._rival_codewords, classic.LENGTHS)
             blocks.append(Table(["symbol", *stats], list(zip(*columns, strict=True)), "mmmmm"))
         return blocks
 

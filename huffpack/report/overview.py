@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from huffpack.report.document import Block, Heading, Shown, Table, counted, to_text
-from huffpack.report.figures import Picture
+from huffpack.report.render.document import Block, Heading, Renderable, Table, counted, to_text
+from huffpack.report.render.figures import Picture
 from huffpack.report.results import Report
 
 _MAX_DETAILED = 12  # reports that get pictures of their own on a page
 
 
-class Overview(Shown):
+class Overview(Renderable):
     """Reports side by side, a row for each."""
 
     def __init__(self, reports: Iterable[Report]) -> None:
@@ -25,7 +25,7 @@ class Overview(Shown):
 
     def to_html(self) -> str:
         """One self-contained page: the overview, then each report in full if there are at most twelve."""
-        from huffpack.report.page import page
+        from huffpack.report.render.page import page
 
         detailed = self.reports if len(self.reports) <= _MAX_DETAILED else ()
         return page([(shown.page_blocks(), shown.pictures()) for shown in (self, *detailed)])
@@ -39,7 +39,7 @@ class Overview(Shown):
         return blocks
 
     def pictures(self) -> list[Picture]:
-        from huffpack.report import charts
+        from huffpack.report.render import charts
 
         filled = [(name, report) for name, report in zip(self._names, self.reports, strict=True) if report.count]
         if not filled:

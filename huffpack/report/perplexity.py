@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.info.evaluation import MIN_SENTENCES, Comparison, Evaluation, uniform_baseline
-from huffpack.info.model import NgramModel, SmoothingWarning, fallback_note
-from huffpack.report.document import Block, Heading, Paragraph, Shown, Table, counted
-from huffpack.report.figures import BLUE, GREY, Picture
+from huffpack.info.language.evaluation import MIN_SENTENCES, Comparison, Evaluation, uniform_baseline
+from huffpack.info.language.model import NgramModel, SmoothingWarning, fallback_note
+from huffpack.report.render.document import Block, Heading, Paragraph, Renderable, Table, counted
+from huffpack.report.render.figures import BLUE, GREY, Picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,7 +48,7 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PerplexityReport(Shown):
+class PerplexityReport(Renderable):
     """Models of rising order on the same sentences, each compared with the one before."""
 
     title: str

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huffpack.codec.buffers import as_bytes
-from huffpack.info import entropy, window_counts
-from huffpack.report.document import Block, Drawing, Heading, Shown, Table, counted, to_text
-from huffpack.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Picture
-from huffpack.report.reading import Source, file_pieces, open_binary, source_name, view_pieces
+from huffpack.compression.buffers import as_bytes
+from huffpack.info.counting.observations import window_counts
+from huffpack.info.measures.discrete import entropy
+from huffpack.report.inputs.sources import PathOrFile, file_pieces, open_binary, source_name, view_pieces
+from huffpack.report.render.document import Block, Drawing, Heading, Renderable, Table, counted, to_text
+from huffpack.report.render.figures import BLUE, GREEN, GREY, INK, ORANGE, Picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,7 +61,7 @@ def profile(data: Any, *, window: int | None = None) -> "Profile":
     return _profile(functools.partial(view_pieces, as_bytes(data)), window, None)
 
 
-def profile_file(path: Source, *, window: int | None = None) -> "Profile":
+def profile_file(path: PathOrFile, *, window: int | None = None) -> "Profile":
     """As `profile`, for a path or a binary file of any size. Memory grows only with the number of windows."""
     with open_binary(path) as file:
         return _profile(functools.partial(file_pieces, file), window, source_name(path))
@@ -135,7 +136,7 @@ def _classify(histograms: Histograms) -> NDArray[np.uint8]:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Profile(Shown):
+class Profile(Renderable):
     """The bias-corrected entropy of each window, in bits a byte. The last window takes in a remainder of under half."""
 
     name: str | None

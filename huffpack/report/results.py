@@ -11,15 +11,16 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.codestats import CodeStats, rate_huffman_code
-from huffpack.report.document import PAGE_ROWS, Block, Heading, Shown, Table, counted, to_html, to_text
-from huffpack.report.symbols import UNITS, efficiency_line
+from huffpack.codes.stats import CodeStats, rate_huffman_code
+from huffpack.report.render.display import UNITS, efficiency_line
+from huffpack.report.render.document import PAGE_ROWS, Block, Heading, Renderable, Table, counted, to_html, to_text
 
 if TYPE_CHECKING:
-    from huffpack.codes import Code
-    from huffpack.info import Counts, Estimate
+    from huffpack.codes.code import Code
+    from huffpack.info.counting.tally import Counts
+    from huffpack.info.measures.estimates import Estimate
     from huffpack.report.codetable import SymbolRow
-    from huffpack.report.figures import Picture
+    from huffpack.report.render.figures import Picture
     from huffpack.report.tensortable import TensorRow
 
 _NOTEBOOK_ROWS = 10
@@ -44,7 +45,7 @@ class Comparison(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Report(CodeStats, Shown):
+class Report(CodeStats, Renderable):
     """The entropy of some data, the figures of its exact Huffman code, and the size that compression really gives.
 
     `count` is in symbols and the two sizes are in bytes. `orders` holds H0 to Hk, each with its bias-corrected value
@@ -66,13 +67,13 @@ class Report(CodeStats, Shown):
 
     @functools.cached_property
     def counts(self) -> Counts:
-        from huffpack.info import Counts
+        from huffpack.info.counting.tally import Counts
 
         return Counts.from_histogram(self._tally) if isinstance(self._tally, tuple) else self._tally
 
     @functools.cached_property
     def orders(self) -> tuple[Estimate, ...]:
-        from huffpack.info import Estimate, estimate_entropy
+        from huffpack.info.measures.estimates import Estimate, estimate_entropy
 
         first = estimate_entropy(self.counts) if self.count else Estimate(0, 0.0, 0.0, False, 0, 0, 0)
         return first._replace(corrected=min(first.corrected, 8.0)) if self.symbols == "bytes" else first, *self.contexts
@@ -89,7 +90,7 @@ class Report(CodeStats, Shown):
     @functools.cached_property
     def code(self) -> Code:
         """The Huffman code of the counts. Empty data have none, and raise ValueError."""
-        from huffpack.codes import Code
+        from huffpack.codes.code import Code
 
         return Code.from_weights(self.counts)
 
@@ -105,8 +106,9 @@ class Report(CodeStats, Shown):
 
     def against(self, other: Report | Mapping[Any, int]) -> Report:
         """This report, with a `comparison`: what the statistics of another report, or other counts, would cost here."""
-        from huffpack.codes import Code
-        from huffpack.info import Counts, cross_entropy, kl_divergence
+        from huffpack.codes.code import Code
+        from huffpack.info.counting.tally import Counts
+        from huffpack.info.measures.discrete import cross_entropy, kl_divergence
 
         if isinstance(other, Report) and other.symbols != self.symbols:
             raise ValueError(f"a report on {self.symbols} cannot be compared with one on {other.symbols}")
@@ -183,9 +185,9 @@ class Report(CodeStats, Shown):
         return symbol_table(self.rows(top), self.alphabet_size, as_bytes=self.symbols == "bytes", weight_name="count")
 
     def pictures(self) -> list[Picture]:
-        from huffpack.report import charts, treechart
+        from huffpack.report.render import charts, treechart
+        from huffpack.report.render.trees import Tree
         from huffpack.report.tensortable import tensor_pictures
-        from huffpack.report.trees import Tree
 
         if not self.count:
             return []

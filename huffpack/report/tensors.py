@@ -10,15 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huffpack.codec.array_notes import format_note
-from huffpack.codec.arrays import array_encoder
-from huffpack.codec.layouts import Layout, Tensor
-from huffpack.codec.writing import compress_stream
-from huffpack.core.decoding import HEAD_SIZE, measure_block
-from huffpack.core.notes import write_note
+from huffpack.compression.arrays.ndarrays import array_encoder
+from huffpack.compression.arrays.note import format_note
+from huffpack.compression.containers.layouts import Layout, Tensor
+from huffpack.compression.writing import compress_stream
+from huffpack.core.frames.decoding import HEAD_SIZE, measure_block
+from huffpack.core.frames.notes import write_note
 from huffpack.errors import HuffpackError
-from huffpack.info import Counts, NgramCounter, counts, window_counts
-from huffpack.info.estimates import estimate_without_context
+from huffpack.info.counting.observations import counts, window_counts
+from huffpack.info.counting.tally import Counts
+from huffpack.info.measures.estimates import estimate_without_context
+from huffpack.info.sequences.counter import NgramCounter
 from huffpack.report.results import Report, build_report
 from huffpack.report.tensortable import TensorRow
 

@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.report.document import Block, Heading, Table, counted
-from huffpack.report.figures import GREEN, GREY, ORANGE, Picture, drawable
-from huffpack.report.symbols import shorten
+from huffpack.report.render.display import shorten
+from huffpack.report.render.document import Block, Heading, Table, counted
+from huffpack.report.render.figures import GREEN, GREY, ORANGE, Picture, drawable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

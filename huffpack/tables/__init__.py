@@ -1,6 +1,6 @@
 """The codes that HPACK, DEFLATE and JPEG publish."""
 
-from huffpack.codes import Code
+from huffpack.codes.code import Code
 from huffpack.tables.hpack import HPACK, hpack_decode, hpack_encode
 from huffpack.tables.jpeg import (
     JPEG_AC_CHROMINANCE,

@@ -1,6 +1,6 @@
 from _typeshed import ReadableBuffer
 
-from huffpack.codes import Code
+from huffpack.codes.code import Code
 
 HPACK: Code
 

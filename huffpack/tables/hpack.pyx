@@ -3,13 +3,13 @@
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint64_t
 
-from huffpack.codes.buffers cimport STRETCH, Input, Output, open_bytes
-from huffpack.codes.coder cimport Coder
-from huffpack.codes.decoder cimport AS_BYTE, Decoder
-from huffpack.core.bitio cimport peek_bits
-from huffpack.core.codewords cimport read_symbol
+from huffpack.codes.coding.buffers cimport PER_CALL, InBits, OutBits, open_bytes
+from huffpack.codes.coding.coder cimport Coder
+from huffpack.codes.coding.decoder cimport AS_BYTE, Decoder
+from huffpack.codes.loops.bitio cimport peek_bits
+from huffpack.codes.loops.codewords cimport read_symbol
 
-from huffpack.codes import Code
+from huffpack.codes.code import Code
 from huffpack.errors import HuffpackError, TruncatedError
 
 cdef enum:
@@ -42,7 +42,7 @@ def hpack_encode(data):
     """Returns the HPACK coding of a buffer's bytes, padded with ones."""
     if type(data) is not bytes:
         data = memoryview(data).tobytes()
-    cdef Output output = code.encoder().encode(data)
+    cdef OutBits output = code.encoder().encode(data)
     output.pad(True)
     return output.to_bytes()
 
@@ -52,10 +52,10 @@ def hpack_decode(data):
 
     Padding that is longer than 7 bits or is not all ones, and the symbol EOS, raise HuffpackError.
     """
-    cdef Input opened = open_bytes(data, False)
+    cdef InBits opened = open_bytes(data, False)
     cdef Decoder decoder = code.decoder()
-    cdef Output output = Output.__new__(Output)
-    cdef size_t limit = <size_t>min(opened.source.end // SHORTEST + 32, <uint64_t>STRETCH)
+    cdef OutBits output = OutBits.__new__(OutBits)
+    cdef size_t limit = <size_t>min(opened.source.end // SHORTEST + 32, <uint64_t>PER_CALL)
     while decoder.read_narrow(&opened.source, AS_BYTE, output, limit) == limit:
         PyErr_CheckSignals()
     cdef uint64_t position = opened.source.position, left = opened.source.end - position

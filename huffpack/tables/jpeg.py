@@ -3,11 +3,11 @@
 import operator
 from collections.abc import Iterable
 
-from huffpack.codes import Code
+from huffpack.codes.code import Code
+from huffpack.codes.exact_weights import positive_weights
 from huffpack.codes.symbols import describe
-from huffpack.codes.weights import positive_weights
 from huffpack.errors import HuffpackError
-from huffpack.info.weights import Distribution
+from huffpack.info.measures.distributions import Distribution
 
 LONGEST = 16
 

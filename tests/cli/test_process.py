@@ -93,10 +93,10 @@ def test_a_terminal_takes_compressed_data_only_by_force(folder, terminal):
 
 def test_progress_is_for_long_work_on_a_terminal(a, terminal):
     device, shown = terminal
-    at_once = after("import huffpack.cli.progress as p; p.DELAY = 0")
+    at_once = after("import huffpack.cli.archives.progress as p; p.DELAY = 0")
     assert run("-f", "a", command=at_once).stderr == b""
     run("-fq", "a", command=at_once, stderr=device, check=True)
-    run("-f", "a", command=after("import huffpack.cli.progress as p; p.DELAY = 60"), stderr=device, check=True)
+    run("-f", "a", command=after("import huffpack.cli.archives.progress as p; p.DELAY = 60"), stderr=device, check=True)
     assert shown() == b""
     run("-f", "a", command=at_once, stderr=device, check=True)
     assert b"a: 100%" in shown()

@@ -7,12 +7,12 @@ import sys
 import pytest
 
 from huffpack import compress
-from huffpack.core.recovery import Gap, Recovery
+from huffpack.core.frames.recovery import Gap, Recovery
 from tests import golden
+from tests.compression.files.test_seek import in_small_blocks
+from tests.compression.files.test_versions import boundaries, marked, splices
 from tests.reference import forge
 from tests.samples import noise, prose
-from tests.streams.test_seek import in_small_blocks
-from tests.streams.test_versions import boundaries, marked, splices
 
 BLOCK = 1 << 18
 DATA = prose(5 * BLOCK + 1234)

@@ -9,8 +9,8 @@ import threading
 import pytest
 
 from huffpack import compress, decompress
-from huffpack.cli.inputs import Input
-from huffpack.codec import writing
+from huffpack.cli.archives.inputs import InputFile
+from huffpack.compression import writing
 from huffpack.fileio import output
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes, FIFOs or devices")
@@ -22,7 +22,7 @@ def while_reading(monkeypatch):
     """while_reading(action) runs it just after the first read of an input."""
 
     def arrange(action):
-        read_into = Input.read_into
+        read_into = InputFile.read_into
 
         def interfere(self, buffer):
             first, count = not self.consumed, read_into(self, buffer)
@@ -30,7 +30,7 @@ def while_reading(monkeypatch):
                 action()
             return count
 
-        monkeypatch.setattr(Input, "read_into", interfere)
+        monkeypatch.setattr(InputFile, "read_into", interfere)
 
     return arrange
 
@@ -136,10 +136,10 @@ def test_a_fifo_is_not_waited_for_unless_asked(cli, a, folder):
 
 @posix
 def test_rm_checks_and_syncs_first(cli, a, text, names, monkeypatch):
-    events, unlink, matches = [], os.unlink, Input.matches
+    events, unlink, matches = [], os.unlink, InputFile.matches
     monkeypatch.setattr(os, "fsync", lambda fd: events.append("folder" if os.path.isdir(fd) else "file"))
     monkeypatch.setattr(os, "unlink", lambda path: (path[0] == "a" and events.append("remove"), unlink(path)))
-    monkeypatch.setattr(Input, "matches", lambda *args: events.append("check") or matches(*args))
+    monkeypatch.setattr(InputFile, "matches", lambda *args: events.append("check") or matches(*args))
     assert (cli("-k --rm a"), names()) == ((0, b"", []), ["a.huff"])
     assert (cli("-d --rm a.huff"), names(), a.read_bytes()) == ((0, b"", []), ["a"], text)
     steps = [event for event, _ in itertools.groupby(events)]
@@ -194,14 +194,14 @@ def test_a_file_that_changes_while_it_is_read(cli, a, text, while_reading, chang
 
 
 def test_rm_sees_an_edit_that_the_clock_missed(cli, a, while_reading, monkeypatch):
-    monkeypatch.setattr(Input, "has_changed", lambda _: False)
+    monkeypatch.setattr(InputFile, "has_changed", lambda _: False)
     while_reading(lambda: edit_and_hide_it(a))
     assert (cli("--rm a")[0], a.exists()) == (1, True)
 
 
 @posix
 def test_rm_keeps_a_new_file_of_the_same_name(cli, a, while_reading, monkeypatch):
-    monkeypatch.setattr(Input, "has_changed", lambda _: False)
+    monkeypatch.setattr(InputFile, "has_changed", lambda _: False)
     while_reading(lambda: (a.rename("rotated"), a.write_bytes(b"new")))
     assert (cli("--rm a")[0], a.read_bytes()) == (1, b"new")
 

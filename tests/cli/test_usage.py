@@ -136,7 +136,7 @@ def test_verbose(cli, a, text):
 def test_start_up_imports_nothing_heavy(a):
     script = "import sys; old = set(sys.modules); from huffpack.cli import main; main(['a']); main(['-t', 'a.huff'])\n"
     loaded = subprocess.check_output([sys.executable, "-c", script + "print(*set(sys.modules) - old)"], text=True)
-    assert "huffpack.codec.reading" in loaded
+    assert "huffpack.compression.reading" in loaded
     assert set(loaded.split()).isdisjoint(["numpy", "bitarray", "tqdm", "typing", "shutil", "threading", "tempfile"])
 
 

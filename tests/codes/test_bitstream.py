@@ -13,6 +13,20 @@ FIELDS = st.integers(0, 130).flatmap(lambda width: st.tuples(st.integers(0, 2**w
 STEPS = st.lists(FIELDS | st.binary(max_size=20) | st.text("abcz", max_size=30) | st.integers(0, 3) | st.none())
 
 
+def read_back(reader, step):
+    match step:
+        case (value, width):
+            assert reader.peek_bits(width) == reader.read_bits(width) == value
+        case bytes():
+            assert reader.read_bytes(len(step)) == step
+        case str():
+            assert reader.read_symbols(LETTERS, len(step)) == list(step)
+        case int():
+            assert reader.read_symbol(NUMBERS) == step
+        case None:
+            assert reader.align() == 0
+
+
 @pytest.mark.parametrize(("bit_order", "endian"), [("msb", "big"), ("lsb", "little")])
 @given(steps=STEPS)
 def test_streams_agree_with_bitarray(bit_order, endian, steps):
@@ -39,17 +53,7 @@ def test_streams_agree_with_bitarray(bit_order, endian, steps):
     for data in (writer.getvalue(), model):
         reader = BitReader(data, bit_order)
         for step in steps:
-            match step:
-                case (value, width):
-                    assert reader.peek_bits(width) == reader.read_bits(width) == value
-                case bytes():
-                    assert reader.read_bytes(len(step)) == step
-                case str():
-                    assert reader.read_symbols(LETTERS, len(step)) == list(step)
-                case int():
-                    assert reader.read_symbol(NUMBERS) == step
-                case None:
-                    assert reader.align() == 0
+            read_back(reader, step)
         assert reader.tell() == len(model)
     assert reader.remaining == 0
 

@@ -22,8 +22,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huffpack import Code, counts
-from huffpack.codes import ESCAPE
-from huffpack.codes.symbols import arrange
+from huffpack.codes.symbols import ESCAPE, arrange
 
 
 def fibonacci(n):

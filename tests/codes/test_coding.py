@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huffpack import Code, HuffpackError, TruncatedError, counts
-from huffpack.codes import ESCAPE
+from huffpack.codes.symbols import ESCAPE
 from tests.samples import noise, prose, skewed, zipf
 
 

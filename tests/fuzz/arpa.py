@@ -5,7 +5,7 @@ import io
 import warnings
 
 from huffpack import HuffpackError, NgramModel
-from huffpack.info import SmoothingWarning
+from huffpack.info.language.model import SmoothingWarning
 from tests.fuzz.support import as_file
 
 MAX_SIZE = 2048

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 
 from huffpack import compress_array, decompress_array
-from huffpack.codec.array_notes import TAG, format_note, parse_note
+from huffpack.compression.arrays.note import TAG, format_note, parse_note
 from tests.fuzz.support import JSON_TOKENS, REFUSED, exact, outcome, reference
 from tests.reference.forge import Draft, frame
 from tests.reference.frames import NOTE

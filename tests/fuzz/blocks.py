@@ -10,7 +10,7 @@ import numpy as np
 
 from huffpack import HuffpackError, compress, decompress, decompress_into
 from tests import golden
-from tests.core.chunks import new_tree, random_symbols, random_tree
+from tests.core.streams.chunks import new_tree, random_symbols, random_tree
 from tests.fuzz import native
 from tests.fuzz.support import REFUSED, Choices, exact, is_sampled, on_every_kernel, outcome, reference
 from tests.reference import Reader

@@ -8,8 +8,8 @@ import io
 
 import huffpack
 from huffpack import Decompressor, HuffpackError, decompress
-from huffpack.codec.reading import decompress_stream
-from huffpack.core.decoding import scan_all
+from huffpack.compression.reading import decompress_stream
+from huffpack.core.frames.decoding import scan_all
 from tests import golden
 from tests import reference as slow
 from tests.fuzz import native

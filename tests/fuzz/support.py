@@ -9,7 +9,7 @@ import google_crc32c
 import numpy as np
 
 from huffpack import HuffpackError
-from huffpack.core import kernels
+from huffpack.core.base import kernels
 from tests.reference import FormatError, frames
 
 REFUSED = object()

@@ -9,9 +9,9 @@ import json
 import numpy as np
 
 from huffpack import decompress, open_tensors
-from huffpack.codec.layouts import SAFETENSORS_TYPES
-from huffpack.codec.sniffing import NPY_MAGIC, sniff
-from huffpack.codec.writing import compress_content
+from huffpack.compression.containers.layouts import SAFETENSORS_TYPES
+from huffpack.compression.containers.sniffing import NPY_MAGIC, sniff
+from huffpack.compression.writing import compress_content
 from tests.fuzz.support import JSON_TOKENS, REFUSED, outcome
 
 MAX_SIZE = 1024

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from huffpack import Code, HuffpackError, NgramModel, context_entropy, counts, entropy
-from huffpack.info.symbols import as_array
+from huffpack.info.counting.numbering import as_array
 from huffpack.report import load_weights
 from huffpack.report.inputs.numbers import rounded_sum
 from huffpack.report.inputs.rows import Row

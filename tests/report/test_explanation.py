@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from huffpack import Code
 from huffpack.report import block_code_lengths, explain, fano_code, fixed_code, parse_weights, shannon_code
-from huffpack.report.symbols import width
+from huffpack.report.render.display import width
 
 TEXTBOOK = {"A": 15, "B": 7, "C": 6, "D": 6, "E": 5}
 WEIGHTS = st.lists(st.integers(1, 10**6) | st.integers(1, 4), min_size=2, max_size=30)

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from huffpack.report.inputs.numbers import is_number
 from huffpack.report.inputs.rows import SAMPLE_LINES, Row, table_width
-from huffpack.report.symbols import shorten
+from huffpack.report.render.display import shorten
 
 Entry = tuple[int, str, str]  # the line (0 for none), the symbol, and its weight as written
 

@@ -10,10 +10,10 @@ from typing import Literal
 from huffpack.report.inputs.documents import read_json
 from huffpack.report.inputs.numbers import is_number, read_column, rounded_sum
 from huffpack.report.inputs.rows import DELIMITERS, SAMPLE_LINES, read_rows
+from huffpack.report.inputs.sources import PathOrFile, check_start, nul_error, open_text, source_name
 from huffpack.report.inputs.table import TEXT_HINT, Entry, read_table
-from huffpack.report.reading import Source, check_start, nul_error, open_text, source_name
-from huffpack.report.symbols import shorten
-from huffpack.report.weighttable import WeightTable
+from huffpack.report.inputs.weighttable import WeightTable
+from huffpack.report.render.display import shorten
 
 DecimalMark = Literal["point", "comma"]
 MAX_CHARACTERS = 1 << 24
@@ -58,7 +58,7 @@ def parse_weights(words: str | Iterable[str], *, decimal: DecimalMark | None = N
 
 
 def load_weights(
-    source: Source, *, column: str | None = None, decimal: DecimalMark | None = None, encoding: str | None = None
+    source: PathOrFile, *, column: str | None = None, decimal: DecimalMark | None = None, encoding: str | None = None
 ) -> WeightTable:
     """Weights from a CSV, TSV or JSON file, given as a path or a binary file.
 

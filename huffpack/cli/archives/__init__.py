@@ -1,0 +1,1 @@
+"""The commands that compress, restore, test and list."""

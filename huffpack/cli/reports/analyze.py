@@ -1,0 +1,74 @@
+"""Show how small files can get: their entropy, their Huffman code's length and their real compressed size.
+
+examples:
+  huffpack analyze book.txt --order 2 --top 10
+  huffpack analyze --symbols words *.txt
+  huffpack analyze model.safetensors
+  huffpack analyze german.txt --against english.txt --html report.html
+"""
+
+import argparse
+
+from huffpack.cli.messages import FAILURES, complain, describe
+from huffpack.cli.reports import reporting
+from huffpack.report.analysis import MAX_ORDER, analyze_file
+from huffpack.report.inputs.sources import check_encoding
+from huffpack.report.overview import Overview
+from huffpack.report.render.display import UNITS
+from huffpack.report.results import Report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="several make one table; - or none reads standard input")
+    add("-s", "--symbols", choices=UNITS, default="bytes", help="what to count (default: bytes)")
+    add("--order", type=reporting.natural, default=0, metavar="N", help="also show H1 to HN, and sizes at orders 1, 2")
+    add("--table", dest="top", action="store_const", const=None, default=0, help="list each symbol with its codeword")
+    add("--top", type=reporting.positive, default=0, metavar="N", help="list the N commonest symbols")
+    add("--against", metavar="OTHER", help="what OTHER's statistics would cost here: cross-entropy and KL")
+    reporting.add_encoding_option(parser)
+    reporting.add_output_options(parser, pictures=("bounds", "lengths", "orders", "tree", "tensors"))
+
+
+def _check_options(args: argparse.Namespace, inputs: list[str]) -> None:
+    if args.order > MAX_ORDER:
+        raise argparse.ArgumentError(None, f"--order can be at most {MAX_ORDER}")
+    if "orders" in (args.picture or ()) and not args.order:
+        raise argparse.ArgumentError(None, "--picture orders needs --order")
+    if inputs.count(reporting.STDIN) > 1:
+        raise argparse.ArgumentError(None, "standard input can be read only once")
+    if args.encoding and args.symbols == "bytes":
+        raise argparse.ArgumentError(None, "--encoding needs --symbols chars or --symbols words")
+    check_encoding(args.encoding)
+    reporting.check_outputs(args, inputs)
+
+
+def run(args: argparse.Namespace) -> int:
+    paths = reporting.default_inputs(args.files)
+    _check_options(args, paths if args.against is None else [*paths, args.against])
+    other = None if args.against is None else _analyze(args.against, args, order=0)
+    reports, status = [], 0
+    for path in paths:
+        try:
+            report = _analyze(path, args, args.order)
+        except FAILURES as error:
+            complain(describe(error, None if isinstance(error.__cause__, UnicodeError) else path))
+            status = 1
+            continue
+        if other:
+            report = report.against(other)
+        if args.json:
+            reporting.emit_json(report.to_dict(args.top))
+        if not args.json or args.plot or args.html:
+            reports.append(report)
+    if reports:
+        result = Overview(reports) if len(paths) > 1 else reports[0]
+        reporting.write_outputs(args, result)
+        if not args.json:
+            reporting.emit(result.to_text(args.top))
+    return status
+
+
+def _analyze(path: str, args: argparse.Namespace, order: int) -> Report:
+    with reporting.open_input(path) as file:
+        return analyze_file(file, symbols=args.symbols, order=order, encoding=args.encoding)

@@ -1,1 +1,0 @@
-"""Compression of buffers, streams, files and arrays."""

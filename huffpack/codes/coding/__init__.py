@@ -1,0 +1,1 @@
+"""Turns Python's symbols into bits, and back."""

@@ -1,0 +1,1 @@
+"""Compression of buffers and streams, on one thread or several."""

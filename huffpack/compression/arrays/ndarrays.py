@@ -1,0 +1,139 @@
+"""Compression of numpy arrays: one frame, whose first block is a note of the type and the shape."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from huffpack.compression.arrays.conversion import exact_array, is_masked
+from huffpack.compression.arrays.dtypes import element_encoder
+from huffpack.compression.arrays.note import ArrayNote, format_note, parse_note, type_name
+from huffpack.compression.buffers import ONE_CALL, as_bytes, compress_with, decompress_into
+from huffpack.compression.parallel import thread_count
+from huffpack.compression.reading import check_size
+from huffpack.core.frames.decoding import HEAD_SIZE, scan_all
+from huffpack.core.frames.notes import read_note, write_note
+from huffpack.errors import HuffpackError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import EllipsisType
+
+    from _typeshed import ReadableBuffer
+    from numpy.typing import ArrayLike, NDArray
+
+    from huffpack.core.frames.encoding import Encoder
+
+
+def compress_array(array: ArrayLike, *, threads: int | None = None) -> bytes:
+    """Compress an array of any fixed-size dtype, bit for bit, together with its dtype and shape.
+
+    The method is chosen from the values, block by block. `threads=None` uses the usable cores on large input. The
+    result does not depend on the threads or on the CPU, and the array is only read. A list, a column or a table is a
+    TypeError if making an array of it would change a value.
+    """
+    if type(array) is not np.ndarray:
+        array = exact_array(array)
+    flags, dtype = array.flags, array.dtype
+    fortran = flags.f_contiguous and not flags.c_contiguous
+    # Equal dtypes with fields can still differ, in their alignment flag.
+    encoder, note = (_prepare if dtype.names is None else _prepare.__wrapped__)(dtype, array.shape, fortran)
+    if fortran:
+        array = array.T
+    elif not flags.c_contiguous:
+        array = np.ascontiguousarray(_opaque(array))
+    if thread_count(threads, array.nbytes) == 1 and array.nbytes <= ONE_CALL:
+        return encoder.frame(array, note)
+    return compress_with(encoder, _flat(array), threads, note)
+
+
+def decompress_array(
+    data: ReadableBuffer,
+    *,
+    out: NDArray[Any] | None = None,
+    max_output_size: int | EllipsisType | None = ...,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """Restore what compress_array() made, as a new, writable array or into `out`, of the same dtype and shape.
+
+    `max_output_size` guards a new array as it does in decompress(). After an error, `out` holds anything.
+    """
+    source = data if type(data) is bytes else as_bytes(data)
+    whole = scan_all(source)
+    size = whole.size
+    note = parse_note(read_note(source, HEAD_SIZE))
+    if note.nbytes != size:
+        raise HuffpackError(f"the array's header calls for {note.nbytes:,} bytes, but the data holds {size:,}")
+    if out is None:
+        check_size("the array takes", size, max_output_size, len(source))
+        target = _allocate(note)
+    else:
+        _check_out(out, note)
+        target = out if (out.flags.f_contiguous if note.fortran else out.flags.c_contiguous) else _allocate(note)
+    in_order: Any = target.T if note.fortran else target
+    if thread_count(threads, size) == 1 and size <= ONE_CALL and target is not out:
+        whole.decode_into(in_order)
+    else:
+        decompress_into(source, _flat(in_order), threads=threads)
+    if out is not None and target is not out:
+        _opaque(out)[...] = _opaque(target)
+    return target if out is None else out
+
+
+def array_encoder(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Encoder:
+    """The encoder for a C-order array. A record is cut into columns as wide as its narrowest field."""
+    if dtype.names is None:
+        return element_encoder(type_name(dtype), shape)
+    leaves = set(_leaves(dtype, 0))
+    types = {leaf for leaf, _ in leaves}
+    width = math.gcd(8, dtype.itemsize, *(math.gcd(leaf.itemsize, offset) for leaf, offset in leaves))
+    if len(types) == 1 and (only := types.pop()).itemsize == width:
+        return element_encoder(type_name(only), shape, fields=dtype.itemsize // width)
+    order = ">" if any(not leaf.isnative for leaf, _ in leaves) else "<"
+    return element_encoder(f"{order}u{width}", shape, fields=dtype.itemsize // width)
+
+
+def _leaves(dtype: np.dtype[Any], offset: int) -> Iterator[tuple[np.dtype[Any], int]]:
+    dtype = dtype.base
+    if dtype.fields is None:
+        yield dtype, offset
+    else:
+        for field, start, *_ in dtype.fields.values():
+            yield from _leaves(field, offset + start)
+
+
+@lru_cache(maxsize=64)
+def _prepare(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool) -> tuple[Encoder, bytes]:
+    note = write_note(format_note(dtype, shape, fortran))
+    return array_encoder(dtype, shape[::-1] if fortran else shape), note
+
+
+def _opaque(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that numpy copies whole: it would skip the padding between fields."""
+    return array.view(f"V{array.itemsize}") if array.dtype.names and array.itemsize else array
+
+
+def _flat(array: NDArray[Any]) -> memoryview:
+    """The bytes of a C-contiguous array. Dates and bfloat16 have no buffer format of their own."""
+    return np.frombuffer(array, np.uint8).data if array.nbytes else memoryview(bytearray())
+
+
+def _allocate(note: ArrayNote) -> NDArray[Any]:
+    try:
+        return np.ndarray(note.shape, note.dtype, order="F" if note.fortran else "C")
+    except ValueError as error:
+        raise HuffpackError(f"the array's header is invalid: {error}") from None
+
+
+def _check_out(out: object, note: ArrayNote) -> None:
+    if is_masked(out):
+        raise TypeError("out must not be a masked array, whose old mask would hide the new values")
+    if not isinstance(out, np.ndarray) or not out.flags.writeable:
+        raise TypeError("out must be a writable numpy array")
+    if out.dtype != note.dtype or out.shape != note.shape:
+        raise ValueError(
+            f"the data is an array of {note.dtype} with shape {note.shape}, but out has {out.dtype} and {out.shape}"
+        )

@@ -1,0 +1,1 @@
+"""File formats that hold tensors, and where in them those lie."""

@@ -1,0 +1,1 @@
+"""Compressed files: as file objects, and from one path to another."""

@@ -1,0 +1,79 @@
+"""What the command does to one file, as Python functions."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+from contextlib import ExitStack
+from functools import partial
+
+from huffpack.compression.reading import decompress_stream
+from huffpack.compression.writing import compress_content
+from huffpack.fileio.checks import check_path_or_file, has_changed, is_path, refuse_own_input, source_changed
+from huffpack.fileio.holes import SparseWriter
+from huffpack.fileio.locking import AppendLock, is_appending
+from huffpack.fileio.output import OutputFile
+from huffpack.fileio.transport import sink_of, source_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import IO, TypeAlias
+
+    from _typeshed import StrOrBytesPath
+
+    from huffpack.fileio.transport import Sink
+
+    File: TypeAlias = StrOrBytesPath | IO[bytes]
+
+
+def compress_file(
+    source: File, target: File, *, order: int = 0, threads: int | None = None, overwrite: bool = False
+) -> None:
+    """Compress a file to the very bytes that the command writes: .safetensors and .npy content is coded by its types.
+
+    Each end is a path or a binary file object, which stays open. A target path appears whole or not at all, takes the
+    mode and times of a source path, and is never the source itself. A source path that is written to meanwhile is an
+    OSError.
+    """
+    _convert(partial(compress_content, order=order, threads=threads), source, target, overwrite)
+
+
+def decompress_file(source: File, target: File, *, threads: int | None = None, overwrite: bool = False) -> None:
+    """Restore any archive, with the arguments and the care of compress_file(). Runs of zeros become holes."""
+    _convert(partial(decompress_stream, threads=threads), source, target, overwrite, sparse=True)
+
+
+def _convert(code: Callable[..., object], source: File, target: File, overwrite: bool, *, sparse: bool = False) -> None:
+    check_path_or_file(source, "read")
+    check_path_or_file(target, "write")
+    with ExitStack() as stack:
+        reader = stack.enter_context(io.FileIO(source)) if is_path(source) else source
+        status = _regular_file(reader)
+        inputs = [status] if status else []
+        if is_path(target):
+            like = None if reader is source else status
+            output = OutputFile(os.fsdecode(target), force=overwrite, inputs=inputs, like=like)
+            writer: IO[bytes] = stack.enter_context(output).file
+            sink: Sink = writer.write
+        else:
+            if written := _regular_file(target):
+                refuse_own_input(getattr(target, "name", None), written, inputs)
+            writer, sink = target, sink_of(target)
+            if not sparse and is_appending(target):
+                stack.enter_context(AppendLock(target))
+                stack.callback(target.flush)
+        if sparse:
+            sink = stack.enter_context(SparseWriter(writer, sink)).write
+        code(source_of(reader), sink, size=status.st_size if status else None)
+        if status and reader is not source and has_changed(os.fstat(reader.fileno()), status):
+            raise source_changed(reader.name)
+
+
+def _regular_file(file: IO[bytes]) -> os.stat_result | None:
+    try:
+        status = os.fstat(file.fileno())
+    except (AttributeError, OSError):
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,196 @@
+"""Reads single tensors from a compressed .safetensors file."""
+
+from __future__ import annotations
+
+import io
+import weakref
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import IO, TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huffpack.compression.arrays.note import named_type
+from huffpack.compression.containers.layouts import SAFETENSORS_TYPES, Layout, Tensor, parse_layout
+from huffpack.compression.containers.sniffing import MAX_SAFETENSORS_HEADER, NPY_MAGIC, PREFIX_SIZE, find_header
+from huffpack.compression.parallel import JOB_SIZE, run_in_order, thread_count
+from huffpack.compression.reading import RunReader, check_size
+from huffpack.compression.stored import Archive
+from huffpack.core.frames.framemap import FrameMap
+from huffpack.errors import HuffpackError, TruncatedError
+from huffpack.fileio.checks import check_path_or_file, is_path
+from huffpack.fileio.transport import can_seek
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import EllipsisType
+
+    from _typeshed import StrOrBytesPath
+
+    from huffpack.core.frames.decoding import Run
+
+
+def open_tensors(
+    path: StrOrBytesPath | IO[bytes], *, max_output_size: int | EllipsisType | None = ..., threads: int | None = None
+) -> TensorFile:
+    """A compressed .safetensors file as a read-only mapping from names to arrays, each decoded when it is asked for.
+
+    `path` may also be a seekable binary file, which stays open. A damaged or false header raises HuffpackError here,
+    and a damaged tensor does when it is read. `max_output_size` guards each tensor as it does in decompress().
+    """
+    return TensorFile(path, max_output_size=max_output_size, threads=threads)
+
+
+class TensorFile(Mapping[str, NDArray[Any]]):
+    """What open_tensors() returns. Threads may share it. Names come in the order of the file.
+
+    Each look-up decodes a new, writable array. Types of under 8 bits come as their packed bytes, in one dimension.
+    """
+
+    metadata: Mapping[str, str]
+    """The `__metadata__` of the header."""
+
+    def __init__(
+        self,
+        path: StrOrBytesPath | IO[bytes],
+        *,
+        max_output_size: int | EllipsisType | None = ...,
+        threads: int | None = None,
+    ) -> None:
+        thread_count(threads, 0)
+        check_path_or_file(path, "read")
+        file: IO[bytes] = io.FileIO(path) if is_path(path) else path
+        self._release = weakref.finalize(self, (lambda: None) if file is path else file.close)
+        try:
+            if not can_seek(file):
+                raise io.UnsupportedOperation("open_tensors needs a file that can seek")
+            archive = Archive(file, file.tell())
+            self._content = _Content(archive, threads)
+            layout = self._read_layout()
+        except BaseException:
+            self.close()
+            raise
+        self._limit, self._length = max_output_size, archive.length
+        self._tensors = {tensor.name: tensor for tensor in layout.tensors}
+        self.metadata = MappingProxyType(layout.metadata)
+
+    def _read_layout(self) -> Layout:
+        size = self._content.size
+        prefix = self._content.first(min(PREFIX_SIZE, size))
+        if prefix.startswith(NPY_MAGIC):
+            raise HuffpackError("the data is a .npy file, not safetensors; use numpy.load(huffpack.open(path))")
+        if not (found := find_header(prefix)):
+            raise HuffpackError(f"the data has no safetensors header of up to {MAX_SAFETENSORS_HEADER >> 20} MiB")
+        start, end = found
+        if end > size:
+            raise HuffpackError(f"the safetensors header calls for {end:,} bytes, but the file holds {size:,}")
+        layout = parse_layout(self._content.first(end), start, end)
+        layout.check(size)
+        return layout
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        tensor = self._tensors[name]
+        if self.closed:
+            raise ValueError("the file of tensors is closed")
+        size = tensor.end - tensor.start
+        check_size(f"the tensor {name!r} takes", size, self._limit, self._length)
+        dtype = _numpy_type(tensor)
+        try:
+            array = np.empty(tensor.shape if tensor.bits >= 8 else size, dtype)
+        except ValueError as error:  # no elements, but an axis longer than numpy allows
+            raise HuffpackError(f"the shape of the tensor {name!r} is invalid: {error}") from None
+        if size:
+            self._content.read_into(tensor.start, np.frombuffer(array, np.uint8).data)
+        return array
+
+    def info(self, name: str) -> Tensor:
+        """The tensor's `dtype`, as safetensors names it, and its `shape`, without decoding it."""
+        return self._tensors[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._tensors
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tensors)
+
+    def __len__(self) -> int:
+        return len(self._tensors)
+
+    # A Mapping would compare by decoding everything, and then fail on the arrays.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<{'closed ' * self.closed}TensorFile of {len(self):,} tensors, {self._content.size:,} bytes>"
+
+    @property
+    def closed(self) -> bool:
+        return not self._release.alive
+
+    def close(self) -> None:
+        """Arrays that were read stay valid."""
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _numpy_type(tensor: Tensor) -> np.dtype[Any]:
+    return named_type(SAFETENSORS_TYPES[tensor.dtype][1])
+
+
+class _Content:
+    """The original bytes of an archive, by range, for any number of threads. All are proved to be of one version."""
+
+    def __init__(self, archive: Archive, threads: int | None) -> None:
+        self._map, self._archive, self._threads = FrameMap(archive), archive, threads
+        self._map.extend()
+        self.size = self._map.size
+        # The last run that was only partly wanted, with its start: small tensors share a block. Replaced as a whole.
+        self._kept = 0, memoryview(b"")
+
+    def first(self, size: int) -> bytearray:
+        head = bytearray(size)
+        self.read_into(0, memoryview(head))
+        return head
+
+    def read_into(self, start: int, target: memoryview) -> None:
+        kept_start, kept = partly_wanted = self._kept
+        if kept_start <= start:
+            known = kept[start - kept_start :][: len(target)]
+            target[: len(known)] = known
+            start, target = start + len(known), target[len(known) :]
+        if not target:
+            return
+
+        def decode(job: tuple[int, Run]) -> None:
+            nonlocal partly_wanted
+            position, run = job
+            place = position - start
+            if place >= 0 and place + run.size <= len(target):
+                run.decode_into(target[place : place + run.size])
+            else:
+                decoded = memoryview(run.decode())
+                partly_wanted = position, decoded
+                part = decoded[max(-place, 0) : len(target) - place]
+                target[max(place, 0) :][: len(part)] = part
+
+        jobs = self._runs(start, start + len(target))
+        run_in_order(jobs, decode, lambda _: None, thread_count(self._threads, len(target)))
+        self._kept = partly_wanted
+
+    def _runs(self, start: int, end: int) -> Iterator[tuple[int, Run]]:
+        """The runs that hold these bytes, each with its position. They are proved once the last has been taken."""
+        position, scanner = self._map.locate(start)
+        reader = RunReader(self._archive.source_at(scanner.offset), scanner)
+        while position < end:
+            if (run := reader.take(min(end - position, JOB_SIZE))) is None:
+                raise TruncatedError("the compressed data is cut short")
+            if position + run.size > start:
+                yield position, run
+            position += run.size
+        self._map.prove(scanner)

@@ -1,0 +1,197 @@
+"""Writes frames of a size that is not known beforehand.
+
+The bytes are those of `compress`, because blocks are cut only at multiples of the block size, however the data arrives.
+"""
+
+from __future__ import annotations
+
+from huffpack.compression.containers.sniffing import sniff
+from huffpack.compression.parallel import JOB_SIZE, run_in_order, thread_count
+from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, outline
+from huffpack.fileio.transport import BufferPool, ThreadBuffer, fill
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import TypeAlias
+
+    from huffpack.compression.containers.layouts import Layout
+    from huffpack.fileio.transport import Sink, Source
+
+    Job: TypeAlias = tuple[Encoder, memoryview]
+
+
+def job_size(encoder: Encoder, about: int = JOB_SIZE) -> int:
+    """A whole number of blocks."""
+    return max(about // encoder.block_size, 1) * encoder.block_size
+
+
+class FrameWriter:
+    """Encodes jobs as the blocks of a frame, and keeps its index. After `finish` it starts another."""
+
+    def __init__(self) -> None:
+        self._index = Index()
+        self._results = BufferPool()
+        self._started = False
+
+    def put(self, blocks: bytes | memoryview, sink: Sink) -> None:
+        """Append blocks that are already encoded for this position."""
+        if not self._started:
+            sink(FRAME_HEAD)
+            self._started = True
+        self._index.add(outline(blocks))
+        sink(blocks)
+
+    def add(self, jobs: Iterable[Job], sink: Sink, threads: int = 1) -> None:
+        """Each job starts a new block."""
+
+        def placed() -> Iterator[tuple[Encoder, memoryview, int]]:
+            position = self._index.position
+            for encoder, data in jobs:
+                yield encoder, data, position
+                position += len(data)
+
+        run_in_order(placed(), self._encode, lambda result: self._deliver(result, sink), threads)
+
+    def add_one(self, encoder: Encoder, data: memoryview, sink: Sink) -> None:
+        """`add` for a single job, without the cost of setting up a series."""
+        self._deliver(self._encode((encoder, data, self._index.position)), sink)
+
+    def _encode(self, job: tuple[Encoder, memoryview, int]) -> tuple[memoryview, int]:
+        encoder, data, position = job
+        buffer = self._results.take(bound(len(data)))
+        return buffer, encoder.blocks_into(data, position, buffer)
+
+    def _deliver(self, result: tuple[memoryview, int], sink: Sink) -> None:
+        buffer, length = result
+        self.put(buffer[:length], sink)
+        self._results.give_back(buffer)
+
+    def finish(self, encoder: Encoder, rest: memoryview, sink: Sink) -> None:
+        """End the frame with `rest`, which may be empty."""
+        if not self._started:
+            sink(encoder.frame(rest))
+            return
+        if rest:
+            self.add_one(encoder, rest, sink)
+        sink(self._index.finish())
+        self._started = False
+
+
+class BlockCutter:
+    """Takes data in pieces of any size, and holds back what does not yet fill a block."""
+
+    def __init__(self, order: int, threads: int | None) -> None:
+        thread_count(threads, 0)  # refuses a bad number now, rather than in mid-stream
+        self._threads = threads
+        self._encoder = Encoder(order)
+        self._frame = FrameWriter()
+        self.block_size = self._encoder.block_size
+        self.held = bytearray()
+        """Always shorter than a block. Callers may append to it, if it stays so."""
+
+    def write(self, data: memoryview, sink: Sink) -> None:
+        if self.held:
+            room = self.block_size - len(self.held)
+            self.held += data[:room]
+            if len(data) < room:
+                return
+            self.end_block(sink)
+            data = data[room:]
+        if whole := len(data) - len(data) % self.block_size:
+            step = job_size(self._encoder)
+            jobs = ((self._encoder, data[start : min(start + step, whole)]) for start in range(0, whole, step))
+            self._frame.add(jobs, sink, thread_count(self._threads, whole))
+        self.held += data[whole:]
+
+    def end_block(self, sink: Sink) -> None:
+        if self.held:
+            self._frame.add_one(self._encoder, self._take_held(), sink)
+
+    def end_frame(self, sink: Sink) -> None:
+        self._frame.finish(self._encoder, self._take_held(), sink)
+
+    def _take_held(self) -> memoryview:
+        held, self.held = self.held, bytearray()
+        return memoryview(held)
+
+
+class PieceCutter(BlockCutter):
+    """Writes the one frame that compress_stream would with these `pieces`, if no block is ended early."""
+
+    def __init__(self, order: int, threads: int | None, pieces: Iterable[tuple[Encoder, int]]) -> None:
+        super().__init__(order, threads)
+        self._plain, self._jobs = self._encoder, _cut_into_jobs(pieces)
+        self._job = next(self._jobs, None)
+
+    def write(self, data: memoryview, sink: Sink) -> None:
+        while self._job:
+            self._encoder, length = self._job
+            room = length - len(self.held)
+            self.held += data[:room]
+            if len(data) < room:
+                return
+            self.end_block(sink)
+            data, self._job = data[room:], next(self._jobs, None)
+        self._encoder = self._plain
+        super().write(data, sink)
+
+
+def _cut_into_jobs(pieces: Iterable[tuple[Encoder, int]]) -> Iterator[tuple[Encoder, int]]:
+    for encoder, length in pieces:
+        step = job_size(encoder)
+        for start in range(0, length, step):
+            yield encoder, min(step, length - start)
+
+
+def compress_stream(
+    source: Source,
+    sink: Sink,
+    encoder: Encoder,
+    *,
+    pieces: Iterable[tuple[Encoder, int]] = (),
+    note: bytes = b"",
+    threads: int | None = None,
+    size: int | None = None,
+) -> None:
+    """Compress all of `source` to one frame, in flat memory.
+
+    `pieces` gives the first parts of the data encoders of their own, as (encoder, length); `encoder` takes the rest.
+    `size` only guides the number of threads: the source may end before or after it, and inside any piece.
+    `note` is a whole, encoded note block to put first.
+    """
+    frame, inputs = FrameWriter(), ThreadBuffer()
+    last = encoder, memoryview(b"")
+
+    def plan() -> Iterator[tuple[Encoder, int]]:
+        yield from _cut_into_jobs(pieces)
+        while True:
+            yield encoder, job_size(encoder)
+
+    def full_jobs() -> Iterator[Job]:
+        nonlocal last
+        for own, length in plan():
+            buffer = inputs.take(length)[:length]
+            if (count := fill(source, buffer, length)) < length:
+                last = own, buffer[:count]
+                return
+            yield own, buffer
+
+    if note:
+        frame.put(note, sink)
+    frame.add(full_jobs(), sink, thread_count(threads, size))
+    frame.finish(*last, sink)
+
+
+def encoders_of(layout: Layout | None, order: int = 0) -> Iterator[tuple[Encoder, int]]:
+    """The `pieces` for compress_stream that code each tensor of a layout by its type."""
+    return ((piece.encoder(order), piece.length) for piece in (layout.pieces() if layout else ()))
+
+
+def compress_content(
+    source: Source, sink: Sink, *, order: int = 0, threads: int | None = None, size: int | None = None
+) -> None:
+    """Compress all of `source` as the command does: a .safetensors or .npy file by its types, and all else as bytes."""
+    encoder = Encoder(order)
+    layout, source = sniff(source)
+    compress_stream(source, sink, encoder, pieces=encoders_of(layout, order), threads=threads, size=size)

@@ -1,6 +1,0 @@
-from libc.stdint cimport uint8_t
-
-from huffpack.core.payload cimport Source
-
-
-cdef bint decode_stream(Source* source, uint8_t* dst, size_t n, uint8_t* scratch) noexcept nogil

@@ -1,0 +1,1 @@
+"""Block type 2: bytes whose code depends on the one or two bytes before them."""

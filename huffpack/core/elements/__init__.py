@@ -1,0 +1,1 @@
+"""Block type 3: the elements of an array."""

@@ -1,0 +1,63 @@
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+
+from huffpack.core.base.payload cimport Workspace
+from huffpack.core.base.status cimport Status
+from huffpack.core.elements.format cimport Layout
+
+
+# 5 and 9 stay unassigned: a frozen sample uses 5 for a type from the future, and 9 would read as a frame's head.
+cdef enum BlockType:
+    UNREAD = -1  # the header has not been parsed
+    SHORT_INDEX = 0
+    BYTES = 1
+    CONTEXTS = 2
+    ELEMENTS = 3
+    NOTE = 4
+    INDEX = 6
+
+cdef enum:
+    MAX_BLOCK = 1 << 23  # original bytes
+    MAX_STORED = MAX_BLOCK + (1 << 16)  # payload bytes, in any block but an index
+    MAX_ORDER = 2
+    CHECK_SIZE = 4
+    MAX_HEADER = 9
+    MAX_BACKLINK = 5
+    MAX_FRAMING = MAX_HEADER + CHECK_SIZE + MAX_BACKLINK
+
+# How to encode.
+cdef struct Method:
+    int order
+    Layout layout
+
+# Bytes to encode.
+cdef struct Input:
+    const uint8_t* start
+    size_t size
+    bint is_live  # another thread or process may write to them meanwhile
+
+cdef struct Block:
+    const uint8_t* start
+    uint64_t position  # of its original bytes in the frame's
+    size_t length  # all told
+    size_t header_size
+    size_t size
+    size_t stored
+    uint32_t check
+    BlockType type
+    bint is_final
+
+
+cdef inline bint is_index(BlockType type) noexcept nogil:
+    return type == INDEX or type == SHORT_INDEX
+
+
+cdef size_t block_size(const Method* method) noexcept nogil
+cdef size_t block_bound(size_t n) noexcept nogil
+cdef Status encode_block(Workspace* workspace, const Method* method, Input source, Block* block,
+                         uint8_t* dst) noexcept nogil
+cdef void wrap_description(const uint8_t* payload, Block* block, uint8_t* dst) noexcept nogil
+cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noexcept nogil
+cdef size_t final_length(const uint8_t* end) noexcept nogil
+cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst,
+                             uint32_t* check) noexcept nogil
+cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst) noexcept nogil

@@ -1,0 +1,219 @@
+"""One block: its header, its check, and the choice of a codec for its payload ("Blocks" in docs/format.md)."""
+
+from libc.stdint cimport uintptr_t
+from libc.string cimport memcmp, memcpy
+
+from huffpack.core.base.bits cimport floor_log2, load32, store32, store64
+from huffpack.core.base.kernels cimport MARGIN, kernel
+from huffpack.core.base.payload cimport SPARE_SIZE, Reader, Upcoming, Writer, reserve, round_up, take_description
+from huffpack.core.base.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_MEMORY, OK, TRUNCATED
+from huffpack.core.contexts.decoder cimport context_decoder_scratch, decode_contexts
+from huffpack.core.contexts.encoder cimport context_block_size, context_encoder_scratch, encode_contexts
+from huffpack.core.elements.decoder cimport decode_elements
+from huffpack.core.elements.encoder cimport elements_block_size, encode_elements
+from huffpack.core.elements.format cimport elements_scratch
+from huffpack.core.streams.decoder cimport decode_stream
+from huffpack.core.streams.encoder cimport encode_stream
+from huffpack.core.streams.format cimport STREAM_BLOCK, STREAM_SCRATCH, stream_bound
+
+
+cdef enum:
+    TYPE_MASK = 0x1F
+    FIELD_SHIFT = 5
+    FINAL = 0x80
+
+
+# How the payload of a block type is read. `decode` writes exactly `size` bytes, or is False on an invalid payload.
+ctypedef size_t (*ScratchSize)(size_t size) noexcept nogil
+ctypedef bint (*Decode)(Reader* source, uint8_t* dst, size_t size, uint8_t* scratch) noexcept nogil
+
+cdef struct Decoder:
+    ScratchSize scratch_size
+    Decode decode
+
+cdef Decoder decoders[TYPE_MASK + 1]
+
+
+cdef void add_type(BlockType type, ScratchSize scratch_size, Decode decode) noexcept:
+    decoders[<int>type].scratch_size, decoders[<int>type].decode = scratch_size, decode
+
+
+cdef size_t stream_scratch(size_t size) noexcept nogil:
+    return STREAM_SCRATCH
+
+
+cdef bint take_all(Reader* source, uint8_t* dst, size_t size, uint8_t* scratch) noexcept nogil:
+    """For a payload that is all description."""
+    return take_description(source, source.end - source.at) != NULL
+
+
+add_type(SHORT_INDEX, stream_scratch, take_all)
+add_type(BYTES, stream_scratch, decode_stream)
+add_type(CONTEXTS, context_decoder_scratch, decode_contexts)
+add_type(ELEMENTS, elements_scratch, decode_elements)
+add_type(NOTE, stream_scratch, take_all)
+add_type(INDEX, stream_scratch, take_all)
+
+
+cdef inline size_t field_size(uint8_t kind) noexcept nogil:
+    return (kind >> FIELD_SHIFT & 3) + 1
+
+
+cdef inline size_t read_field(const uint8_t* at, size_t size) noexcept nogil:
+    cdef size_t i, value = 0
+    for i in range(size):
+        value |= <size_t>at[i] << 8 * i
+    return value
+
+
+cdef inline size_t total_length(uint8_t kind, size_t stored) noexcept nogil:
+    """Where size_t has 32 bits, a false `stored` gives a length that no buffer has, rather than one that wraps."""
+    cdef size_t field = field_size(kind)
+    stored = min(stored, <size_t>-1 - 2 * MAX_FRAMING)
+    return 1 + 2 * field + stored + CHECK_SIZE + (field + 1 if kind & FINAL else 0)
+
+
+cdef uint32_t check_of(const Block* block, uint32_t content, uint32_t description) noexcept nogil:
+    """From the CRCs of the block's original bytes and of its description."""
+    cdef uint8_t position[8]
+    store64(position, block.position)
+    description = kernel.crc32c(description, block.start, block.header_size)
+    return content ^ kernel.crc32c(description, position, 8)
+
+
+cdef size_t block_size(const Method* method) noexcept nogil:
+    """How many bytes the encoder puts in a block."""
+    if method.layout.width:
+        return elements_block_size(&method.layout)
+    return context_block_size(method.order) if method.order else STREAM_BLOCK
+
+
+cdef size_t block_bound(size_t n) noexcept nogil:
+    """The longest block that n bytes can give. Encoding may scribble on MARGIN bytes more."""
+    return stream_bound(n) + MAX_FRAMING
+
+
+cdef Writer open_block(Block* block, size_t most_stored, uint8_t* dst) noexcept nogil:
+    block.start = dst
+    block.header_size = 3 + 2 * (floor_log2(most_stored | 1) // 8)
+    return Writer(dst + block.header_size, 0, NULL)
+
+
+cdef void close_block(Block* block, uint32_t content, Writer sink, uint8_t* dst) noexcept nogil:
+    cdef size_t i, field = block.header_size // 2
+    block.stored = sink.at - dst - block.header_size
+    dst[0] = block.type | (field - 1) << FIELD_SHIFT | (FINAL if block.is_final else 0)
+    for i in range(field):
+        dst[1 + i] = block.size >> 8 * i
+        dst[1 + field + i] = block.stored >> 8 * i
+    block.check = check_of(block, content, sink.description)
+    block.length = total_length(dst[0], block.stored)
+    store32(sink.at, block.check)
+    if block.is_final:
+        memcpy(sink.at + CHECK_SIZE, dst + 1 + field, field)
+        sink.at[CHECK_SIZE + field] = dst[0]
+
+
+cdef Status encode_block(Workspace* workspace, const Method* method, Input source, Block* block,
+                         uint8_t* dst) noexcept nogil:
+    """Encodes the first block.size bytes. Takes the block's position, size and is_final, and fills in the rest.
+
+    The check and the code must see the same bytes, so live ones are read once, into a copy.
+    """
+    cdef size_t needed = context_encoder_scratch(block.size, method.order) if method.order else STREAM_SCRATCH
+    if method.layout.width:
+        needed = elements_scratch(block.size)
+    cdef size_t copy_size = round_up(block.size, 64) + MARGIN if source.is_live else 0
+    cdef uint8_t* scratch = reserve(workspace, copy_size + SPARE_SIZE + needed)
+    if not scratch:
+        return NO_MEMORY
+    cdef const uint8_t* src = source.start
+    cdef uint32_t content
+    if source.is_live:
+        content = kernel.copy_with_crc32c(src, block.size, scratch)
+        src, scratch = scratch, scratch + copy_size
+    else:
+        content = kernel.crc32c(0, src, block.size)
+    cdef uintptr_t start = <uintptr_t>source.start
+    cdef Upcoming upcoming = Upcoming(start + block.size, start + min(2 * block.size, source.size))
+    cdef Writer sink = open_block(block, stream_bound(block.size), dst)
+    sink.upcoming = &upcoming
+    block.type = BYTES
+    if method.layout.width and encode_elements(&sink, src, block.size, &method.layout, scratch):
+        block.type = ELEMENTS
+    elif not method.order:
+        encode_stream(&sink, src, block.size, scratch)
+    elif encode_contexts(&sink, src, block.size, method.order, scratch):
+        block.type = CONTEXTS
+    close_block(block, content, sink, dst)
+    return OK
+
+
+cdef void wrap_description(const uint8_t* payload, Block* block, uint8_t* dst) noexcept nogil:
+    """Writes a block that has no original bytes. Takes its type, position, stored and is_final."""
+    cdef Writer sink = open_block(block, block.stored, dst)
+    memcpy(sink.at, payload, block.stored)
+    block.size = 0
+    close_block(block, 0, Writer(sink.at + block.stored, kernel.crc32c(0, payload, block.stored), NULL), dst)
+
+
+cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noexcept nogil:
+    """Fills in all but the position. After TRUNCATED, block.length is the least that can get further."""
+    block.start = src
+    block.length = 1
+    block.type = UNREAD
+    if not available:
+        return TRUNCATED
+    cdef uint8_t kind = src[0]
+    cdef size_t field = field_size(kind)
+    if not decoders[kind & TYPE_MASK].decode:
+        return NEWER_BLOCK
+    block.length = block.header_size = 1 + 2 * field
+    if available < block.header_size:
+        return TRUNCATED
+    block.type = <BlockType>(kind & TYPE_MASK)
+    block.is_final = kind >= FINAL
+    block.size = read_field(src + 1, field)
+    block.stored = read_field(src + 1 + field, field)
+    if is_index(block.type):
+        if block.size or not block.is_final:
+            return BAD_HEADER
+    elif block.size > (0 if block.type == NOTE else MAX_BLOCK) or block.stored > MAX_STORED:
+        return BAD_HEADER
+    block.length = total_length(kind, block.stored)
+    if available < block.length:
+        return TRUNCATED
+    cdef const uint8_t* trailer = src + block.header_size + block.stored
+    block.check = load32(trailer)
+    if block.is_final and (memcmp(trailer + CHECK_SIZE, src + 1 + field, field) or trailer[CHECK_SIZE + field] != kind):
+        return BAD_HEADER
+    return OK
+
+
+cdef size_t final_length(const uint8_t* end) noexcept nogil:
+    """The length of the final block that ends at `end`, by its backlink, or 0. Reads up to 5 bytes before `end`."""
+    cdef const uint8_t* kind = end - 1
+    cdef size_t field = field_size(kind[0])
+    return total_length(kind[0], read_field(kind - field, field)) if kind[0] & FINAL else 0
+
+
+cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst,
+                             uint32_t* check) noexcept nogil:
+    """Writes block.size bytes, and the check that they call for. The block's buffer ends at `readable`."""
+    cdef Decoder decoder = decoders[<int>block.type]
+    cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + decoder.scratch_size(block.size))
+    if not scratch:
+        return NO_MEMORY
+    cdef const uint8_t* payload = block.start + block.header_size
+    cdef Reader source = Reader(payload, payload + block.stored, readable, scratch, 0)
+    if not decoder.decode(&source, dst, block.size, scratch + SPARE_SIZE) or source.at != source.end:
+        return BAD_PAYLOAD
+    check[0] = check_of(block, kernel.crc32c(0, dst, block.size), source.description)
+    return OK
+
+
+cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable,
+                         uint8_t* dst) noexcept nogil:
+    cdef uint32_t check
+    cdef Status status = decode_unchecked(workspace, block, readable, dst, &check)
+    return BAD_CHECK if status == OK and check != block.check else status

@@ -1,0 +1,1 @@
+"""Entropy and its relatives, of distributions and from samples."""

@@ -1,0 +1,1 @@
+"""Entropy of symbols given those before them."""

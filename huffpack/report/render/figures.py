@@ -1,0 +1,145 @@
+"""Turns pictures into matplotlib figures and files. matplotlib is an extra, and is imported only to draw."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+from huffpack.loading import require
+from huffpack.report.render.display import escape, plain, shorten, text_label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FORMATS = ("png", "svg")
+
+# From Masataka Okabe and Kei Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, GREY = "#0072b2", "#e69f00", "#009e73", "#8a8f98"
+INK = "#22262b"
+
+_FONT = "DejaVu Sans"  # comes with matplotlib
+_DPI = 130
+_MAX_PIXELS = 8000  # along either side
+_ROW_INCHES = 13.0  # pictures stand side by side while they fit in this
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a symbol such as $x$ is no formula
+    "text.usetex": False,
+    "font.size": 9.5,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.titlesize": 10.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
+    "axes.formatter.use_mathtext": False,
+    "grid.color": "#e6e8eb",
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # text stays text, to search and to select
+    "svg.hashsalt": "huffpack",  # the same picture gives the same bytes
+}
+
+
+class Picture(NamedTuple):
+    """One chart, not yet drawn."""
+
+    caption: str
+    size: tuple[float, float]  # inches
+    draw: "Callable[[Axes], None]"
+    name: str = ""
+
+
+def choose(pictures: Sequence[Picture], names: Sequence[str]) -> list[Picture]:
+    """The pictures of those names, or all of them if there are no names."""
+    known = [picture.name for picture in pictures]
+    for name in names:
+        if name not in known:
+            raise ValueError(f"there is no picture {name!r} here; there is {', '.join(known) or 'none'}")
+    return [pictures[known.index(name)] for name in names] or list(pictures)
+
+
+def require_matplotlib() -> None:
+    require("matplotlib", "plot")
+
+
+@contextlib.contextmanager
+def _style() -> Iterator[None]:
+    require_matplotlib()
+    import matplotlib
+
+    with matplotlib.rc_context({**_STYLE, "font.family": [_FONT, "sans-serif"]}):
+        yield
+
+
+def figure(pictures: Sequence[Picture]) -> "Figure":
+    """The pictures in one figure, in rows."""
+    if not pictures:
+        raise ValueError("there is nothing to draw: the input is empty")
+    rows: list[list[Picture]] = []
+    for picture in pictures:
+        if not rows or sum(other.size[0] for other in (*rows[-1], picture)) > _ROW_INCHES:
+            rows.append([])
+        rows[-1].append(picture)
+    heights = [max(picture.size[1] for picture in row) for row in rows]
+    breadth = max(sum(picture.size[0] for picture in row) for row in rows)
+    with _style():
+        from matplotlib.text import Text
+
+        from huffpack.report.render.notebook import NotebookFigure
+
+        whole = NotebookFigure((breadth, sum(heights)), dpi=min(_DPI, _MAX_PIXELS / max(breadth, sum(heights))))
+        whole.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
+        for row, strip in zip(
+            rows, whole.subfigures(len(rows), squeeze=False, height_ratios=heights).flat, strict=True
+        ):
+            panels = strip.subplots(1, len(row), squeeze=False, width_ratios=[picture.size[0] for picture in row])
+            for picture, axes in zip(row, panels.flat, strict=True):
+                axes.set_title(drawable(picture.caption))
+                picture.draw(axes)
+        for text in whole.findobj(Text):
+            if not text.get_text().isascii():
+                families = dict.fromkeys([_FONT, *map(_family_with, text.get_text())])
+                text.set_fontfamily([*filter(None, families), "sans-serif"])
+    return whole
+
+
+def save(pictures: Sequence[Picture], file: IO[bytes], file_format: str) -> None:
+    """Writes the pictures as one PNG or SVG."""
+    with _style():
+        metadata = {"Date": None, "Creator": None} if file_format == "svg" else None
+        figure(pictures).savefig(file, format=file_format, dpi="figure", metadata=metadata)
+
+
+def drawable(text: str) -> str:
+    """Users' text for a picture, with escapes in place of what does not print or no installed font can draw."""
+    return "".join(char if _family_with(char) else escape(char) for char in plain(text))
+
+
+def drawable_symbol(label: str, limit: int) -> str:
+    """A symbol's label in at most `limit` characters. Small or turned, two quotes do not read as a space."""
+    return "␣" if label == text_label(" ") else drawable(shorten(label, limit))
+
+
+@functools.cache
+def _family_with(char: str) -> str | None:
+    if char.isascii():
+        return _FONT
+    return next((family for family, glyphs in map(_glyphs, _families()) if ord(char) in glyphs), None)
+
+
+@functools.cache
+def _families() -> list[str]:
+    from matplotlib.font_manager import fontManager
+
+    regular = {font.name for font in fontManager.ttflist if font.style == "normal" and font.weight in (400, "normal")}
+    # Last Resort has a box for every character, and TeX's fonts keep their glyphs under other characters' numbers.
+    return [_FONT, *sorted(name for name in regular if not name.startswith(("Last Resort", "cm")))]
+
+
+@functools.cache
+def _glyphs(family: str) -> tuple[str, frozenset[int]]:
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    return family, frozenset(get_font(findfont(FontProperties(family=[family]))).get_charmap())

@@ -1,0 +1,25 @@
+"""Compiles and runs check_kernels.c."""
+
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from huffpack.core.base import kernels
+
+HERE = Path(__file__).parent
+SRC_C = HERE.parents[2] / "src_c"
+
+
+def test_every_kernel_keeps_the_contract(tmp_path):
+    compiler = shlex.split(sysconfig.get_config_var("CC") or "")
+    if not compiler or not shutil.which(compiler[0]):
+        pytest.skip("needs the C compiler that built Python")
+    program = tmp_path / "check_kernels"
+    sources = [HERE / "check_kernels.c", *SRC_C.glob("*.c")]
+    subprocess.run([*compiler, "-std=c11", "-O2", "-I", SRC_C, *sources, "-o", program], check=True)
+    finished = subprocess.run([program], capture_output=True, text=True)
+    assert (finished.returncode, finished.stdout.splitlines()) == (0, kernels.usable())

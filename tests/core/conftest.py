@@ -1,3 +1,0 @@
-from tests.core.support import kernel
-
-__all__ = ["kernel"]

@@ -1,0 +1,154 @@
+"""Users' symbols stay text in the terminal, in pictures and on pages."""
+
+import base64
+import dataclasses
+import io
+import sys
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import matplotlib
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from huffpack import Code, analyze
+from huffpack.report import Overview, explain, profile
+from huffpack.report.render import figures
+from huffpack.report.render.display import byte_label, labels, text_label
+from huffpack.report.render.document import Table, to_text
+from tests.samples import prose, skewed
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "$x$",
+    r"$\frac{$",
+    "\x1b[2J",
+    "\n",
+    "\u202e",
+    "\ud800",
+    '"><b x="',
+    "\U0010fffd",
+]
+WEIGHTS = {symbol: weight for weight, symbol in enumerate(HOSTILE, 1)}
+NAME = "<script>\x1b$x$"
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts, self.links = set(), [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def svg_texts(svg):
+    return [element.text for element in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def results():
+    report = dataclasses.replace(analyze("<script> $x$ \x1b[2J $x$", symbols="words", order=1), name=NAME)
+    return [
+        explain(WEIGHTS, name=NAME),
+        report.against(report),
+        Overview([report, report]),
+        dataclasses.replace(profile(prose(3000)), name=NAME),
+    ]
+
+
+def test_labels():
+    assert labels(["a", " ", "\n", "\x1b", "", "a b", "\u0301"]) == [
+        *("a", "' '", r"'\n'", r"'\x1b'", "''", "a b", r"'\u0301'")
+    ]
+    assert labels([1, "1", b"1", None]) == ["1", "'1'", "b'1'", "None"]
+    assert len(set(map(byte_label, range(256)))) == 256
+
+
+@given(st.text(max_size=4) | st.text(" '\"\\n\n", max_size=4))
+def test_a_label_prints_and_is_no_other_symbols(symbol):
+    label = text_label(symbol)
+    assert label.isprintable()
+    assert label == symbol or text_label(label) != label
+
+
+def test_wide_and_combining_characters_keep_columns_in_line():
+    text = to_text([Table(["s", "n"], [["中", "1"], ["e\u0301", "2"]], "lr")])
+    assert text.splitlines() == ["  s    n", "  中   1", "  e\u0301    2"]
+
+
+def test_a_right_to_left_symbol_keeps_to_its_column():
+    assert '<bdi dir="ltr">└1─ שלום</bdi>' in explain({"a": 1, "שלום": 1})._repr_html_()
+
+
+def test_terminal_and_notebook():
+    for result in results():
+        assert all(line.isprintable() for line in result.to_text(None).split("\n"))
+        page = Page(result._repr_html_())
+        assert "table" in page.tags
+        assert not page.tags & {"script", "b"}
+        assert any(r"<script>\x1b$x$" in text for text in page.texts)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [Code.from_weights(WEIGHTS), Code.from_weights(WEIGHTS, escape=True), Code.from_lengths(dict.fromkeys(HOSTILE, 4))],
+    ids=["weights", "escape", "lengths"],
+)
+def test_a_code_in_a_notebook(code):
+    page = Page(code._repr_html_())
+    assert not page.tags & {"script", "b"}
+    assert {HOSTILE[0], "$x$", r"'\n'", code.codewords["$x$"].to01()} <= set(page.texts)
+
+
+@pytest.mark.parametrize("kind", range(4))
+def test_a_page_needs_nothing_else(kind):
+    result = results()[kind]
+    page = Page(result.to_html().encode().decode())
+    assert not page.tags & {"script", "b", "link"}
+    assert len(page.links) >= len(result.pictures()) > 0
+    for link in page.links:
+        prefix, _, content = link.partition(",")
+        assert prefix == "data:image/svg+xml;base64"
+        assert svg_texts(base64.b64decode(content))
+
+
+def test_pictures_ignore_formulas_whatever_the_settings():
+    svg, png = io.BytesIO(), io.BytesIO()
+    with matplotlib.rc_context({"text.usetex": True}):
+        figures.save(explain(WEIGHTS).pictures()[:1], svg, "svg")
+        figure = explain(WEIGHTS).plot("tree", "lengths")
+    assert {"$x$", r"$\frac{$", r"'\n'", r"'\x1b[2J'"} <= set(svg_texts(svg.getvalue()))
+    figure.savefig(png)  # a missing glyph would warn, and a formula would fail
+    assert png.getvalue().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("size", [1, 5, 74, 256, 300])
+def test_the_tree_shows_every_symbol_that_there_is_room_for(size):
+    (axes,) = explain({f"s{i}": 1 + i % 17 for i in range(size)}, max_block=1).plot("tree").axes
+    texts = [text.get_text() for text in axes.texts]
+    folded = [int(text) for text in texts if text.startswith("+")]
+    assert sum(text.startswith("s") for text in texts) + sum(folded) == size
+    assert bool(folded) == (size > 256)
+
+
+def test_the_lengths_picture_plots_the_table():
+    report = analyze(skewed(20_000))
+    (dots,) = report.plot("lengths").axes[0].collections
+    assert set(map(tuple, dots.get_offsets().tolist())) == {(round(r.surprisal, 2), r.length) for r in report.rows()}
+    with pytest.raises(ValueError, match="no picture 'orders' here; there is bounds, lengths, tree"):
+        report.plot("orders")
+
+
+def test_without_matplotlib(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(ImportError, match=r"huffpack\[plot\]"):
+        analyze(b"abc").plot()
+    page = analyze(b"abc").to_html()
+    assert "<table>" in page
+    assert "huffpack[plot]" in page

@@ -1,0 +1,38 @@
+"""Runs tests on every kernel, and against guard pages."""
+
+import ctypes
+import mmap
+
+import pytest
+
+from huffpack.core.base import kernels
+
+KERNELS = list(dict.fromkeys([*kernels.usable(), "avx512", "avx2", "neon", "scalar"]))
+PROT_NONE = 0
+
+
+@pytest.fixture(params=KERNELS)
+def kernel(request):
+    """Runs the test once on each kernel. Those that this CPU lacks are named as skipped."""
+    if request.param not in kernels.usable():
+        pytest.skip(f"this CPU cannot run the {request.param} kernel")
+    before = kernels.active()
+    kernels.select(request.param)
+    yield request.param
+    kernels.select(before)
+
+
+def guarded(data, *, at_end=True):
+    """A writable copy of `data` that borders on a page which cannot be touched: at its end, or else at its start."""
+    if not hasattr(mmap, "PROT_READ"):
+        pytest.skip("guard pages need mprotect")
+    page = mmap.PAGESIZE
+    room = -(-len(data) // page) * page
+    pages = mmap.mmap(-1, page + room + page)
+    for offset in (0, page + room):
+        guard = ctypes.byref(ctypes.c_char.from_buffer(pages, offset))
+        assert ctypes.CDLL(None).mprotect(guard, ctypes.c_size_t(page), PROT_NONE) == 0
+    start = page + room - len(data) if at_end else page
+    view = memoryview(pages)[start : start + len(data)]
+    view[:] = data
+    return view
