@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from huffpack.compression.parallel import JOB_SIZE, thread_count
+from huffpack.compression.parallel import JOB_SIZE, job_size, thread_count
 from huffpack.compression.reading import check_size, decode_into
-from huffpack.compression.writing import FrameWriter, job_size
+from huffpack.compression.writing import FrameWriter
 from huffpack.core.base.memory import Output, copy_into, overlap
 from huffpack.core.frames.decoding import Run, Scanner, scan_all
 from huffpack.core.frames.encoding import Encoder, bound

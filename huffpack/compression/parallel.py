@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any, TypeVar
 
+    from huffpack.core.frames.encoding import Encoder
+
     Job = TypeVar("Job")
     Result = TypeVar("Result")
 
@@ -35,6 +37,11 @@ ROOM_PER_THREAD = 128 << 20
 
 _INTERRUPT = -1
 """Stands for a job's number where an error belongs to no job, and so comes before all others."""
+
+
+def job_size(encoder: Encoder, about: int = JOB_SIZE) -> int:
+    """A whole number of blocks."""
+    return max(about // encoder.block_size, 1) * encoder.block_size
 
 
 def thread_count(threads: int | None, size: int | None = None) -> int:

@@ -6,7 +6,7 @@ The bytes are those of `compress`, because blocks are cut only at multiples of t
 from __future__ import annotations
 
 from huffpack.compression.containers.sniffing import sniff
-from huffpack.compression.parallel import JOB_SIZE, run_in_order, thread_count
+from huffpack.compression.parallel import job_size, run_in_order, thread_count
 from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, outline
 from huffpack.fileio.transport import BufferPool, ThreadBuffer, fill
 
@@ -15,15 +15,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import TypeAlias
 
-    from huffpack.compression.containers.layouts import Layout
+    from huffpack.compression.containers.layouts import TensorLayout
     from huffpack.fileio.transport import Sink, Source
 
     Job: TypeAlias = tuple[Encoder, memoryview]
-
-
-def job_size(encoder: Encoder, about: int = JOB_SIZE) -> int:
-    """A whole number of blocks."""
-    return max(about // encoder.block_size, 1) * encoder.block_size
 
 
 class FrameWriter:
@@ -183,7 +178,7 @@ def compress_stream(
     frame.finish(*last, sink)
 
 
-def encoders_of(layout: Layout | None, order: int = 0) -> Iterator[tuple[Encoder, int]]:
+def encoders_of(layout: TensorLayout | None, order: int = 0) -> Iterator[tuple[Encoder, int]]:
     """The `pieces` for compress_stream that code each tensor of a layout by its type."""
     return ((piece.encoder(order), piece.length) for piece in (layout.pieces() if layout else ()))
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.compression.containers import layouts
 from huffpack.compression.containers.sniffing import FIRST_READ, sniff
-from huffpack.compression.writing import job_size
+from huffpack.compression.parallel import job_size
 from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, outline
 from huffpack.dask.storage import Location, Options, SourceFile, locate
 from huffpack.dask.targets import Piece, writing

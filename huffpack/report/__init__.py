@@ -7,7 +7,8 @@ from huffpack.loading import lazy_names
 
 _NAMES = {
     "report.analysis": "analyze analyze_file",
-    "report.codetable": "SymbolRow code_html",
+    "report.codetable": "code_html",
+    "report.render.symbolrows": "SymbolRow",
     "report.explanation": "Explanation explain",
     "codes.classic": "block_code_lengths fano_code fixed_code shannon_code",
     "report.inputs.sentences": "hold_out",

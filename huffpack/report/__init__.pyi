@@ -2,7 +2,7 @@
 
 from huffpack.codes.classic import block_code_lengths, fano_code, fixed_code, shannon_code
 from huffpack.report.analysis import analyze, analyze_file
-from huffpack.report.codetable import SymbolRow, code_html
+from huffpack.report.codetable import code_html
 from huffpack.report.explanation import Explanation, explain
 from huffpack.report.inputs.sentences import hold_out
 from huffpack.report.inputs.weights import load_weights, parse_weights
@@ -10,6 +10,7 @@ from huffpack.report.inputs.weighttable import WeightTable
 from huffpack.report.overview import Overview
 from huffpack.report.perplexity import PerplexityReport, score_models
 from huffpack.report.profiling import Profile, Region, profile, profile_file
+from huffpack.report.render.symbolrows import SymbolRow
 from huffpack.report.results import Comparison, Report, build_report
 from huffpack.report.tensortable import TensorRow
 

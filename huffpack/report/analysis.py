@@ -29,7 +29,7 @@ from huffpack.report.results import Report, build_report
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from huffpack.compression.containers.layouts import Layout
+    from huffpack.compression.containers.layouts import TensorLayout
     from huffpack.info.counting.tally import Counts
     from huffpack.info.sequences.counter import NgramCounter
 
@@ -105,7 +105,7 @@ def _analyze(
     symbols: str,
     order: int,
     encoding: str | None,
-    layout: Layout | None = None,
+    layout: TensorLayout | None = None,
 ) -> Report:
     original_size = compressed_size = 0
     meters = [_SizeMeter(context_order, layout) for context_order in _CONTEXT_ORDERS[: _checked(order)]]
@@ -158,7 +158,7 @@ def _analyze(
 class _SizeMeter:
     """Compresses data at one order as they arrive, and keeps only the length."""
 
-    def __init__(self, order: int, layout: Layout | None) -> None:
+    def __init__(self, order: int, layout: TensorLayout | None) -> None:
         self._cutter = PieceCutter(order, 1, encoders_of(layout, order))
         self._size = 0
 

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from huffpack.codes.classic import own_weights, rank
 from huffpack.codes.code import Code
@@ -11,18 +11,9 @@ from huffpack.codes.symbols import ESCAPE
 from huffpack.report.inputs.weighttable import unscaled
 from huffpack.report.render.display import efficiency_line, labels, shorten, weight_text
 from huffpack.report.render.document import Block, Heading, Paragraph, Table, counted, to_html
+from huffpack.report.render.symbolrows import LABEL_LENGTH, SymbolRow, row_labels
 
 _NOTEBOOK_ROWS = 300
-LABEL_LENGTH = 40
-
-
-class SymbolRow(NamedTuple):
-    symbol: Any
-    weight: Any
-    probability: float
-    surprisal: float  # −log2 p: the length that the symbol deserves
-    length: int
-    codeword: str
 
 
 def symbol_rows(code: Code, limit: int | None = None, scale: int = 1) -> list[SymbolRow]:
@@ -37,10 +28,6 @@ def symbol_rows(code: Code, limit: int | None = None, scale: int = 1) -> list[Sy
             SymbolRow(code.symbols[i], unscaled(weight, scale), share / total, surprisal, len(codeword), codeword)
         )
     return rows
-
-
-def row_labels(rows: Sequence[SymbolRow], *, as_bytes: bool = False) -> list[str]:
-    return [shorten(label, LABEL_LENGTH) for label in labels((row.symbol for row in rows), as_bytes=as_bytes)]
 
 
 def symbol_table(

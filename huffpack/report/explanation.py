@@ -16,10 +16,8 @@ from huffpack.codes.exact_weights import heap_rows
 from huffpack.codes.stats import CodeStats
 from huffpack.info.counting.numbering import Array
 from huffpack.report.codetable import (
-    SymbolRow,
     json_number,
     row_dict,
-    row_labels,
     symbol_rows,
     symbol_table,
 )
@@ -32,12 +30,13 @@ from huffpack.report.render.document import (
     Drawing,
     Heading,
     Paragraph,
-    Renderable,
     Table,
     counted,
     to_text,
 )
 from huffpack.report.render.figures import Picture
+from huffpack.report.render.renderable import Renderable
+from huffpack.report.render.symbolrows import SymbolRow, row_labels
 
 TERMINAL_ROWS = 40
 

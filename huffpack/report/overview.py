@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from huffpack.report.render.document import Block, Heading, Renderable, Table, counted, to_text
+from huffpack.report.render.document import Block, Heading, Table, counted, to_text
 from huffpack.report.render.figures import Picture
+from huffpack.report.render.renderable import Renderable
 from huffpack.report.results import Report
 
 _MAX_DETAILED = 12  # reports that get pictures of their own on a page

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.info.language.evaluation import MIN_SENTENCES, Comparison, Evaluation, uniform_baseline
 from huffpack.info.language.model import NgramModel, SmoothingWarning, fallback_note
-from huffpack.report.render.document import Block, Heading, Paragraph, Renderable, Table, counted
+from huffpack.report.render.document import Block, Heading, Paragraph, Table, counted
 from huffpack.report.render.figures import BLUE, GREY, Picture
+from huffpack.report.render.renderable import Renderable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

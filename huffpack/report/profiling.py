@@ -14,8 +14,9 @@ from huffpack.compression.buffers import as_bytes
 from huffpack.info.counting.observations import window_counts
 from huffpack.info.measures.discrete import entropy
 from huffpack.report.inputs.sources import PathOrFile, file_pieces, open_binary, source_name, view_pieces
-from huffpack.report.render.document import Block, Drawing, Heading, Renderable, Table, counted, to_text
+from huffpack.report.render.document import Block, Drawing, Heading, Table, counted, to_text
 from huffpack.report.render.figures import BLUE, GREEN, GREY, INK, ORANGE, Picture
+from huffpack.report.render.renderable import Renderable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.codes.stats import CodeStats, rate_huffman_code
 from huffpack.report.render.display import UNITS, efficiency_line
-from huffpack.report.render.document import PAGE_ROWS, Block, Heading, Renderable, Table, counted, to_html, to_text
+from huffpack.report.render.document import PAGE_ROWS, Block, Heading, Table, counted, to_html, to_text
+from huffpack.report.render.renderable import Renderable
 
 if TYPE_CHECKING:
     from huffpack.codes.code import Code
     from huffpack.info.counting.tally import Counts
     from huffpack.info.measures.estimates import Estimate
-    from huffpack.report.codetable import SymbolRow
     from huffpack.report.render.figures import Picture
+    from huffpack.report.render.symbolrows import SymbolRow
     from huffpack.report.tensortable import TensorRow
 
 _NOTEBOOK_ROWS = 10

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from huffpack.compression.arrays.ndarrays import array_encoder
 from huffpack.compression.arrays.note import format_note
-from huffpack.compression.containers.layouts import Layout, Tensor
+from huffpack.compression.containers.layouts import Tensor, TensorLayout
 from huffpack.compression.writing import compress_stream
 from huffpack.core.frames.decoding import HEAD_SIZE, measure_block
 from huffpack.core.frames.notes import write_note
@@ -94,7 +94,7 @@ def _count_rows(table: NDArray[np.uint8]) -> Counts:
 class TensorMeter:
     """Is shown the bytes of a file and the frame that is made of them, each in order. Two threads may do that."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: TensorLayout) -> None:
         self._layout = layout
         self._tensors = layout.disjoint()
         self._entropies: list[_Entropy] = []  # of the tensors that have been read
@@ -174,7 +174,7 @@ def analyze_array(array: NDArray[Any], order: int = 0) -> Report:
     fortran = array.flags.f_contiguous and not array.flags.c_contiguous
     note = write_note(format_note(dtype, array.shape, fortran))
     tensor = Tensor("", dtype.str, array.shape, 0, array.nbytes, 8 * dtype.itemsize)
-    meter, size = TensorMeter(Layout("array", 0, [tensor], {})), 0
+    meter, size = TensorMeter(TensorLayout(0, [tensor])), 0
     array = array.T if fortran else array
     chunks, unread = map(_bytes_of, _chunks(array)), memoryview(b"")
 

@@ -9,8 +9,8 @@ import json
 import numpy as np
 
 from huffpack import decompress, open_tensors
-from huffpack.compression.containers.layouts import SAFETENSORS_TYPES
-from huffpack.compression.containers.sniffing import NPY_MAGIC, sniff
+from huffpack.compression.containers.safetensors import TYPES
+from huffpack.compression.containers.sniffing import sniff
 from huffpack.compression.writing import compress_content
 from tests.fuzz.support import JSON_TOKENS, REFUSED, outcome
 
@@ -18,7 +18,7 @@ MAX_SIZE = 1024
 BODY = np.random.default_rng(0).normal(size=3000).cumsum().astype("<f4").tobytes()
 TOKENS = [
     *JSON_TOKENS,
-    *(b'"%s"' % name.encode() for name in SAFETENSORS_TYPES),
+    *(b'"%s"' % name.encode() for name in TYPES),
     b'"__metadata__":',
     *b"'<U0' '|V7' '>c16' '|O' '<M8[s]' ('a','<i2',(2,)), (('t','n'),'|u1'), () 1L 1j 0x1 \\N".split(),
 ]
@@ -29,7 +29,7 @@ def seeds():
     for types in ["F32"], ["BF16", "BF16", "I64"], ["F4", "BOOL"]:
         entries, end = {"__metadata__": {"format": "pt"}}, 0
         for name, dtype in zip("abc", types, strict=False):
-            start, end = end, end + 40 * SAFETENSORS_TYPES[dtype][0]
+            start, end = end, end + 40 * TYPES[dtype][0]
             entries[name] = {"dtype": dtype, "shape": [8, 40], "data_offsets": [start, end]}
         yield bytes([SAFETENSORS]) + json.dumps(entries, separators=(",", ":")).encode()
     yield bytes([SAFETENSORS]) + b'{"":{"dtype":"U8","shape":[0,3],"data_offsets":[0,0]}}'
@@ -41,7 +41,7 @@ def seeds():
 
 
 def with_prefix(kind, text):
-    starts = [(b"", 8), (NPY_MAGIC + b"\1\0", 2), (NPY_MAGIC + b"\3\0", 4)]
+    starts = [(b"", 8), (np.lib.format.MAGIC_PREFIX + b"\1\0", 2), (np.lib.format.MAGIC_PREFIX + b"\3\0", 4)]
     return text if kind == AS_IT_IS else starts[kind][0] + len(text).to_bytes(starts[kind][1], "little") + text
 
 

@@ -17,8 +17,8 @@ from huffpack.fileio.output import OutputFile, check_output
 from huffpack.fileio.transport import source_of
 from huffpack.report.inputs.sources import NamedSource
 from huffpack.report.render import figures
-from huffpack.report.render.document import Renderable
 from huffpack.report.render.jsontext import json_line
+from huffpack.report.render.renderable import Renderable
 
 STDIN = STANDARD
 

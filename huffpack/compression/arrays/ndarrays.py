@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from huffpack.compression.arrays.conversion import exact_array, is_masked
-from huffpack.compression.arrays.dtypes import element_encoder
+from huffpack.compression.arrays.dtypes import element_encoder, record_columns
 from huffpack.compression.arrays.note import ArrayNote, format_note, parse_note, type_name
 from huffpack.compression.buffers import ONE_CALL, as_bytes, compress_with, decompress_into
 from huffpack.compression.parallel import thread_count
@@ -84,16 +83,13 @@ def decompress_array(
 
 
 def array_encoder(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Encoder:
-    """The encoder for a C-order array. A record is cut into columns as wide as its narrowest field."""
+    """The encoder for a C-order array."""
     if dtype.names is None:
         return element_encoder(type_name(dtype), shape)
     leaves = set(_leaves(dtype, 0))
-    types = {leaf for leaf, _ in leaves}
-    width = math.gcd(8, dtype.itemsize, *(math.gcd(leaf.itemsize, offset) for leaf, offset in leaves))
-    if len(types) == 1 and (only := types.pop()).itemsize == width:
-        return element_encoder(type_name(only), shape, fields=dtype.itemsize // width)
-    order = ">" if any(not leaf.isnative for leaf, _ in leaves) else "<"
-    return element_encoder(f"{order}u{width}", shape, fields=dtype.itemsize // width)
+    types = {type_name(leaf): leaf.itemsize for leaf, _ in leaves}
+    element, fields = record_columns(types, dtype.itemsize, (offset for _, offset in leaves))
+    return element_encoder(element, shape, fields=fields)
 
 
 def _leaves(dtype: np.dtype[Any], offset: int) -> Iterator[tuple[np.dtype[Any], int]]:

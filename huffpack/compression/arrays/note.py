@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from huffpack.compression.arrays.dtypes import checked_shape, parse_type_string
 from huffpack.errors import HuffpackError
 from huffpack.loading import require
 
 TAG = b"A"
 MAX_LENGTH = 1 << 20
-MAX_DIMENSIONS = 64
 MAX_NESTING = 32
 
-_PLAIN_TYPE = re.compile(r"[<>|]([biufcSUV][0-9]{1,10}|[mM]8(\[([1-9][0-9]{0,9})?[A-Za-z]{1,2}\])?)")
 _NAMED_TYPE = re.compile(r">?(bfloat16|(float|int|uint|complex|bcomplex)[0-9]{1,2}(_e[0-9]m[0-9][a-z0-9]*)?)")
 
 
@@ -29,18 +28,23 @@ class ArrayNote(NamedTuple):
     nbytes: int
 
 
+def _is_type_string(name: str) -> bool:
+    """Stored data states its byte order: "=" or none would mean that of whichever machine reads it."""
+    return parse_type_string(name)[0] in ("<", ">", "|")
+
+
 def type_name(dtype: np.dtype[Any]) -> str:
     """The name of a type that has no fields: numpy's type string, or its name in ml_dtypes."""
     if dtype.type.__module__ == "ml_dtypes":
         return ("" if dtype.isnative else ">") + dtype.type.__name__
-    if not _PLAIN_TYPE.fullmatch(dtype.str) or dtype.isbuiltin == 2:
+    if not _is_type_string(dtype.str) or dtype.isbuiltin == 2:
         raise TypeError(f"cannot store the user-defined dtype {dtype}; view the array as unsigned integers")
     return dtype.str
 
 
 def named_type(name: str) -> np.dtype[Any]:
     """The inverse of type_name(). ValueError or TypeError if there is no such type."""
-    if _PLAIN_TYPE.fullmatch(name):
+    if _is_type_string(name):
         return np.dtype(name)
     if not _NAMED_TYPE.fullmatch(name):
         raise ValueError(f"no type is called {name[:40]!r}")
@@ -74,7 +78,7 @@ def _build(description: object, nesting: int = 0) -> np.dtype[Any]:
         case str(name):
             return named_type(name)
         case [element, shape]:
-            return np.dtype((_build(element, nesting + 1), _shape(shape)))
+            return np.dtype((_build(element, nesting + 1), checked_shape(shape)))
         case {"fields": list(fields), "size": int(size), "aligned": bool(aligned), **rest} if not rest:
             names, formats, offsets, titles = zip(*map(_field, fields), strict=True) if fields else ((),) * 4
             formats = tuple(_build(field, nesting + 1) for field in formats)
@@ -91,14 +95,6 @@ def _field(description: object) -> tuple[str, object, int, str | None]:
         case [str(name), element, int(offset), str(title)]:
             return name, element, offset, title
     raise ValueError("a field is malformed")
-
-
-def _shape(lengths: object) -> tuple[int, ...]:
-    if not isinstance(lengths, list) or len(lengths) > MAX_DIMENSIONS:
-        raise ValueError("the shape is malformed")
-    if not all(type(length) is int and 0 <= length < 1 << 63 for length in lengths):
-        raise ValueError("the shape is malformed")
-    return tuple(lengths)
 
 
 def format_note(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool) -> bytes:
@@ -120,7 +116,7 @@ def _parse_note(payload: bytes) -> ArrayNote:
         raise ValueError("it is too long")
     match json.loads(payload[len(TAG) :].decode("ascii")):
         case [str() | dict() as element, lengths, *order] if order in ([], ["F"]):
-            dtype, shape = _build(element), _shape(lengths)
+            dtype, shape = _build(element), checked_shape(lengths)
             return ArrayNote(dtype, shape, bool(order), math.prod(shape) * dtype.itemsize)
     raise ValueError("it is malformed")
 

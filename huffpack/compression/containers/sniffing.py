@@ -1,43 +1,55 @@
-"""Tells a file of tensors by its first bytes. All input passes through here, so the parsers load only on demand."""
+"""Tells a file of tensors by its first bytes. All input passes through here, so the parsers load only on demand.
+
+A container is a module of this package with a line in SIGNATURES, and two functions:
+
+- `find_header(prefix)` says where the header starts and ends, by the first PREFIX_SIZE bytes; or None if there is none.
+- `parse_header(head, start, end)` makes a TensorLayout from the first bytes of the file, which include the header.
+"""
 
 from __future__ import annotations
 
 from huffpack.errors import HuffpackError
 from huffpack.fileio.transport import fill
+from huffpack.loading import load_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from huffpack.compression.containers.layouts import Layout
+    from types import ModuleType
+
+    from huffpack.compression.containers.layouts import TensorLayout
     from huffpack.fileio.transport import Source
 
-NPY_MAGIC = b"\x93NUMPY"
+SIGNATURES = {
+    "npy": (0, b"\x93NUMPY"),
+    "safetensors": (4, bytes(4)),  # it has no magic number; this is the high half of the length of its header
+}
+"""For each container, an offset and the bytes that all of its files have there."""
+
 PREFIX_SIZE = 12
 
 FIRST_READ = 1 << 15
 """A small file comes whole, so that looking at its start costs no extra read."""
 
-MAX_SAFETENSORS_HEADER = 32 << 20
-"""Enough for 200,000 tensors. A header is held whole, and any input can claim to have one."""
 
-MAX_NPY_HEADER = 10_000
-"""The most that numpy.load parses by default."""
-
-
-def find_header(prefix: bytes | bytearray) -> tuple[int, int] | None:
-    """Where the text of the header starts and ends, if the first PREFIX_SIZE bytes of a file announce one."""
-    if prefix.startswith(NPY_MAGIC):
-        start = 10 if prefix[6:8] == b"\1\0" else 12 if prefix[6:8] in (b"\2\0", b"\3\0") else 0
-        length = int.from_bytes(prefix[8:start], "little")
-        return (start, start + length) if 2 <= length <= MAX_NPY_HEADER else None
-    # safetensors has no magic number: only a length, and then a JSON object.
-    length = int.from_bytes(prefix[:8], "little")
-    if not 2 <= length <= MAX_SAFETENSORS_HEADER:
-        return None
-    opening = prefix[8 : min(8 + length, PREFIX_SIZE)].translate(None, b" \t\r\n")
-    return (8, 8 + length) if opening[:2] in (b'{"', b"{}", b"{", b"") else None
+def container_of(prefix: bytes | bytearray) -> str | None:
+    """The container whose signature the first bytes of a file have."""
+    return next((name for name, (offset, mark) in SIGNATURES.items() if prefix.startswith(mark, offset)), None)
 
 
-def sniff(source: Source) -> tuple[Layout | None, Source]:
+def _parser(container: str) -> ModuleType:
+    return load_module(f"{__package__}.{container}")
+
+
+def parse_layout(container: str, head: bytes | bytearray, start: int, end: int) -> TensorLayout:
+    """The container's `parse_header`, with any fault of the header as a HuffpackError."""
+    try:
+        layout: TensorLayout = _parser(container).parse_header(head, start, end)
+    except (ValueError, TypeError, SyntaxError, OverflowError, RecursionError) as error:
+        raise HuffpackError(f"the {container} header is invalid: {error}") from None
+    return layout
+
+
+def sniff(source: Source) -> tuple[TensorLayout | None, Source]:
     """The layout of what `source` holds, or None for plain bytes; and a source of all of it, from its first byte.
 
     No content is an error: a header that is cut or does not parse means plain bytes.
@@ -45,14 +57,13 @@ def sniff(source: Source) -> tuple[Layout | None, Source]:
     head, needed = bytearray(FIRST_READ), PREFIX_SIZE
     count = fill(source, memoryview(head), needed)
     layout = None
-    if count >= needed and (found := find_header(head)):
-        from huffpack.compression.containers.layouts import parse_layout
-
+    container = container_of(head) if count >= needed else None
+    if container and (found := _parser(container).find_header(head[:PREFIX_SIZE])):
         start, needed = found
         head = head.ljust(needed, b"\0")
         count += fill(source, memoryview(head)[count:], needed - count)
         try:
-            layout = parse_layout(head, start, needed) if count >= needed else None
+            layout = parse_layout(container, head, start, needed) if count >= needed else None
         except HuffpackError:
             layout = None
     ended = count < needed  # a terminal would wait for a second end of input

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huffpack.compression.arrays.note import named_type
-from huffpack.compression.containers.layouts import SAFETENSORS_TYPES, Layout, Tensor, parse_layout
-from huffpack.compression.containers.sniffing import MAX_SAFETENSORS_HEADER, NPY_MAGIC, PREFIX_SIZE, find_header
+from huffpack.compression.containers import safetensors
+from huffpack.compression.containers.layouts import Tensor, TensorLayout
+from huffpack.compression.containers.sniffing import PREFIX_SIZE, container_of, parse_layout
 from huffpack.compression.parallel import JOB_SIZE, run_in_order, thread_count
 from huffpack.compression.reading import RunReader, check_size
 from huffpack.compression.stored import Archive
@@ -75,17 +76,17 @@ class TensorFile(Mapping[str, NDArray[Any]]):
         self._tensors = {tensor.name: tensor for tensor in layout.tensors}
         self.metadata = MappingProxyType(layout.metadata)
 
-    def _read_layout(self) -> Layout:
+    def _read_layout(self) -> TensorLayout:
         size = self._content.size
         prefix = self._content.first(min(PREFIX_SIZE, size))
-        if prefix.startswith(NPY_MAGIC):
+        if container_of(prefix) == "npy":
             raise HuffpackError("the data is a .npy file, not safetensors; use numpy.load(huffpack.open(path))")
-        if not (found := find_header(prefix)):
-            raise HuffpackError(f"the data has no safetensors header of up to {MAX_SAFETENSORS_HEADER >> 20} MiB")
+        if not (found := safetensors.find_header(prefix)):
+            raise HuffpackError(f"the data has no safetensors header of up to {safetensors.MAX_HEADER >> 20} MiB")
         start, end = found
         if end > size:
             raise HuffpackError(f"the safetensors header calls for {end:,} bytes, but the file holds {size:,}")
-        layout = parse_layout(self._content.first(end), start, end)
+        layout = parse_layout("safetensors", self._content.first(end), start, end)
         layout.check(size)
         return layout
 
@@ -140,7 +141,7 @@ class TensorFile(Mapping[str, NDArray[Any]]):
 
 
 def _numpy_type(tensor: Tensor) -> np.dtype[Any]:
-    return named_type(SAFETENSORS_TYPES[tensor.dtype][1])
+    return named_type(safetensors.TYPES[tensor.dtype][1])
 
 
 class _Content:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from huffpack.codes.stats import CodeStats
 from huffpack.info.measures.estimates import Estimate
-from huffpack.report.codetable import SymbolRow, row_labels
 from huffpack.report.render.display import shorten
 from huffpack.report.render.figures import BLUE, GREEN, GREY, INK, ORANGE, Picture, drawable, drawable_symbol
+from huffpack.report.render.symbolrows import SymbolRow, row_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,17 +3,11 @@
 Blocks hold raw text. Escaping happens here, on the way out and for every cell, so that no report can forget it.
 """
 
-import html
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 from huffpack.report.render.display import plain, width
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from huffpack.report.render.figures import Picture
 
 PAGE_ROWS = 1000  # the most rows of a table on a page
 
@@ -48,46 +42,6 @@ class Table(NamedTuple):
 
 
 Block = Heading | Paragraph | Drawing | Table
-
-
-class Renderable:
-    """A result that prints as text, shows as tables in Jupyter, and has pictures and a page."""
-
-    def blocks(self) -> list[Block]:
-        """The result's headings, tables and notes. The first is a heading."""
-        raise NotImplementedError
-
-    def page_blocks(self) -> list[Block]:
-        """The blocks for a page, which has more room than a terminal."""
-        return self.blocks()
-
-    def pictures(self) -> "list[Picture]":
-        return []
-
-    def plot(self, *names: str) -> "Figure":
-        """A matplotlib figure of the named pictures, or of all. It is not registered with pyplot."""
-        from huffpack.report.render import figures
-
-        return figures.figure(figures.choose(self.pictures(), names))
-
-    def to_html(self) -> str:
-        """One self-contained page, with the pictures if matplotlib is installed."""
-        from huffpack.report.render.page import page
-
-        return page([(self.page_blocks(), self.pictures())])
-
-    def to_text(self) -> str:
-        """What the command prints."""
-        return to_text(self.blocks())
-
-    def __str__(self) -> str:
-        return self.to_text()
-
-    def _repr_html_(self) -> str:
-        return to_html(self.blocks())
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
 
 
 def counted(number: int, noun: str) -> str:
@@ -130,6 +84,8 @@ _CELL_STYLE = {
 
 
 def html_text(text: str) -> str:
+    import html  # late, since a report in a terminal does not need it
+
     return html.escape(plain(text))
 
 

@@ -13,8 +13,8 @@ from huffpack.codes.classic import own_weights
 from huffpack.codes.code import Code
 from huffpack.codes.exact_weights import scaled_floats
 from huffpack.info.counting.numbering import Array
-from huffpack.report.codetable import LABEL_LENGTH
 from huffpack.report.render.display import labels, shorten, width
+from huffpack.report.render.symbolrows import LABEL_LENGTH
 
 
 class Node(NamedTuple):

@@ -14,7 +14,8 @@ import pytest
 import huffpack
 from huffpack import HuffpackError, compress, compress_array, decompress
 from huffpack.cli import main
-from huffpack.compression.containers.sniffing import MAX_SAFETENSORS_HEADER, sniff
+from huffpack.compression.containers.safetensors import MAX_HEADER
+from huffpack.compression.containers.sniffing import sniff
 from huffpack.compression.files.whole import compress_file, decompress_file
 from huffpack.core.frames.encoding import Encoder, bound
 from huffpack.fileio.transport import source_of
@@ -174,7 +175,7 @@ def test_a_hostile_header_takes_little_memory():
             assert tracemalloc.get_traced_memory()[1] < 3 * len(data) + 100_000
         finally:
             tracemalloc.stop()
-    assert layout_of(forged(b"{}".ljust(MAX_SAFETENSORS_HEADER + 1))) is None
+    assert layout_of(forged(b"{}".ljust(MAX_HEADER + 1))) is None
 
 
 @pytest.mark.parametrize("size", [8, 504, 512, 4096])

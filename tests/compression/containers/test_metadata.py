@@ -5,7 +5,7 @@ import io
 import pytest
 
 from huffpack import HuffpackError, decompress, open_tensors
-from huffpack.compression.containers import layouts
+from huffpack.compression.containers import safetensors as safetensors_format
 from tests.compression.containers.files import entry, forged, packed, saved, weights
 
 WEIGHTS = weights(50_000).astype("<f4")
@@ -20,7 +20,7 @@ def test_punctuation_in_text_is_no_value(text):
 
 
 def test_values_after_a_backslash_still_count(monkeypatch):
-    monkeypatch.setattr(layouts, "MAX_JSON_VALUES", 100)
+    monkeypatch.setattr(safetensors_format, "MAX_JSON_VALUES", 100)
     with pytest.raises(HuffpackError, match="more than 100 values"):
         open_tensors(io.BytesIO(packed(forged({"__metadata__": {"a": "\\", "b": [0] * 100, "c": ""}}))))
 

@@ -6,6 +6,7 @@ import pytest
 import huffpack
 from huffpack import compress_array, decompress_array
 from huffpack.compression.arrays.dtypes import element_encoder
+from huffpack.compression.containers import safetensors
 from huffpack.core.base import kernels
 from huffpack.core.frames.encoding import Encoder
 from tests import reference
@@ -137,7 +138,8 @@ def test_random_arrays(kernel):
 )
 def test_names_from_safetensors(name, descr):
     content = weights(9000, "f4").tobytes()
-    assert element_encoder(name, (90, 100)).frame(content) == element_encoder(descr, (90, 100)).frame(content)
+    element = safetensors.TYPES[name][1]
+    assert element_encoder(element, (90, 100)).frame(content) == element_encoder(descr, (90, 100)).frame(content)
 
 
 @pytest.mark.parametrize("name", ["", "<", "<f", "<f0", "<c3", "<U0", "<i16", "|S99999999999", "<f²", "<f4", ">c16"])
