@@ -1,11 +1,12 @@
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint64_t
 
 from huffpack.core.base.kernels cimport Window
-from huffpack.core.elements.format cimport Layout
+from huffpack.core.elements.lists cimport ListEncoder
 
 
 # What a sample says about the values of a list, whatever their order.
 cdef struct Survey:
+    bint is_taken  # the other fields are set
     Window window
     unsigned streamed  # a bit for each plane that is not noise
     bint is_noise  # no method would gain
@@ -14,6 +15,4 @@ cdef struct Survey:
     bint repeats  # whole values recur in a way that the window cannot use
 
 
-cdef bint columns_differ(const uint8_t* src, size_t n, const Layout* layout) noexcept nogil
-cdef int choose_differences(const uint8_t* src, size_t n, const Layout* layout, size_t* distances) noexcept nogil
-cdef void survey(Survey* found, const uint8_t* src, size_t n, const Layout* layout) noexcept nogil
+cdef const Survey* surveyed(Survey* found, const ListEncoder* of) noexcept nogil

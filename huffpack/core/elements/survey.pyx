@@ -1,159 +1,50 @@
-"""Chooses how to store a list of elements, from a sample of 256. The whole look takes a microsecond or two.
+"""Describes the values of a list, whatever their order, from a sample of 256. It takes a microsecond or two.
 
 A wrong choice costs size or time, never correctness. Most tests count *collisions*, pairs of samples that are equal:
 their rate is the sum of the squared probabilities, which a small sample measures without the bias of an entropy.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from huffpack.core.base.bits cimport floor_log2
-from huffpack.core.base.kernels cimport ESCAPE, kernel, plane_count
-from huffpack.core.elements.format cimport all_ones, get, offset_in, plane_bits
+from huffpack.core.base.kernels cimport ESCAPE, Window, kernel, plane_count
+from huffpack.core.elements.format cimport ElementLayout, all_ones, get, offset_in, plane_bits
+from huffpack.core.elements.lists cimport ListEncoder
+from huffpack.core.elements.sampling cimport SAMPLES, magnitude, place, signed_value
 
 
+# A name that ends in PART is a divisor: 16 stands for a sixteenth.
 cdef enum:
-    SAMPLES = 256
-    SHORT_LIST = 2048  # elements; up to here, half a sample places a window as well. Differences need all of it
-    SLOT_BITS = 11
-    PARTNER = 97  # a sample is compared with the one this much later in the list, which is far away in any image
+    SHORT_LIST = 2048  # elements; up to here, half of the samples place a window just as well
+    SLOT_BITS = 11  # of the hash table that finds repeats: eight slots for each sample
+    MEDIAN_OF = 15  # samples, which give the window's centre. Ranking them takes the square of this
+
+    # Placing the window.
     ESCAPE_COST = 8  # bits: what an escape costs beyond the value itself, its time included
-    EDGE = 16  # symbols kept free beyond the extremes of the sample
+    EDGE = 16  # symbols kept free beyond the extremes of the sample, for values that it missed
+    RARE_SIGN_PART = 32  # of the floats. A sign that is rarer than this is no noise, and stays in the symbol
     FLOAT_BITS = 1  # of the mantissa, that go with the exponent; a second gains 0.01 bits and slows the streams
+    FLOAT_SLACK = 5  # floats whose symbols would hold at most this many more bits of mantissa span several octaves
     FLOAT_MIDDLE = 48  # the symbol of a typical float: kernels with narrow shuffles look up low symbols faster
 
+    # A plane is worth coding if its collisions pass those of noise by both of these together.
+    NOISE_MARGIN_PART = 16  # of the expected number: a smaller excess would save too little for its time
+    DEVIATIONS = 3  # standard deviations, which noise rarely reaches
 
-cdef inline size_t place(size_t i, size_t span, size_t count) noexcept nogil:
-    """One of `span` places, from the i-th of `count` equal parts. A fixed stride would fall in step with rows.
+    # What makes a spike, so that neither chance nor the top of a smooth distribution is one.
+    LEAST_SPIKE = 8  # samples
+    SPIKE_LEAD = 3  # times the count of the next commonest value
+    # Any of these makes a spike worth taking out of the list.
+    FEW_OTHERS_PART = 16  # of the sample: so few other values are left that the list is little more than a mask
+    SPIKE_WASTE_PART = 2  # of a bit for each element, which the window would spend on the spike's low bits
+    SPIKE_ESCAPE_PART = 8  # of the sample: so many elements would be slow as escapes
 
-    `count` is `span`, SAMPLES or half of SAMPLES.
-    """
-    if count == span:
-        return i
-    return (256 * i + (<uint32_t>(i * i * 0x9E3779B1U) >> 24)) * (span << (count < SAMPLES)) // (256 * SAMPLES)
-
-
-cdef inline int64_t signed_value(uint64_t x, unsigned width) noexcept nogil:
-    return <int64_t>(x << (64 - 8 * width)) >> (64 - 8 * width)
-
-
-cdef inline uint64_t magnitude(int64_t x) noexcept nogil:
-    return -<uint64_t>x if x < 0 else <uint64_t>x
-
-
-cdef inline int32_t gap_cost(uint64_t a, uint64_t b, unsigned width) noexcept nogil:
-    """About 2 log2(2 |a - b| + 1). Over unrelated pairs, its mean follows the entropy of a smooth distribution."""
-    cdef uint64_t odd = 2 * magnitude(signed_value(a - b, width)) + 1
-    cdef unsigned octave = floor_log2(odd)
-    return 2 * octave + (odd << (63 - octave) >> 62 & 1)
-
-
-cdef struct Places:
-    const uint8_t* first
-    unsigned width
-    size_t count
-    uint32_t after_first[SAMPLES]
-
-# Up to two rounds of differences, and how widely they leave the sample spread.
-cdef struct Predictor:
-    size_t first  # a distance, or 0
-    size_t second
-    int32_t total
-    int32_t costs[SAMPLES]
-
-
-cdef void measure(Predictor* predictor, const Places* places, size_t first, size_t second) noexcept nogil:
-    """Each cost is that of the gap between a residual and its partner."""
-    cdef uint64_t residuals[2 * SAMPLES]
-    cdef unsigned width = places.width
-    cdef const uint8_t* src = places.first
-    cdef const uint32_t* at = &places.after_first[0]
-    cdef size_t i, count = places.count, partner = count * PARTNER // SAMPLES
-    cdef int32_t total = 0
-    for i in range(count):
-        residuals[i] = get(src, at[i], width)
-    for i in range(count if first else 0):
-        residuals[i] -= get(src - first * width, at[i], width)
-    for i in range(count if second else 0):
-        residuals[i] -= get(src - second * width, at[i], width) - get(src - (first + second) * width, at[i], width)
-    memcpy(residuals + count, residuals, 8 * partner)
-    for i in range(count):
-        predictor.costs[i] = gap_cost(residuals[i], residuals[i + partner], width)
-        total += predictor.costs[i]
-    predictor.first, predictor.second, predictor.total = first, second, total
-
-
-cdef void consider(Predictor* best, const Places* places, size_t first, size_t second) noexcept nogil:
-    """A second round takes time, so it must gain a little."""
-    cdef Predictor other
-    measure(&other, places, first, second)
-    if other.total + (min(<int32_t>places.count, best.total) // 8 if second and not best.second else 0) < best.total:
-        best[0] = other
-
-
-cdef bint is_cheaper(const int32_t* costs, const int32_t* rival, size_t count, int64_t variances) noexcept nogil:
-    """Whether the square of the gain is that many times its variance."""
-    cdef int32_t gain = 0, squares = 0
-    cdef size_t i
-    for i in range(count):
-        gain += rival[i] - costs[i]
-        squares += (rival[i] - costs[i]) * (rival[i] - costs[i])
-    return gain > 0 and <int64_t>gain * gain * <int64_t>(count + variances) > variances * squares * <int64_t>count
-
-
-cdef bint columns_differ(const uint8_t* src, size_t n, const Layout* layout) noexcept nogil:
-    """Whether elements of one channel are clearly more alike than those of two."""
-    cdef int32_t same[SAMPLES]
-    cdef int32_t other[SAMPLES]
-    cdef uint32_t i, column, k = layout.channels, rows = n // k, count = min(rows, <uint32_t>SAMPLES)
-    cdef size_t there
-    cdef uint64_t value
-    cdef int32_t gain = 0
-    for i in range(count):
-        column, there = i % k, k * place((i + count * PARTNER // SAMPLES) % count, rows, count)
-        value = get(src, k * place(i, rows, count) + column, layout.width)
-        same[i] = gap_cost(value, get(src, there + column, layout.width), layout.width)
-        other[i] = gap_cost(value, get(src, there + (column + 1 + i // k % (k - 1)) % k, layout.width), layout.width)
-        gain += other[i] - same[i]
-    return gain > <int32_t>count and is_cheaper(same, other, count, 12)
-
-
-cdef int choose_differences(const uint8_t* src, size_t n, const Layout* layout, size_t* distances) noexcept nogil:
-    """Writes the distances of up to two rounds of differences, and returns how many."""
-    cdef size_t steps[3]
-    cdef size_t i, kinds = 1
-    steps[0] = 1
-    if 1 < layout.channels <= n // 8:
-        steps[kinds] = layout.channels
-        kinds += 1
-    cdef size_t pixel = steps[kinds - 1]
-    if pixel < layout.row <= n // 3:
-        steps[kinds] = layout.row
-        kinds += 1
-    cdef size_t longest = steps[kinds - 1], reach = longest + pixel
-    cdef Places places
-    places.first, places.width, places.count = src + reach * layout.width, layout.width, min(n - reach, <size_t>SAMPLES)
-    for i in range(places.count):
-        places.after_first[i] = place(i, n - reach, places.count)
-
-    cdef Predictor plain, best
-    measure(&plain, &places, 0, 0)
-    best = plain
-    for i in range(kinds):
-        consider(&best, &places, steps[i], 0)
-    cdef size_t single = best.first
-    if longest > pixel:
-        consider(&best, &places, pixel, longest)
-    if plain.total - best.total < min(<int32_t>places.count // 2, plain.total // 4):
-        return 0
-    if not is_cheaper(best.costs, plain.costs, places.count, 10):
-        return 0
-    for i in range(kinds if single else 0):
-        if max(single, steps[i]) <= pixel:
-            consider(&best, &places, single, steps[i])
-    distances[0], distances[1] = best.first, best.second
-    return 2 if best.second else 1
-
+    # Whole values recur if they collide more than by luck, and either of the last two holds.
+    ONE_PAIR = 256  # expected collisions are in fixed point
+    LUCKY_PAIRS = 2  # collisions that prove nothing
+    REPEAT_LEAD = 2  # times the collisions that the window's planes and symbols explain
+    WASTE_PART = 3  # of a bit for each element, which the window wastes and a table of the values would not
 
 cdef struct Repeats:
     uint32_t pairs
@@ -198,15 +89,16 @@ cdef uint32_t collisions(const uint8_t* values, size_t count) noexcept nogil:
 
 
 cdef inline bint exceeds_chance(uint32_t pairs, size_t count, unsigned bits) noexcept nogil:
-    """Whether the collisions pass those of noise by a sixteenth and three standard deviations."""
-    cdef int64_t expected = count * (count - 1) // 2 >> bits, excess = <int64_t>pairs - expected - expected // 16 - 1
-    return excess > 0 and excess * excess > 9 * expected
+    """Whether `count` fields of that many bits collide clearly more often than noise would."""
+    cdef int64_t expected = count * (count - 1) // 2 >> bits
+    cdef int64_t excess = <int64_t>pairs - expected - expected // NOISE_MARGIN_PART - 1
+    return excess > 0 and excess * excess > DEVIATIONS * DEVIATIONS * expected
 
 
 cdef uint64_t middle(const uint64_t* values, size_t count, unsigned width) noexcept nogil:
     """The median of a few of the values, on the circle that their width wraps around."""
-    cdef int64_t offsets[15]
-    cdef size_t i, k, below, few = min(count, <size_t>15), step = count // few
+    cdef int64_t offsets[MEDIAN_OF]
+    cdef size_t i, k, below, few = min(count, <size_t>MEDIAN_OF), step = count // few
     cdef uint64_t result = values[0]
     for i in range(few):
         offsets[i] = signed_value(values[i * step] - values[0], width)
@@ -224,13 +116,13 @@ cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, u
     A value that lies much closer to the middle than one symbol's span wastes low bits; one too far is an escape.
     """
     cdef uint64_t values[SAMPLES]
-    cdef uint16_t by_length[65 + 8]
+    cdef uint16_t by_length[65 + 8]  # how many values lie at a distance from the centre that takes this many bits
     cdef unsigned shift, width = window.width, widest = 8 * width - 8
     cdef size_t i, negative = 0
     for i in range(count if mantissa else 0):
         negative += sample[i] >> (8 * width - 1)
     # A float's sign goes to the bottom, with the other noise, unless it is nearly always the same.
-    window.rotated, window.base = 32 * min(negative, count - negative) > count, 0
+    window.rotated, window.base = RARE_SIGN_PART * min(negative, count - negative) > count, 0
     for i in range(count):
         values[i] = offset_in(window, sample[i])
     cdef uint64_t centre = middle(values, count, width)
@@ -241,6 +133,8 @@ cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, u
         low, high = min(low, offset), max(high, offset)
         by_length[floor_log2(2 * magnitude(offset) | 1)] += 1
 
+    # A symbol reaches 7 bits to either side. Each further bit of shift turns escapes into symbols, and wastes one bit
+    # on each value that is nearer to the centre than that.
     cdef size_t cost, least = ~<size_t>0, waste = 0, outside = count, inside = 0
     for i in range(7):
         outside -= by_length[i]
@@ -255,13 +149,13 @@ cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, u
             break
         inside += by_length[shift]
         waste += inside - (inside > 0)  # the centre is one of the values, and says nothing
-    # Floats that span octaves: more of the mantissa would be all but flat, and only take time.
+    # In floats that span several octaves, the lower bits of the mantissa are noise: coding them would only take time.
     shift = min(mantissa + window.rotated - FLOAT_BITS, widest)
     cdef int64_t start = -128
-    if mantissa and window.shift + 5 >= shift and least < count:
+    if mantissa and window.shift + FLOAT_SLACK >= shift and least < count:
         window.shift, least, start = max(shift, window.shift), 0, -FLOAT_MIDDLE
 
-    # The window moves off its place only as far as it must to hold more of the sample.
+    # `start` is the first symbol, counted from the centre. It moves only as far as it must to hold more of the sample.
     cdef int64_t from_low = max(low >> window.shift, -<int64_t>ESCAPE) - EDGE
     cdef int64_t from_high = min(high >> window.shift, <int64_t>ESCAPE) + EDGE - ESCAPE
     start = min(max(start, min(from_low, from_high)), max(from_low, from_high))
@@ -270,18 +164,52 @@ cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, u
     return least
 
 
-cdef void survey(Survey* found, const uint8_t* src, size_t n, const Layout* layout) noexcept nogil:
+cdef uint64_t survey_planes(Survey* found, const uint64_t* values, size_t count) noexcept nogil:
+    """Cuts the sample by its window, and notes which planes are noise.
+
+    Returns how often whole values would collide if the planes and the symbols were independent, times ONE_PAIR.
+    """
+    cdef const Window* window = &found.window
+    cdef unsigned k, width = window.width
+    cdef size_t i
+    cdef uint8_t narrow[8 * SAMPLES + 8]
+    cdef uint8_t parts[8][SAMPLES]
+    cdef uint8_t* planes[8]
+    for i in range(count):
+        memcpy(narrow + i * width, values + i, 8)
+    for k in range(8):
+        planes[k] = parts[k]
+    kernel.cut(narrow, count, window, planes, parts[7])
+    cdef uint32_t pairs = collisions(parts[7], count)
+    cdef uint64_t expected = ONE_PAIR * <uint64_t>pairs
+    found.is_noise = window.shift == 8 * width - 8 and not exceeds_chance(pairs, count, 8)
+    for k in range(plane_count(window)):
+        pairs = collisions(parts[k], count)
+        found.streamed |= exceeds_chance(pairs, count, plane_bits(window, k)) << k
+        expected = expected * pairs // max(count * (count - 1) // 2, <size_t>1)
+    found.is_noise &= not found.streamed
+    return expected
+
+
+cdef inline bint exceeds_expected(uint32_t pairs, uint64_t expected) noexcept nogil:
+    """Whether whole values collide far more often than survey_planes() expects."""
+    cdef uint64_t rounded_up = expected + ONE_PAIR * (expected > 0)
+    return ONE_PAIR * <uint64_t>(pairs - LUCKY_PAIRS) > REPEAT_LEAD * rounded_up
+
+
+cdef void survey(Survey* found, const uint8_t* src, size_t n, const ElementLayout* layout) noexcept nogil:
     """For n > 0 elements that are wider than a byte."""
     cdef uint64_t values[SAMPLES]
-    cdef unsigned k, width = layout.width
+    cdef unsigned width = layout.width
     cdef size_t i, sampled = min(n, <size_t>SAMPLES >> (n <= SHORT_LIST)), count = 0
     values[0] = 0
     for i in range(sampled):
         values[i] = get(src, place(i, n, sampled), width)
 
-    # A spike, such as a zero or a fill value, is left out of all that follows.
+    # A *spike* is one value that is far commoner than any other, such as a zero or a fill value. It is left out of the
+    # sample, so that the window fits the other values.
     cdef Repeats repeats = count_repeats(values, sampled)
-    cdef size_t spike = repeats.most if repeats.most >= max(8, 3 * repeats.next_most) else 0
+    cdef size_t spike = repeats.most if repeats.most >= max(LEAST_SPIKE, SPIKE_LEAD * repeats.next_most) else 0
     if spike:
         repeats.pairs -= spike * (spike - 1) // 2
         for i in range(sampled):
@@ -291,30 +219,25 @@ cdef void survey(Survey* found, const uint8_t* src, size_t n, const Layout* layo
         count = sampled
     memset(found, 0, sizeof(Survey))
     found.window.width, found.common = width, repeats.commonest
-    if count < sampled // 16 + 1:
+    if count < sampled // FEW_OTHERS_PART + 1:
         found.has_common = True
         values[0], count, repeats.pairs = found.common, 1, 0
     cdef Window* window = &found.window
     cdef size_t waste = place_window(window, values, count, layout.mantissa)
-    if spike * window.shift >= sampled // 2 or (spike > sampled // 8 and offset_in(window, found.common) >= ESCAPE):
+    cdef bint spike_wastes_bits = spike * window.shift >= sampled // SPIKE_WASTE_PART
+    cdef bint spike_escapes = spike > sampled // SPIKE_ESCAPE_PART and offset_in(window, found.common) >= ESCAPE
+    if spike_wastes_bits or spike_escapes:
         found.has_common = spike > 0
 
-    cdef uint8_t narrow[8 * SAMPLES + 8]
-    cdef uint8_t parts[8][SAMPLES]
-    cdef uint8_t* planes[8]
-    for i in range(count):
-        memcpy(narrow + i * width, values + i, 8)
-    for k in range(8):
-        planes[k] = parts[k]
-    kernel.cut(narrow, count, window, planes, parts[7])
-    # `expected` is how many whole values would collide, times 256, if the planes and the symbols were independent.
-    cdef uint32_t pairs = collisions(parts[7], count)
-    cdef uint64_t expected = 256 * <uint64_t>pairs
-    found.is_noise = window.shift == 8 * width - 8 and not exceeds_chance(pairs, count, 8)
-    for k in range(plane_count(window)):
-        pairs = collisions(parts[k], count)
-        found.streamed |= exceeds_chance(pairs, count, plane_bits(window, k)) << k
-        expected = expected * pairs // max(count * (count - 1) // 2, <size_t>1)
-    found.is_noise &= not found.streamed
-    found.repeats = repeats.pairs >= 3 and (128 * <uint64_t>(repeats.pairs - 2) > expected + 256 * (expected > 0)
-                                            or 3 * waste > count)
+    cdef uint64_t expected = survey_planes(found, values, count)
+    found.repeats = repeats.pairs > LUCKY_PAIRS and (
+        exceeds_expected(repeats.pairs, expected) or WASTE_PART * waste > count
+    )
+
+
+cdef const Survey* surveyed(Survey* found, const ListEncoder* of) noexcept nogil:
+    """Surveys the list when a method first asks, and returns `found`. Elements must be wider than a byte."""
+    if not found.is_taken:
+        survey(found, of.src, of.n, &of.layout)
+        found.is_taken = True
+    return found

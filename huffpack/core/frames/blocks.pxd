@@ -2,7 +2,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.base.status cimport Status
-from huffpack.core.elements.format cimport Layout
+from huffpack.core.elements.format cimport ElementLayout
 
 
 # 5 and 9 stay unassigned: a frozen sample uses 5 for a type from the future, and 9 would read as a frame's head.
@@ -27,7 +27,7 @@ cdef enum:
 # How to encode.
 cdef struct Method:
     int order
-    Layout layout
+    ElementLayout layout
 
 # Bytes to encode.
 cdef struct Input:

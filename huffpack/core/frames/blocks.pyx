@@ -9,8 +9,7 @@ from huffpack.core.base.payload cimport SPARE_SIZE, Reader, Upcoming, Writer, re
 from huffpack.core.base.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_MEMORY, OK, TRUNCATED
 from huffpack.core.contexts.decoder cimport context_decoder_scratch, decode_contexts
 from huffpack.core.contexts.encoder cimport context_block_size, context_encoder_scratch, encode_contexts
-from huffpack.core.elements.decoder cimport decode_elements
-from huffpack.core.elements.encoder cimport elements_block_size, encode_elements
+from huffpack.core.elements.block cimport decode_elements, elements_block_size, encode_elements
 from huffpack.core.elements.format cimport elements_scratch
 from huffpack.core.streams.decoder cimport decode_stream
 from huffpack.core.streams.encoder cimport encode_stream

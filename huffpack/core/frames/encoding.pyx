@@ -15,7 +15,7 @@ from huffpack.core.base.memory cimport (
 )
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.base.status cimport BAD_INDEX, NO_ROOM, OK, Status, fail
-from huffpack.core.elements.format cimport Layout
+from huffpack.core.elements.format cimport ElementLayout
 from huffpack.core.frames cimport blocks, framing
 from huffpack.core.frames.blocks cimport Block, Input, Method
 
@@ -40,14 +40,14 @@ cdef inline Input input_of(View view) noexcept:
 cdef class Encoder:
     """One way to encode. It has no state, so threads may share it.
 
-    `layout`, the fields of a Layout in order, is for the elements of an array; codec.elements works it out.
+    `layout`, the fields of an ElementLayout in order, is for the elements of an array; codec.elements works it out.
     """
 
     cdef Method method
     cdef readonly size_t block_size
 
     def __cinit__(self, order=0, layout=None):
-        cdef Layout* known = &self.method.layout
+        cdef ElementLayout* known = &self.method.layout
         if order not in (0, 1, 2):
             raise ValueError(f"order must be 0, 1 or 2, not {order!r}")
         self.method.order = order

@@ -1,0 +1,164 @@
+"""Encodes and decodes a block of array elements (docs/format-arrays.md), through the table of methods.
+
+A new method is a module in methods/, a number in format.pxd, and a line in the table below. It may use no more scratch
+memory than elements_scratch() allows for one level.
+"""
+
+from libc.stdint cimport uint8_t, uint64_t
+
+from huffpack.core.base.bits cimport lowest_bit
+from huffpack.core.base.kernels cimport kernel
+from huffpack.core.base.payload cimport Reader, Writer
+from huffpack.core.elements.format cimport (
+    AS_BYTES,
+    COLUMNS,
+    DIFFERENCES,
+    EXCEPTIONS,
+    LOOKUP,
+    MAX_ELEMENTS_BLOCK,
+    MAX_LEVELS,
+    WINDOW,
+    WORDS,
+    ElementLayout,
+    ListMethod,
+    carve,
+)
+from huffpack.core.elements.lists cimport (
+    ALL_METHODS,
+    DECLINED,
+    FEW,
+    WRITTEN,
+    ListDecoder,
+    ListEncoder,
+    Outcome,
+    decode_bytes,
+    outcome,
+    put_bytes,
+    put_field,
+    read_field,
+)
+from huffpack.core.elements.methods.exceptions cimport decode_exceptions, try_exceptions
+from huffpack.core.elements.methods.lookups cimport decode_lookup, try_float_lookup, try_integer_lookup
+from huffpack.core.elements.methods.neighbours cimport (
+    decode_columns,
+    decode_differences,
+    try_differences,
+    try_narrow_columns,
+    try_wide_columns,
+)
+from huffpack.core.elements.methods.windows cimport decode_window, try_window
+from huffpack.core.elements.methods.words cimport decode_words, try_words
+from huffpack.core.elements.survey cimport Survey
+from huffpack.core.streams.format cimport stream_bound
+
+
+ctypedef Outcome (*Attempt)(const ListEncoder* this, Survey* found) noexcept nogil
+ctypedef bint (*Decode)(ListDecoder this) noexcept nogil
+
+cdef enum:
+    SWAPPED = 4  # in the payload's first byte
+    USUAL_BLOCK = 1 << 18
+    LARGEST_BLOCK = 1 << 20
+    LEAST_ROWS = 32  # in a block: its first row has none above it
+    MAX_METHODS = 31  # a set of methods is an int
+
+cdef struct MethodRow:
+    ListMethod number
+    unsigned least_width  # of the elements that the format allows it for
+    Attempt attempt
+    Decode decode
+
+cdef MethodRow IN_ORDER[2 * MAX_METHODS]
+cdef MethodRow BY_NUMBER[MAX_METHODS]
+cdef size_t row_count = 0
+
+
+cdef void add(ListMethod number, unsigned least_width, Attempt attempt, Decode decode) noexcept:
+    global row_count
+    IN_ORDER[row_count] = BY_NUMBER[<int>number] = MethodRow(number, least_width, attempt, decode)
+    row_count += 1
+
+
+cdef Outcome try_bytes(const ListEncoder* this, Survey* found) noexcept nogil:
+    return outcome(put_bytes(this[0]))
+
+
+# The encoder takes the first method that does not decline a list. One that suits two kinds of list may have two lines.
+add(COLUMNS, 1, try_wide_columns, decode_columns)
+add(LOOKUP, 2, try_float_lookup, decode_lookup)  # rounded floats are only smooth as places in a table of their values
+add(DIFFERENCES, 1, try_differences, decode_differences)
+add(COLUMNS, 1, try_narrow_columns, decode_columns)  # pixels and sound do as well by differences, which are faster
+add(EXCEPTIONS, 2, try_exceptions, decode_exceptions)
+add(WORDS, 2, try_words, decode_words)
+add(LOOKUP, 2, try_integer_lookup, decode_lookup)
+add(WINDOW, 2, try_window, decode_window)
+add(AS_BYTES, 1, try_bytes, decode_bytes)
+
+
+cdef bint encode_list(const ListEncoder* this) noexcept nogil:
+    cdef Survey found
+    cdef Outcome result
+    cdef size_t i
+    if this.n < FEW or this.level >= MAX_LEVELS - 1:
+        return not this.n or put_bytes(this[0])
+    found.is_taken = False
+    for i in range(row_count):
+        if this.tries >> IN_ORDER[i].number & 1 and this.layout.width >= IN_ORDER[i].least_width:
+            result = IN_ORDER[i].attempt(this, &found)
+            if result != DECLINED:
+                return result == WRITTEN
+    return False
+
+
+cdef bint decode_list(const ListDecoder* this) noexcept nogil:
+    cdef uint64_t number
+    if not this.n:
+        return True
+    if this.level == MAX_LEVELS or not read_field(this.source, 1, &number) or number >= MAX_METHODS:
+        return False
+    cdef const MethodRow* method = &BY_NUMBER[number]
+    return method.decode != NULL and this.width >= method.least_width and method.decode(this[0])
+
+
+cdef size_t elements_block_size(const ElementLayout* layout) noexcept nogil:
+    """Whole pixels or records. What may be token ids gets more room, as each block pays for its vocabulary."""
+    cdef bint may_be_words = not layout.mantissa and layout.width > (2 if layout.row else 1)
+    cdef size_t size = min(USUAL_BLOCK * layout.width, <unsigned>LARGEST_BLOCK) if may_be_words else USUAL_BLOCK
+    while size < LARGEST_BLOCK and size < LEAST_ROWS * layout.row * layout.width:
+        size *= 2
+    return size - size % (layout.width * layout.channels)
+
+
+cdef bint encode_elements(Writer* sink, const uint8_t* src, size_t size, const ElementLayout* layout,
+                          uint8_t* scratch) noexcept nogil:
+    """Writes at most stream_bound(size) bytes, using elements_scratch(size). False, with the sink unchanged, if not."""
+    cdef Writer before = sink[0]
+    cdef ListEncoder this
+    this.sink, this.limit, this.src, this.n = sink, sink.at + stream_bound(size), src, size // layout.width
+    this.layout = layout[0]
+    this.level, this.tries, this.scratch = 0, ALL_METHODS, scratch
+    this.by_any_method = encode_list
+    cdef uint8_t* swapped
+    if size % layout.width or this.n < FEW:
+        return False
+    if layout.swapped:
+        this.src = swapped = carve(&this.scratch, size)
+        kernel.swap(src, this.n, layout.width, swapped)
+    if put_field(&this, lowest_bit(layout.width) | layout.swapped * SWAPPED, 1) and encode_list(&this):
+        return True
+    sink[0] = before
+    return False
+
+
+cdef bint decode_elements(Reader* source, uint8_t* dst, size_t size, uint8_t* scratch) noexcept nogil:
+    """Writes exactly `size` bytes, using elements_scratch(size)."""
+    cdef uint64_t kind
+    if size > MAX_ELEMENTS_BLOCK or not read_field(source, 1, &kind) or kind >= 2 * SWAPPED or kind == SWAPPED:
+        return False
+    cdef unsigned width = 1 << (kind & 3)
+    cdef ListDecoder this = ListDecoder(source, dst, size // width, width, 0, False, scratch, decode_list)
+    if size % width or not decode_list(&this):
+        return False
+    if kind & SWAPPED:
+        kernel.swap(dst, size // width, width, dst)
+    return True

@@ -1,0 +1,10 @@
+from huffpack.core.elements.lists cimport ListDecoder, ListEncoder, Outcome
+from huffpack.core.elements.survey cimport Survey
+
+
+cdef bint put_differences(ListEncoder this, const size_t* distances, int rounds) noexcept nogil
+cdef Outcome try_wide_columns(const ListEncoder* this, Survey* found) noexcept nogil
+cdef Outcome try_narrow_columns(const ListEncoder* this, Survey* found) noexcept nogil
+cdef Outcome try_differences(const ListEncoder* this, Survey* found) noexcept nogil
+cdef bint decode_columns(ListDecoder this) noexcept nogil
+cdef bint decode_differences(ListDecoder this) noexcept nogil

@@ -1,0 +1,254 @@
+"""The methods "differences" and "columns", which use the order of a list: some elements are more alike than others.
+
+Both are chosen by the same measure. Each sample is paired with a distant one, and the logarithm of their gap estimates
+the bits that an element needs. A wrong choice costs size or time, never correctness.
+"""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from huffpack.core.base.bits cimport floor_log2
+from huffpack.core.base.kernels cimport kernel
+from huffpack.core.elements.format cimport COLUMNS, COUNT_SIZE, DIFFERENCES, MAX_LEVELS, ElementLayout, carve, get
+from huffpack.core.elements.lists cimport (
+    DECLINED,
+    FEW,
+    ListDecoder,
+    ListEncoder,
+    Outcome,
+    decode_inner,
+    derived,
+    outcome,
+    put_list,
+    put_method,
+    read_field,
+    selection,
+)
+from huffpack.core.elements.sampling cimport SAMPLES, magnitude, place, signed_value
+from huffpack.core.elements.survey cimport Survey
+
+
+cdef enum:
+    PARTNER = 97  # a sample is paired with the one this many samples later, which is far away in any image
+    NARROW = 2  # bytes: the widest element of usual pixels and sound
+    LEAST_PIXELS = 8  # in a list, for differences at the distance of a pixel: the first pixel has none before it
+    LEAST_ROWS = 3  # likewise
+
+    # A gain must pass chance by this much, as the square of its standard deviations. Over 3 deviations is rarely luck.
+    COLUMNS_CERTAINTY = 12
+    DIFFERENCES_CERTAINTY = 10
+
+    # A round of differences takes time. It must save 1/n of a unit of gap_cost() for each sample; or, if the costs
+    # are small anyway, 1/n of their total.
+    FIRST_ROUND_UNIT_PART = 2
+    FIRST_ROUND_TOTAL_PART = 4
+    SECOND_ROUND_PART = 8
+
+
+cdef inline int32_t gap_cost(uint64_t a, uint64_t b, unsigned width) noexcept nogil:
+    """About 2 log2(2 |a - b| + 1). Over unrelated pairs, its mean follows the entropy of a smooth distribution."""
+    cdef uint64_t odd = 2 * magnitude(signed_value(a - b, width)) + 1
+    cdef unsigned octave = floor_log2(odd)
+    return 2 * octave + (odd << (63 - octave) >> 62 & 1)
+
+
+cdef struct Places:
+    const uint8_t* first
+    unsigned width
+    size_t count
+    uint32_t after_first[SAMPLES]
+
+
+# Up to two rounds of differences, and how widely they leave the sample spread.
+cdef struct Predictor:
+    size_t first  # a distance, or 0
+    size_t second
+    int32_t total
+    int32_t costs[SAMPLES]
+
+
+cdef void measure(Predictor* predictor, const Places* places, size_t first, size_t second) noexcept nogil:
+    """Each cost is that of the gap between a residual and its partner."""
+    cdef uint64_t residuals[2 * SAMPLES]
+    cdef unsigned width = places.width
+    cdef const uint8_t* src = places.first
+    cdef const uint32_t* at = &places.after_first[0]
+    cdef size_t i, count = places.count, partner = count * PARTNER // SAMPLES
+    cdef int32_t total = 0
+    for i in range(count):
+        residuals[i] = get(src, at[i], width)
+    for i in range(count if first else 0):
+        residuals[i] -= get(src - first * width, at[i], width)
+    for i in range(count if second else 0):
+        residuals[i] -= get(src - second * width, at[i], width) - get(src - (first + second) * width, at[i], width)
+    memcpy(residuals + count, residuals, 8 * partner)
+    for i in range(count):
+        predictor.costs[i] = gap_cost(residuals[i], residuals[i + partner], width)
+        total += predictor.costs[i]
+    predictor.first, predictor.second, predictor.total = first, second, total
+
+
+cdef void consider(Predictor* best, const Places* places, size_t first, size_t second) noexcept nogil:
+    """Makes these distances the best if they cost less."""
+    cdef int32_t price = min(<int32_t>places.count, best.total) // SECOND_ROUND_PART
+    cdef Predictor other
+    measure(&other, places, first, second)
+    if other.total + (price if second and not best.second else 0) < best.total:
+        best[0] = other
+
+
+cdef bint is_cheaper(const int32_t* costs, const int32_t* others, size_t count, int64_t variances) noexcept nogil:
+    """Whether `costs` are below `others` by more than chance: a paired t-test, with t squared above `variances`."""
+    cdef int32_t gain = 0, squares = 0
+    cdef size_t i
+    for i in range(count):
+        gain += others[i] - costs[i]
+        squares += (others[i] - costs[i]) * (others[i] - costs[i])
+    return gain > 0 and <int64_t>gain * gain * <int64_t>(count + variances) > variances * squares * <int64_t>count
+
+
+cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* layout, size_t* distances) noexcept nogil:
+    """Writes the distances of up to two rounds of differences, and returns how many."""
+    cdef size_t steps[3]
+    cdef size_t i, kinds = 1
+    steps[0] = 1
+    if 1 < layout.channels <= n // LEAST_PIXELS:
+        steps[kinds] = layout.channels
+        kinds += 1
+    cdef size_t pixel = steps[kinds - 1]
+    if pixel < layout.row <= n // LEAST_ROWS:
+        steps[kinds] = layout.row
+        kinds += 1
+    cdef size_t longest = steps[kinds - 1], reach = longest + pixel
+    cdef Places places
+    places.first, places.width, places.count = src + reach * layout.width, layout.width, min(n - reach, <size_t>SAMPLES)
+    for i in range(places.count):
+        places.after_first[i] = place(i, n - reach, places.count)
+
+    cdef Predictor plain, best
+    measure(&plain, &places, 0, 0)
+    best = plain
+    for i in range(kinds):
+        consider(&best, &places, steps[i], 0)
+    cdef size_t single = best.first
+    if longest > pixel:
+        consider(&best, &places, pixel, longest)
+    cdef int32_t price = min(<int32_t>places.count // FIRST_ROUND_UNIT_PART, plain.total // FIRST_ROUND_TOTAL_PART)
+    if plain.total - best.total < price:
+        return 0
+    if not is_cheaper(best.costs, plain.costs, places.count, DIFFERENCES_CERTAINTY):
+        return 0
+    for i in range(kinds if single else 0):
+        if max(single, steps[i]) <= pixel:
+            consider(&best, &places, single, steps[i])
+    distances[0], distances[1] = best.first, best.second
+    return 2 if best.second else 1
+
+
+cdef bint put_differences(ListEncoder this, const size_t* distances, int rounds) noexcept nogil:
+    cdef uint8_t* residuals = carve(&this.scratch, this.n * this.layout.width)
+    if not put_method(&this, DIFFERENCES, distances[0], COUNT_SIZE):
+        return False
+    kernel.subtract(this.src, this.n, this.layout.width, distances[0], residuals)
+    this = derived(this, residuals, ~(1 << DIFFERENCES | 1 << COLUMNS))
+    return put_list(this) if rounds == 1 else put_differences(this, distances + 1, rounds - 1)
+
+
+cdef Outcome try_differences(const ListEncoder* this, Survey* found) noexcept nogil:
+    cdef size_t distances[2]
+    if this.level >= MAX_LEVELS - 3:  # two rounds, and a method for their residuals
+        return DECLINED
+    cdef int rounds = choose_differences(this.src, this.n, &this.layout, distances)
+    return outcome(put_differences(this[0], distances, rounds)) if rounds else DECLINED
+
+
+cdef bint decode_differences(ListDecoder this) noexcept nogil:
+    cdef uint64_t distance
+    if not read_field(this.source, COUNT_SIZE, &distance) or not 0 < distance < this.n:
+        return False
+    if not decode_inner(this, this.dst, this.n):
+        return False
+    kernel.accumulate(this.dst, this.n, this.width, distance)
+    return True
+
+
+cdef bint columns_differ(const uint8_t* src, size_t n, const ElementLayout* layout) noexcept nogil:
+    """Whether elements of one channel are more alike than those of two, by over half a bit each."""
+    cdef int32_t same[SAMPLES]
+    cdef int32_t other[SAMPLES]
+    cdef uint32_t i, column, k = layout.channels, rows = n // k, count = min(rows, <uint32_t>SAMPLES)
+    cdef size_t there
+    cdef uint64_t value
+    cdef int32_t gain = 0
+    for i in range(count):
+        column, there = i % k, k * place((i + count * PARTNER // SAMPLES) % count, rows, count)
+        value = get(src, k * place(i, rows, count) + column, layout.width)
+        same[i] = gap_cost(value, get(src, there + column, layout.width), layout.width)
+        other[i] = gap_cost(value, get(src, there + (column + 1 + i // k % (k - 1)) % k, layout.width), layout.width)
+        gain += other[i] - same[i]
+    return gain > <int32_t>count and is_cheaper(same, other, count, COLUMNS_CERTAINTY)
+
+
+# Moves n elements, of which one side holds every `step`-th.
+cdef inline void move_strided(uint8_t* dst, size_t dst_step, const uint8_t* src, size_t src_step, size_t n,
+                              unsigned width) noexcept nogil:
+    cdef size_t i
+    if width == 1:
+        for i in range(n):
+            dst[i * dst_step] = src[i * src_step]
+    elif width == 2:
+        for i in range(n):
+            memcpy(dst + 2 * i * dst_step, src + 2 * i * src_step, 2)
+    elif width == 4:
+        for i in range(n):
+            memcpy(dst + 4 * i * dst_step, src + 4 * i * src_step, 4)
+    else:
+        for i in range(n):
+            memcpy(dst + 8 * i * dst_step, src + 8 * i * src_step, 8)
+
+
+cdef bint put_columns(ListEncoder this) noexcept nogil:
+    cdef size_t k, count = this.layout.channels, length = this.n // count
+    cdef unsigned width = this.layout.width
+    cdef uint8_t* values = carve(&this.scratch, length * width)
+    cdef ListEncoder column = selection(this, values, length, ~(1 << COLUMNS))
+    column.layout.row = this.layout.row // count
+    if not put_method(&this, COLUMNS, count, 1):
+        return False
+    for k in range(count):
+        move_strided(values, 1, this.src + k * width, count, length, width)
+        if not put_list(column):
+            return False
+    return True
+
+
+cdef inline bint has_columns(const ListEncoder* this) noexcept nogil:
+    cdef size_t channels = this.layout.channels
+    return channels > 1 and not this.n % channels and this.n >= FEW * channels
+
+
+cdef Outcome try_wide_columns(const ListEncoder* this, Survey* found) noexcept nogil:
+    """For records, whose fields are known to differ, and for wide elements."""
+    cdef const ElementLayout* layout = &this.layout
+    if has_columns(this) and (layout.is_record or layout.width > NARROW and columns_differ(this.src, this.n, layout)):
+        return outcome(put_columns(this[0]))
+    return DECLINED
+
+
+cdef Outcome try_narrow_columns(const ListEncoder* this, Survey* found) noexcept nogil:
+    if has_columns(this) and this.layout.width <= NARROW and columns_differ(this.src, this.n, &this.layout):
+        return outcome(put_columns(this[0]))
+    return DECLINED
+
+
+cdef bint decode_columns(ListDecoder this) noexcept nogil:
+    cdef uint64_t k, count
+    if not read_field(this.source, 1, &count) or count < 2 or this.n % count:
+        return False
+    cdef size_t length = this.n // count
+    cdef uint8_t* column = carve(&this.scratch, length * this.width)
+    for k in range(count):
+        if not decode_inner(this, column, length):
+            return False
+        move_strided(this.dst + k * this.width, count, column, 1, length, this.width)
+    return True
