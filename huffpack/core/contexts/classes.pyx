@@ -18,10 +18,10 @@ cdef extern from "baseline.h" nogil:
                                     int16_t* sums)
 
 cdef enum:
-    FIRST_ROUND = 4096  # the largest histograms, which shape the classes before all the others choose among them
+    FIRST_ROUND = 4096  # this many of the largest histograms shape the classes, before the others choose among them
 
     # Prices, in bits. A new class is priced below what its table costs, since contexts that join it later gain too.
-    # Each class that exists adds one bit, so that the last few go to the contexts that gain most.
+    # The price rises by one bit with each class, which keeps the last free classes for the contexts that gain most.
     ORDER_2_CLASS_PRICE = 80
     ORDER_1_CLASS_PRICE = 220  # nearer to the true cost: few contexts are left to join
     SYMBOL_PRICE = 4  # for each symbol in a new class's table
@@ -162,7 +162,7 @@ cdef inline size_t nearest_class(Classifier* self, const Histogram* histogram) n
     cdef int favoured = -1 if histogram.parent == NO_PARENT else self.histograms[histogram.parent].chosen
     cdef int bonus = <int>(EXCEPTION_PRICE * ROUGH_BIT * self.share // WHOLE * scale >> 32)
     cdef size_t i, n = 0
-    # The running sum is rounded, not each weight: rare symbols would all round to 0, and this way some stand for all.
+    # Rounding each weight would drop every rare symbol. Rounding the running sum keeps their total weight.
     for i in range(histogram.kinds):
         share = <uint32_t>share + (entries[i] >> 8) * scale
         weights[n], offsets[n] = <int16_t>(share >> 32), (entries[i] & 255) * MAX_CLASSES
@@ -179,7 +179,7 @@ cdef inline size_t nearest_class(Classifier* self, const Histogram* histogram) n
 
 
 cdef inline bint joins_a_class(Classifier* self, Histogram* histogram) noexcept nogil:
-    """Chooses among the classes so far. False if the histogram would rather have its own."""
+    """Chooses among the classes so far. False if a new class would save the histogram more than its price."""
     cdef int64_t cost, price = (self.class_price + self.classes + SYMBOL_PRICE * histogram.kinds) * BIT
     price = price * self.share // WHOLE
     cdef bint may_found = self.classes < MAX_CLASSES and <int64_t>histogram.total * MOST_BITS * BIT > price

@@ -24,7 +24,7 @@ from huffpack.core.contexts.format cimport AT_ONCE, CONTEXT_COUNT, MAX_CLASSES, 
 
 
 cdef enum:
-    LANE_SIZE = 2048  # long enough to hide its start, short enough that the lists follow a changing file
+    LANE_SIZE = 2048  # a lane starts with no context, so it is long; but short enough to follow a changing file
     LEAST_LANE = 512
     SMALL_PART = 1 << 15  # below this, a pass over the bytes is quicker than one over all pairs
     PAIRS_PER_BYTE = 16  # a table with more cells than this for each byte of the part takes too long to clear and read
@@ -125,9 +125,9 @@ cdef inline void count_contexts(const Part* part, int share, uint32_t* sizes) no
 
 
 cdef inline size_t sort_by_context(const Part* part) noexcept nogil:
-    """Sorts the sample into part.lists, where `places` then has the end of each context's.
+    """Sorts the sample's bytes by context into part.lists. `places` then tells where each context's bytes end.
 
-    Lists in `contexts`, largest first, those that may repay a place in the map, and returns how many they are.
+    The contexts that may repay a place in the map go to `contexts`, largest first. Returns how many they are.
     """
     cdef Scratch* scratch = part.scratch
     cdef const uint8_t* alphabet = scratch.classifier.alphabet

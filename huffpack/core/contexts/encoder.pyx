@@ -2,8 +2,8 @@
 
 No estimate can tell what a stream will make of a list, so each part is really coded at every order up to the one asked
 for, and the shortest result stays. Order 0 is coded in the very pieces that it would use as blocks, and order 1 does
-the same whether or not order 2 follows. That is why a higher order is never larger. Only a proof that order 1 would
-lose spares its trial.
+the same whether or not order 2 follows. That is why a higher order is never larger. The trial of order 1 is skipped
+only where a lower bound proves that it would lose.
 """
 
 from libc.stdint cimport int64_t, uint32_t
@@ -42,8 +42,12 @@ cdef enum:
     BLOCK_SIZE = 1 << 21  # enough to repay 256 tables
     LONGEST_NUMBER = 4
     LONGEST_MODEL = 2 * CONTEXT_COUNT
-    LEAST_PART = 256
-    LEAST_GAINFUL = 32  # stored bytes, plus one for each 32 KiB of the part. A model and its lists are seldom shorter
+    LEAST_PART = 256  # bytes, below which a model cannot repay its map
+    # A model and its lists are seldom shorter than LEAST_GAINFUL bytes, plus one for each BYTES_PER_HEADER of the part.
+    # A part that is already stored in less is left alone.
+    LEAST_GAINFUL = 32
+    BYTES_PER_HEADER = 1 << 15
+    LEAST_PIECE = STREAM_BLOCK // 4  # a shorter piece is not worth a model of its own, however unlike it is
     UNLIKE = 36  # a change, in 32nds of a bit a byte, that starts a new part
 
 # A classification of a part's contexts. At order 2 it goes with the scratch's `class_of`.
@@ -218,7 +222,7 @@ cdef bint try_model(Writer* sink, Writer start, const Part* part, const Model* m
 cdef bint improve(Writer* sink, Writer start, Part* part, const uint8_t* src, bint is_last, int highest) noexcept nogil:
     """Replaces what lies between `start` and `sink` by one part, if any order up to `highest` makes that shorter."""
     cdef Model first, second
-    if part.size < LEAST_PART or <size_t>(sink.at - start.at) < LEAST_GAINFUL + part.size // 32768:
+    if part.size < LEAST_PART or <size_t>(sink.at - start.at) < LEAST_GAINFUL + part.size // BYTES_PER_HEADER:
         return False
     if not weave_and_count(part, src):
         return False
@@ -237,7 +241,7 @@ cdef bint improve(Writer* sink, Writer start, Part* part, const uint8_t* src, bi
 cdef inline bint is_alike(size_t stored, size_t size, size_t earlier_stored, size_t earlier_size) noexcept nogil:
     """Whether a piece belongs with those before it, by their bits a byte at order 0."""
     cdef int gap = <int>(stored * 256 // size) - <int>(earlier_stored * 256 // earlier_size)
-    return size < STREAM_BLOCK // 4 or max(gap, -gap) < UNLIKE
+    return size < LEAST_PIECE or max(gap, -gap) < UNLIKE
 
 
 cdef bint put_piece(Writer* sink, const uint8_t* limit, Part* part, const uint8_t* src, size_t n,

@@ -17,7 +17,7 @@ cdef enum:
     MAX_CLASSES = 256
     MAX_LANES = 256
     USUAL_LANES = 32  # the fast loops are made for this many
-    AT_ONCE = 8  # bytes whose places in the lists they find before they move any
+    AT_ONCE = 8  # the fast loops find the places of this many bytes in the lists, and then move them
     MAX_TILE = 1 << 20
     LEAST_ORDER_2 = 4096  # bytes in a part, which must repay filling a map of all contexts
     CONTEXT_COUNT = 1 << 16

@@ -18,11 +18,13 @@ from huffpack.core.base.bits cimport floor_log2
 cdef enum:
     BIT = 64  # costs are weights times 1/64 bit
     GROUP_BITS = 16  # a group's entry in the table, and its padding
-    GROUP_TIME = 100  # the bits that we would give, in each chunk, to save the time of one group
+    GROUP_TIME = 100  # the time that one group takes in a chunk, priced in bits
     CHUNK = 32768  # bytes in a usual chunk
     LEAST_CODED = 16  # bytes. Fewer count as this many, so that the cost of a group cannot overflow
     SMALL_ALPHABET = 16  # symbols
     LOOK_UP_SHIFT = 5  # looking up an index costs 1/64 bit for each 2^5 members of its group
+    WIDE_LEVEL_TIME = 2  # the time of one level of the tree, priced in 64ths of a bit for each symbol
+    SMALL_LEVEL_TIME = 1  # in a small alphabet, whose codewords are short, the same bits are a larger share of the size
     NEVER = 1 << 29
 
     STATES = 4
@@ -62,7 +64,7 @@ cdef inline int last_width(const Alphabet* alphabet, int place) noexcept nogil:
 
 
 cdef inline int32_t last_cost(const Search* search, int place, int state) noexcept nogil:
-    """Of one group for all the rest. It can use the whole space, or else half."""
+    """The cost of one group for all the remaining symbols. It needs one more bit unless the whole space is free."""
     cdef const Alphabet* alphabet = search.alphabet
     return alphabet.rest[place] * (index_cost(last_width(alphabet, place)) + (search.per_level if state else 0))
 
@@ -149,8 +151,7 @@ cdef int find_cuts(const Alphabet* alphabet, size_t coded_bytes, uint8_t* widths
     search.per_group = BIT * TOTAL_WEIGHT // CHUNK * GROUP_TIME
     coded_bytes = min(max(coded_bytes, <size_t>LEAST_CODED), <size_t>CHUNK)
     search.per_group += BIT * TOTAL_WEIGHT * GROUP_BITS // coded_bytes
-    # The time of a level is worth 2/64 bit; or 1/64 in a small alphabet, whose short codewords would feel it more.
-    search.per_level = BIT + 1 + (alphabet.seen > SMALL_ALPHABET)
+    search.per_level = BIT + (WIDE_LEVEL_TIME if alphabet.seen > SMALL_ALPHABET else SMALL_LEVEL_TIME)
     solve_all(&search)
 
     cdef int share, nth, width, taken = 0, place = 0, state = 0, count = 0

@@ -32,6 +32,11 @@ cdef enum:
     MAX_SEGMENT = 7 * UNIT  # unless it ends the stream, a chunk's size must fit its header
     MAX_COUNTED = 2 * PASSES * SAMPLE  # up to here, a sample would save too little time for what it costs in size
     NO_SYMBOL = -1
+    LEAST_GAIN_PART = 200  # a code must save this part of a chunk: less is not worth the time, and may be an illusion
+    ESTIMATE_SLACK = 16  # bytes by which a code's estimated size may be too high, since table_size() is an upper bound
+    MISLED_PART = 8  # a unit that passes its predicted size by this part was not like its sample
+    SPARSE_HEADERS = 16  # bytes kept for the headers of a sparse chunk and of its two streams
+    COST_OF_BYTE = 8 * 256  # a code's cost is in 256ths of a bit
     STRAY_SHARE = 4096  # a symbol that is no more than one in this many of a sample may be missing from whole units
 
 cdef struct Stream:
@@ -77,7 +82,7 @@ cdef bint put_coded(Stream* stream, const GroupCode* code, Mode mode, size_t n, 
 
 
 cdef bint put_sparse(Stream* stream, int symbol, size_t n) noexcept nogil:
-    """Stores where `symbol` is, and the other bytes, as two streams. False if it is too rare for that to be safe."""
+    """Stores where `symbol` is, and the other bytes, as two streams. False if those might pass n bytes."""
     cdef uint8_t* mask = stream.scratch
     cdef uint8_t* others = mask + MAX_SPARSE // 8 + MARGIN
     cdef size_t whole = n - n % STEP, mask_size = (n + 7) // 8
@@ -85,7 +90,7 @@ cdef bint put_sparse(Stream* stream, int symbol, size_t n) noexcept nogil:
     memset(others + count, symbol, STEP)
     memcpy(others + count, stream.at + whole, n - whole)
     count += kernel.sift(others + count, n - whole, symbol, mask + whole // 8, others + count)
-    if count and count + mask_size + 16 > n:
+    if count and count + mask_size + SPARSE_HEADERS > n:
         return False
     put_header(stream, SPARSE if count else CONSTANT, n, symbol)
     stream.at += n
@@ -106,8 +111,7 @@ cdef int dominant(const Stream* stream, const uint32_t* counts, size_t counted) 
 
 
 cdef inline bint pays(const GroupCode* code, size_t n) noexcept nogil:
-    """A gain below half a percent is not worth the time, and from a sample it may be an illusion."""
-    return n * code.cost // 2048 + table_size(&code.tree) < n - n // 200 + 16
+    return n * code.cost // COST_OF_BYTE + table_size(&code.tree) < n - n // LEAST_GAIN_PART + ESTIMATE_SLACK
 
 
 cdef void put_counted(Stream* stream, size_t n) noexcept nogil:
@@ -129,7 +133,10 @@ cdef void put_by_counts(Stream* stream, size_t n, const uint32_t* counts) noexce
 
 
 cdef void drop_strays(Segment* segment) noexcept nogil:
-    """In a tiny alphabet another symbol is dear: an N among ACGT costs 12 %. Only units that hold it should pay."""
+    """Leaves very rare symbols out of an alphabet of 2 or 4, where making room for one lengthens a common codeword.
+
+    An N among ACGT would cost 12 %. A unit that does hold such a symbol gets a code of its own.
+    """
     cdef uint32_t stray = segment.counted // STRAY_SHARE
     cdef int symbol, kinds = 0
     for symbol in range(256):
@@ -161,8 +168,8 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
         put_raw(stream, segment.size)
     while stream.at < end:
         n = unit_size(end - stream.at)
-        expected = n * code.cost // 2048
-        if put_coded(stream, &code, mode, n, expected + expected // 8):
+        expected = n * code.cost // COST_OF_BYTE
+        if put_coded(stream, &code, mode, n, expected + expected // MISLED_PART):
             mode = SAME_TREE
         else:
             put_counted(stream, n)

@@ -14,7 +14,7 @@ from huffpack.core.base.kernels cimport kernel
 cdef enum:
     WORDS = SAMPLE // 8
     ROOT_UNIT = 16  # square roots are in sixteenths
-    TABLE_WORTH = 100  # what another table would cost, on the scale of the test, besides half a unit a symbol
+    TABLE_WORTH = 100  # the chi-square that a new table must repay, besides a half for each symbol in it
 
 cdef uint16_t SCATTER[WORDS]
 cdef uint16_t ROOT[SAMPLE + 1]
@@ -58,7 +58,7 @@ cdef void start_segment(Segment* segment, const uint8_t* unit, size_t n) noexcep
 
 
 cdef bint absorb(Segment* segment, const Segment* unit) noexcept nogil:
-    """Adds the unit to a segment of at most 31, unless their samples differ by more than chance and a table's worth.
+    """Adds the unit to a segment of at most 31, unless their samples differ by enough to repay a new table.
 
     The square root of a count has a variance near 1/4 whatever its mean, which makes this a chi-square test without
     a division or a logarithm.

@@ -11,7 +11,9 @@ from huffpack.core.streams.groups cimport link
 
 cdef enum:
     BUCKETS = 160
-    FRACTION = 64  # of a count
+    FRACTION = 64  # weights are in 64ths of a count
+    RARE_PART = 512  # of a sample: a symbol below this is rare, which suggests that others were missed
+    MOST_UNSEEN = FRACTION * 3 // 4  # the weight of a missed symbol stays below that of one seen once
     NO_GROUP = MAX_GROUPS
     ROW = 8  # symbols that are passed over together; text leaves most rows empty
 
@@ -61,9 +63,9 @@ cdef void weigh(Alphabet* alphabet, uint8_t* order, const uint32_t* counts, size
     alphabet.seen = alphabet.size = seen
     # A sample may have missed symbols: together about as likely as those it saw once (Good-Turing). They get codes
     # unless no symbol is rare, as in DNA or hex, where making room would lengthen a common codeword.
-    if sampled and seen < 256 and counts[order[seen - 1]] * 512 < counted:
+    if sampled and seen < 256 and counts[order[seen - 1]] * RARE_PART < counted:
         alphabet.size = 256
-        unseen_weight = min(singles * FRACTION // (256 - seen), FRACTION * 3 // 4)
+        unseen_weight = min(singles * FRACTION // (256 - seen), MOST_UNSEEN)
         for i in range(256):
             order[place] = i
             place += counts[i] == 0
@@ -77,7 +79,7 @@ cdef void weigh(Alphabet* alphabet, uint8_t* order, const uint32_t* counts, size
 
 
 cdef void assign_ranks(GroupCode* code, int unlisted_group) noexcept nogil:
-    """Ranks the unlisted symbols first, and apart: they can be many, and this way their counter stays in a register."""
+    """Ranks the symbols. The unlisted ones can be many, so they get a pass of their own, with no counter in memory."""
     cdef int next_rank[MAX_GROUPS]
     cdef int i, nth, row, group, symbol, n = 0, first_unlisted = code.tree.listed if unlisted_group != NO_GROUP else 255
     cdef uint64_t ones = ONES, ramp = RAMP if unlisted_group != NO_GROUP else 0

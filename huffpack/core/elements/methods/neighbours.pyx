@@ -107,7 +107,8 @@ cdef bint is_cheaper(const int32_t* costs, const int32_t* others, size_t count, 
     return gain > 0 and <int64_t>gain * gain * <int64_t>(count + variances) > variances * squares * <int64_t>count
 
 
-cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* layout, size_t* distances) noexcept nogil:
+cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* layout,
+                            size_t* distances) noexcept nogil:
     """Writes the distances of up to two rounds of differences, and returns how many."""
     cdef size_t steps[3]
     cdef size_t i, kinds = 1
