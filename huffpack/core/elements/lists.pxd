@@ -3,9 +3,11 @@
 # The table of methods imports the methods, so they call back into it through a pointer, which each list carries.
 
 from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcpy
 
+from huffpack.core.base.bits cimport store64
 from huffpack.core.base.kernels cimport kernel
-from huffpack.core.base.payload cimport Reader, Writer
+from huffpack.core.base.payload cimport Reader, Writer, describe, take_description
 from huffpack.core.elements.format cimport AS_BYTES, EXCEPTIONS, WINDOW, ElementLayout, ListMethod
 
 
@@ -44,11 +46,9 @@ cdef struct ListDecoder:
     bint (*by_any_method)(const ListDecoder*) noexcept nogil
 
 
-cdef bint put_field(const ListEncoder* this, uint64_t value, size_t size) noexcept nogil
 cdef bint put_raw(const ListEncoder* this, const uint8_t* src, size_t size) noexcept nogil
 cdef bint put_stream(const ListEncoder* this, const uint8_t* src, size_t n) noexcept nogil
 cdef bint put_bytes(ListEncoder this) noexcept nogil
-cdef bint read_field(Reader* source, size_t size, uint64_t* value) noexcept nogil
 cdef bint decode_bytes(ListDecoder this) noexcept nogil
 
 
@@ -83,12 +83,28 @@ cdef inline bint has_room(const ListEncoder* this, size_t size) noexcept nogil:
     return <Py_ssize_t>size <= this.limit - this.sink.at
 
 
+cdef inline bint put_field(const ListEncoder* this, uint64_t value, size_t size) noexcept nogil:
+    if not has_room(this, size):
+        return False
+    store64(this.sink.at, value)
+    describe(this.sink, size)
+    return True
+
+
 cdef inline bint put_method(const ListEncoder* this, ListMethod method, uint64_t field, size_t size) noexcept nogil:
     return put_field(this, method, 1) and put_field(this, field, size)
 
 
 cdef inline void describe_table(Writer* sink, const uint8_t* table, size_t size) noexcept nogil:
     sink.description = kernel.crc32c(sink.description, table, size)
+
+
+cdef inline bint read_field(Reader* source, size_t size, uint64_t* value) noexcept nogil:
+    cdef const uint8_t* field = take_description(source, size)
+    value[0] = 0
+    if field:
+        memcpy(value, field, size)
+    return field != NULL
 
 
 cdef inline bint decode_inner(ListDecoder outer, uint8_t* dst, size_t n) noexcept nogil:

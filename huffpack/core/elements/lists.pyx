@@ -5,23 +5,13 @@ read_ function is False on an invalid payload. Whatever steers a memory access i
 copy: another thread may be changing it.
 """
 
-from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from huffpack.core.base.bits cimport store64
-from huffpack.core.base.payload cimport Reader, Writer, describe, take_description
+from huffpack.core.base.payload cimport Writer
 from huffpack.core.elements.format cimport AS_BYTES, carve
 from huffpack.core.streams.decoder cimport decode_stream
 from huffpack.core.streams.encoder cimport encode_stream
 from huffpack.core.streams.format cimport stream_bound
-
-
-cdef bint put_field(const ListEncoder* this, uint64_t value, size_t size) noexcept nogil:
-    if not has_room(this, size):
-        return False
-    store64(this.sink.at, value)
-    describe(this.sink, size)
-    return True
 
 
 cdef bint put_raw(const ListEncoder* this, const uint8_t* src, size_t size) noexcept nogil:
@@ -46,14 +36,6 @@ cdef bint put_stream(const ListEncoder* this, const uint8_t* src, size_t n) noex
 
 cdef bint put_bytes(ListEncoder this) noexcept nogil:
     return put_field(&this, AS_BYTES, 1) and put_stream(&this, this.src, this.n * this.layout.width)
-
-
-cdef bint read_field(Reader* source, size_t size, uint64_t* value) noexcept nogil:
-    cdef const uint8_t* field = take_description(source, size)
-    value[0] = 0
-    if field:
-        memcpy(value, field, size)
-    return field != NULL
 
 
 cdef bint decode_bytes(ListDecoder this) noexcept nogil:
