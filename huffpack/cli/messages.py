@@ -10,7 +10,7 @@ FAILURES = (OSError, ValueError, EOFError, MemoryError, ImportError)
 
 
 def shown(text: str) -> str:
-    """`report.symbols.plain`, which is imported only for the rare text that needs it."""
+    """`display.plain`, which is imported only for the rare text that needs it."""
     if text.isprintable():
         return text
     from huffpack.report.render.display import plain

@@ -241,10 +241,21 @@ class Code(Coder):
         return hash(self._book.words)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._unpickle, (self.symbols, self._book, self._weights)
+        # A pickle names only `huffpack.Code` and its methods, so that modules can move. Those methods must stay.
+        book = self._book
+        return self._unpickle_flat, (self.symbols, self._weights, book.lengths, book.longest, book.words, book.pool)
+
+    @classmethod
+    def _unpickle_flat(cls, symbols: tuple[Any, ...], weights: Array | None, *book: Any) -> Self:
+        return cls._unpickle(symbols, Codebook(*book), weights)
+
+    @classmethod
+    def _unpickle_mapping(cls, entries: dict[Any, Any]) -> FrozenDict:
+        return FrozenDict(entries)
 
     @classmethod
     def _unpickle(cls, symbols: tuple[Any, ...], book: Codebook, weights: Array | None) -> Self:
+        """Pickles of release 1.0 call this. They also name `codebook.Codebook` and `symbols.Escape`."""
         symbols = tuple(map(plain_symbol, symbols))  # a NaN comes back as another object
         book = dataclasses.replace(book, lengths=aligned(book.lengths))
         return cls._of(symbols, book, None if weights is None else aligned(weights))

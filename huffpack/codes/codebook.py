@@ -1,4 +1,4 @@
-"""The codewords of a code, checked, and laid out as the core reads them (see core/codewords.pxd)."""
+"""The codewords of a code, checked, and laid out as the core reads them (see loops/codewords.pxd)."""
 
 import numbers
 from collections.abc import Iterator, Sequence

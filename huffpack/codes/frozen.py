@@ -4,6 +4,7 @@ import math
 from typing import Any, NoReturn
 
 from huffpack.info.counting.numbering import is_nan
+from huffpack.loading import load_module
 
 
 class FrozenDict(dict[Any, Any]):
@@ -22,4 +23,4 @@ class FrozenDict(dict[Any, Any]):
         raise KeyError(symbol)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FrozenDict, (dict(self),)
+        return load_module("huffpack").Code._unpickle_mapping, (dict(self),)

@@ -1,6 +1,6 @@
 """How close a code comes to the entropy of a source.
 
-It stands outside `codes` so that a report on bytes needs no numpy, which loads as slowly as 300 MB are analysed.
+It imports no numpy, since a report on bytes would wait longer for that than for its own work.
 """
 
 import math
@@ -16,6 +16,8 @@ from huffpack.info.measures.shannon import shannon_entropy, total_weight
 @dataclass(frozen=True)
 class CodeStats:
     """What a code costs on a source, in bits a symbol. Symbols of weight zero do not count."""
+
+    __module__ = "huffpack"
 
     alphabet_size: int
     """n, the number of the source's symbols."""

@@ -26,8 +26,12 @@ class Escape(enum.Enum):
 
     __str__ = __repr__
 
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return self.name
+
 
 ESCAPE: Final = Escape.ESCAPE
+ESCAPE.__module__ = "huffpack"  # where a pickle looks for that name
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")  # in a default repr; it changes from run to run
 _BRIEF = reprlib.Repr()

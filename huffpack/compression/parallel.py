@@ -9,7 +9,6 @@ from __future__ import annotations
 import _thread
 import operator
 import os
-from contextlib import suppress
 
 from huffpack.fileio.transport import waiting
 
@@ -76,6 +75,7 @@ def run_in_order(
 def _helpers_that_fit(wanted: int) -> int:
     """Under a limit on address space, a thread that only just starts would take the room that the job needs."""
     import mmap
+    from contextlib import suppress
 
     reserved: list[mmap.mmap] = []
     with suppress(OSError, MemoryError):
@@ -122,6 +122,8 @@ class _Pipeline:
             vars(self).update(_jobs=None, _work=None, _deliver=None)  # a late helper must keep no buffer alive
 
     def _start(self, helpers: int) -> None:
+        from contextlib import suppress
+
         # threading.Thread would wait until each thread runs, which takes as long as a job.
         with suppress(RuntimeError, MemoryError):  # a limit, or Python is shutting down: fewer give the same result
             for _ in range(helpers):

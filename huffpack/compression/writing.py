@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from huffpack.compression.containers.sniffing import sniff
 from huffpack.compression.parallel import job_size, run_in_order, thread_count
-from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, outline
+from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, summarize_blocks
 from huffpack.fileio.transport import BufferPool, ThreadBuffer, fill
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ class FrameWriter:
         if not self._started:
             sink(FRAME_HEAD)
             self._started = True
-        self._index.add(outline(blocks))
+        self._index.add(summarize_blocks(blocks))
         sink(blocks)
 
     def add(self, jobs: Iterable[Job], sink: Sink, threads: int = 1) -> None:
@@ -181,6 +181,12 @@ def compress_stream(
 def encoders_of(layout: TensorLayout | None, order: int = 0) -> Iterator[tuple[Encoder, int]]:
     """The `pieces` for compress_stream that code each tensor of a layout by its type."""
     return ((piece.encoder(order), piece.length) for piece in (layout.pieces() if layout else ()))
+
+
+def is_single_block(size: int, layout: TensorLayout | None, order: int = 0) -> bool:
+    """Whether compress_content makes one block of `size` bytes. Such a frame has no index: it is `Encoder.frame`'s."""
+    pieces = layout.pieces() if layout else []
+    return size < Encoder(order).block_size and not (pieces and pieces[0].length <= size)
 
 
 def compress_content(

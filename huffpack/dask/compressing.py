@@ -10,12 +10,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.compression.containers import layouts
+from huffpack.compression.containers.layouts import Piece
 from huffpack.compression.containers.sniffing import FIRST_READ, sniff
 from huffpack.compression.parallel import job_size
-from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, outline
-from huffpack.dask.storage import Location, Options, SourceFile, locate
-from huffpack.dask.targets import Piece, writing
+from huffpack.compression.writing import is_single_block
+from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, summarize_blocks
+from huffpack.dask.locations import Location, Options, SourceFile, locate
+from huffpack.dask.targets import Segment, writing
 from huffpack.dask.tasks import PART_SIZE, part_bytes, run_all
 from huffpack.fileio.transport import at_least, fill
 
@@ -43,39 +44,39 @@ def compress_file(
     with writing(file, *locate(target, target_options), overwrite, part_size) as output:
         (ranges,) = run_all([partial(cut, file, part_bytes(part_size), order)], scheduler)
         measures = run_all((part.measure for part in ranges), scheduler)
-        pieces = [
-            Piece(measure.length, partial(part.write, measure.digests))
+        segments = [
+            Segment(measure.length, partial(part.write, measure.digests))
             for part, measure in zip(ranges, measures, strict=True)
         ]
         if head_and_index := framing(ranges[0], measures):
-            head, index = (Piece(len(data), partial(_write_bytes, data)) for data in head_and_index)
-            pieces = [head, *pieces, index]
-        output.write(pieces, scheduler)
+            head, index = (Segment(len(data), partial(_write_bytes, data)) for data in head_and_index)
+            segments = [head, *segments, index]
+        output.write(segments, scheduler)
 
 
 class Measure(NamedTuple):
     """What is kept of the blocks of a range."""
 
     length: int
-    outline: bytes
-    digests: list[int]  # of each step's outline, which holds the checks of its blocks
+    summary: bytes
+    digests: list[int]  # of each step's summary, which holds the checks of its blocks
 
 
 class Range(NamedTuple):
-    """Touching stretches of a file, each of which starts a block of its frame."""
+    """Adjacent pieces of a file, each of which starts a block of its frame."""
 
     file: SourceFile
-    stretches: list[layouts.Piece]
+    pieces: list[Piece]
     order: int
     is_whole_frame: bool = False
 
     @property
     def start(self) -> int:
-        return self.stretches[0].start
+        return self.pieces[0].start
 
     @property
     def stop(self) -> int:
-        return self.stretches[-1].start + self.stretches[-1].length
+        return self.pieces[-1].start + self.pieces[-1].length
 
     def steps(self) -> Iterator[tuple[memoryview, memoryview]]:
         """The original and the encoded bytes, as much at a time as stays in the cache. Both buffers are reused."""
@@ -85,42 +86,41 @@ class Range(NamedTuple):
             return
         original = encoded = None
         with self.file.reading(self.start, self.stop) as source:
-            for stretch in self.stretches:
-                encoder, stop = stretch.encoder(self.order), stretch.start + stretch.length
+            for piece in self.pieces:
+                encoder, stop = piece.encoder(self.order), piece.start + piece.length
                 step = job_size(encoder)
                 original, encoded = at_least(original, step), at_least(encoded, bound(step))
-                for position in range(stretch.start, stop, step):
+                for position in range(piece.start, stop, step):
                     data = original[: min(step, stop - position)]
                     fill(source, data, len(data))
                     yield data, encoded[: encoder.blocks_into(data, position, encoded)]
 
     def measure(self, steps: Iterable[tuple[memoryview, memoryview]] | None = None) -> Measure:
-        length, outlines = 0, []
+        length, summaries = 0, []
         for _, encoded in steps or self.steps():
             length += len(encoded)
-            outlines.append(self._outline(encoded))
-        return Measure(length, b"".join(outlines), list(map(zlib.crc32, outlines)))
+            summaries.append(self._summarize(encoded))
+        return Measure(length, b"".join(summaries), list(map(zlib.crc32, summaries)))
 
     def write(self, digests: list[int], sink: "Sink") -> None:
         """Writes only what was measured, so that a task which runs twice cannot undo its own work."""
         for (_, encoded), digest in zip(self.steps(), digests, strict=True):
-            if zlib.crc32(self._outline(encoded)) != digest:
+            if zlib.crc32(self._summarize(encoded)) != digest:
                 raise self.file.changed()
             sink(encoded)
 
-    def _outline(self, encoded: memoryview) -> bytes:
-        return outline(encoded[len(FRAME_HEAD) :] if self.is_whole_frame else encoded)
+    def _summarize(self, encoded: memoryview) -> bytes:
+        return summarize_blocks(encoded[len(FRAME_HEAD) :] if self.is_whole_frame else encoded)
 
 
 def cut(file: SourceFile, part_size: int, order: int = 0) -> list[Range]:
     """One range or more, which cover the file. It reads the file's header, so it is work for a task."""
     with file.reading(0, file.size, FIRST_READ) as source:
         layout, _ = sniff(source)
+    if is_single_block(file.size, layout, order):
+        return [Range(file, [Piece(0, file.size)], order, is_whole_frame=True)]
     pieces = layout.pieces() if layout else []
-    # Less than a block of plain bytes makes a frame without an index.
-    if file.size < Encoder(order).block_size and not (pieces and pieces[0].length <= file.size):
-        return [Range(file, [layouts.Piece(0, file.size)], order, is_whole_frame=True)]
-    pieces.append(layouts.Piece(sum(piece.length for piece in pieces), file.size))
+    pieces.append(Piece(sum(piece.length for piece in pieces), file.size))
     least = part_bytes(part_size, file.size)
     ranges: list[Range] = []
     room = 0
@@ -132,7 +132,7 @@ def cut(file: SourceFile, part_size: int, order: int = 0) -> list[Range]:
                 ranges.append(Range(file, [], order))
                 room = least
             length = min(-(-room // block_size) * block_size, stop - start)
-            ranges[-1].stretches.append(piece._replace(start=start, length=length))
+            ranges[-1].pieces.append(piece._replace(start=start, length=length))
             start, room = start + length, room - length
     return ranges
 
@@ -143,7 +143,7 @@ def framing(first: Range, measures: Iterable[Measure]) -> tuple[bytes, ...]:
         return ()
     index = Index()
     for measure in measures:
-        index.add(measure.outline)
+        index.add(measure.summary)
     return FRAME_HEAD, index.finish()
 
 

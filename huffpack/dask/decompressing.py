@@ -1,7 +1,7 @@
 """Restores an archive, a range to each task, and checks all that the plain reader checks.
 
 Small frames go to a task whole. A large one is cut between the spans of its index. Its tasks can then check each block
-but not the frame, so they return the outline of their blocks, and the client holds those to the index.
+but not the frame, so they return a summary of their blocks, and the client holds those to the index.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from huffpack.compression.parallel import JOB_SIZE
 from huffpack.compression.reading import MAX_STEP, RunReader
 from huffpack.core.frames.decoding import HEAD_SIZE, Run, Scanner
-from huffpack.core.frames.encoding import Index, outline
+from huffpack.core.frames.encoding import Index, summarize_blocks
 from huffpack.core.frames.framemap import Span, frames_from_end
-from huffpack.dask.storage import Location, Options, SourceFile, locate
-from huffpack.dask.targets import Piece, writing
+from huffpack.dask.locations import Location, Options, SourceFile, locate
+from huffpack.dask.targets import Segment, writing
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all
 from huffpack.errors import HuffpackError
 from huffpack.fileio.transport import at_least, fill
@@ -44,9 +44,9 @@ def decompress_file(
     part_bytes(part_size)
     with writing(file, *locate(target, target_options), overwrite, part_size) as output:
         (sections,) = run_all([partial(_plan, file, part_size)], scheduler)
-        outlines = iter(output.write([piece for section in sections for piece in section.pieces], scheduler))
+        summaries = iter(output.write([segment for section in sections for segment in section.segments], scheduler))
         for section in sections:
-            section.check([next(outlines) for _ in section.pieces])
+            section.check([next(summaries) for _ in section.segments])
 
 
 class _Frames(NamedTuple):
@@ -59,16 +59,16 @@ class _Frames(NamedTuple):
 
 
 class _Section(NamedTuple):
-    """The pieces of one large frame, with its index; or one piece of whole frames, which checks itself."""
+    """The segments of one large frame, with its index; or one segment of whole frames, which checks itself."""
 
-    pieces: list[Piece]
+    segments: list[Segment]
     index_block: bytes = b""
     index_offset: int = 0
 
-    def check(self, outlines: list[bytes]) -> None:
+    def check(self, summaries: list[bytes]) -> None:
         if self.index_block:
             found = Index()
-            for blocks in outlines:
+            for blocks in summaries:
                 found.add(blocks)
             found.check(self.index_block, self.index_offset)
 
@@ -105,15 +105,15 @@ def _plan(file: SourceFile, part_size: int | str) -> list[_Section]:
 
 def _section(file: SourceFile, frames: _Frames, least: int) -> _Section:
     if not frames.spans:
-        return _Section([Piece(frames.size, partial(_decode_frames, file, frames.start, frames.stop))])
+        return _Section([Segment(frames.size, partial(_decode_frames, file, frames.start, frames.stop))])
     index_offset = frames.spans[-1].offset + frames.spans[-1].length
     if any(max(span.length, span.size) > MAX_STEP for span in frames.spans):
         raise _mismatch(index_offset)
-    pieces = [
-        Piece(sum(span.size for span in spans), partial(_decode_spans, file, spans))
+    segments = [
+        Segment(sum(span.size for span in spans), partial(_decode_spans, file, spans))
         for spans in batched(frames.spans, lambda span: span.size, least)
     ]
-    return _Section(pieces, bytes(file.read(index_offset, frames.stop)), index_offset)
+    return _Section(segments, bytes(file.read(index_offset, frames.stop)), index_offset)
 
 
 def _decode_frames(file: SourceFile, start: int, stop: int, sink: "Sink") -> None:
@@ -122,9 +122,9 @@ def _decode_frames(file: SourceFile, start: int, stop: int, sink: "Sink") -> Non
 
 
 def _decode_spans(file: SourceFile, spans: list[Span], sink: "Sink") -> bytes:
-    """Returns the outline of their blocks."""
+    """Returns a summary of their blocks."""
     scanner = Scanner(spans[0].offset, spans[0].position)
-    outlines: list[bytes] = []
+    summaries: list[bytes] = []
 
     def runs() -> Iterator[Run]:
         buffer = at_least(None, max(span.length for span in spans))
@@ -134,13 +134,13 @@ def _decode_spans(file: SourceFile, spans: list[Span], sink: "Sink") -> bytes:
                 run = scanner.scan(rest, JOB_SIZE)
                 if not run.length or scanner.frames:
                     raise _mismatch(scanner.offset)
-                outlines.append(outline(rest[: run.length]))
+                summaries.append(summarize_blocks(rest[: run.length]))
                 rest = rest[run.length :]
                 yield run
 
     with file.reading(spans[0].offset, spans[-1].offset + spans[-1].length) as source:
         _decode(runs(), sink)
-    return b"".join(outlines)
+    return b"".join(summaries)
 
 
 def _decode(runs: Iterable[Run], sink: "Sink") -> None:

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from huffpack.dask.compressing import Measure, Range, cut, framing
-from huffpack.dask.storage import Location, Options, SourceFile, locate, look_up
+from huffpack.dask.locations import Location, Options, SourceFile, locate, look_up
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all, run_sum, task
 from huffpack.info.counting import observations
 from huffpack.info.counting.loops import byte_counts

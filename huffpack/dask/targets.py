@@ -1,8 +1,8 @@
 """One file that many workers write, and that appears whole or not at all.
 
-The length of every piece is known beforehand. Pieces go into a hidden file beside the target, or an unfinished upload,
-and the client gives the result its name once all have been written and checked. Until then an older file of that name
-is untouched.
+The length of every segment is known beforehand. Segments go into a hidden file beside the target, or an unfinished
+upload, and the client gives the result its name once all have been written and checked. Until then an older file of
+that name is untouched.
 """
 
 import glob
@@ -15,7 +15,7 @@ from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.dask.storage import SourceFile, is_local, look_up, not_shared
+from huffpack.dask.locations import SourceFile, is_local, look_up, not_shared
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all
 from huffpack.errors import HuffpackError
 from huffpack.fileio.checks import refuse_own_input
@@ -35,7 +35,7 @@ _CREATING = os.O_CREAT | os.O_TRUNC
 _CAN_ALLOCATE = hasattr(os, "posix_fallocate")
 
 
-class Piece(NamedTuple):
+class Segment(NamedTuple):
     """`produce(sink)` writes `length` bytes, the same whenever it is called, and returns something small."""
 
     length: int
@@ -81,8 +81,8 @@ class Target(ABC):
     def create(self) -> None: ...
 
     @abstractmethod
-    def write(self, pieces: Sequence[Piece], scheduler: Any) -> Sequence[Any]:
-        """Has the workers write all the content, and returns what each piece returned."""
+    def write(self, segments: Sequence[Segment], scheduler: Any) -> Sequence[Any]:
+        """Has the workers write all the content, and returns what each segment returned."""
 
     @abstractmethod
     def commit(self) -> None: ...
@@ -111,7 +111,7 @@ def writing(
 
 
 class _SharedFile(Target):
-    """On a mounted file system, each piece is written at its offset in one file."""
+    """On a mounted file system, each segment is written at its offset in one file."""
 
     def create(self) -> None:
         # As with cp, the copy of a private file is private. So is what replaces one.
@@ -121,15 +121,17 @@ class _SharedFile(Target):
             error.filename = self.path
             raise
 
-    def write(self, pieces: Sequence[Piece], scheduler: Any) -> Sequence[Any]:
-        *offsets, size = accumulate((piece.length for piece in pieces), initial=0)
+    def write(self, segments: Sequence[Segment], scheduler: Any) -> Sequence[Any]:
+        *offsets, size = accumulate((segment.length for segment in segments), initial=0)
         if _CAN_ALLOCATE:
             os.truncate(self.temporary, size)
-        return run_all((partial(self._write_piece, *placed) for placed in zip(pieces, offsets, strict=True)), scheduler)
+        return run_all(
+            (partial(self._write_segment, *placed) for placed in zip(segments, offsets, strict=True)), scheduler
+        )
 
-    def _write_piece(self, piece: Piece, offset: int) -> Any:
+    def _write_segment(self, segment: Segment, offset: int) -> Any:
         # The file is never created here, so a late task leaves nothing behind. And it is opened only for writing: an
-        # NFS client that may also read can write back whole pages, with stale bytes of the neighbouring piece.
+        # NFS client that may also read can write back whole pages, with stale bytes of the neighbouring segment.
         try:
             file = io.FileIO(self.temporary, "w", opener=lambda path, flags: os.open(path, flags & ~_CREATING))
         except FileNotFoundError:
@@ -139,9 +141,9 @@ class _SharedFile(Target):
             # imitate that by writing zeros, it gives up instead: the file has its size already, and cannot be read.
             if _CAN_ALLOCATE:
                 with suppress(OSError):
-                    os.posix_fallocate(file.fileno(), offset, piece.length)
+                    os.posix_fallocate(file.fileno(), offset, segment.length)
             file.seek(offset)
-            return piece.write(sink_of(file))
+            return segment.write(sink_of(file))
 
     def commit(self) -> None:
         take_name(self.temporary, self.path, self.overwrite)
@@ -172,22 +174,24 @@ class _S3Upload(Target):
         # To complete an upload that was asked to have checksums, S3 wants that of each part.
         self._receipt_keys = ("ETag", f"Checksum{upload.get('ChecksumAlgorithm')}")
 
-    def write(self, pieces: Sequence[Piece], scheduler: Any) -> Sequence[Any]:
-        least = part_bytes(S3_LEAST_PART, sum(piece.length for piece in pieces))
-        # Where all parts but the last must be equal, as on Cloudflare R2, they cannot end where the pieces do.
+    def write(self, segments: Sequence[Segment], scheduler: Any) -> Sequence[Any]:
+        least = part_bytes(S3_LEAST_PART, sum(segment.length for segment in segments))
+        # Where all parts but the last must be equal, as on Cloudflare R2, they cannot end where the segments do.
         equal = getattr(self.fs, "fixed_upload_size", False)
-        batches = [pieces] if equal or not pieces else list(batched(pieces, lambda piece: piece.length, least))
+        batches = (
+            [segments] if equal or not segments else list(batched(segments, lambda segment: segment.length, least))
+        )
         jobs, number = [], 1
         for batch in batches:
-            sizes = _part_sizes(sum(piece.length for piece in batch), max(least, S3_USUAL_PART), equal)
+            sizes = _part_sizes(sum(segment.length for segment in batch), max(least, S3_USUAL_PART), equal)
             jobs.append(partial(self._write_parts, batch, number, sizes))
             number += len(sizes)
         done = run_all(jobs, scheduler)
         self._receipts = [receipt for _, receipts in done for receipt in receipts]
         return [result for results, _ in done for result in results]
 
-    def _write_parts(self, pieces: Sequence[Piece], first: int, sizes: list[int]) -> tuple[list[Any], list[Any]]:
-        """Uploads the pieces as parts of these sizes. Returns what the pieces returned, and a receipt for each part."""
+    def _write_parts(self, segments: Sequence[Segment], first: int, sizes: list[int]) -> tuple[list[Any], list[Any]]:
+        """Uploads the segments as parts of these sizes. Returns what they returned, and a receipt for each part."""
         pending = bytearray()
         receipts: list[Any] = []
 
@@ -197,7 +201,7 @@ class _S3Upload(Target):
                 receipts.append(self._upload_part(first + len(receipts), pending[:size]))
                 del pending[:size]
 
-        results = [piece.write(sink) for piece in pieces]
+        results = [segment.write(sink) for segment in segments]
         return results, [*receipts, self._upload_part(first + len(receipts), pending)]
 
     def _upload_part(self, number: int, data: bytearray) -> dict[str, Any]:
@@ -239,15 +243,15 @@ class _OneWriter(Target):
     def create(self) -> None:
         self.fs.pipe_file(self.temporary, b"")
 
-    def write(self, pieces: Sequence[Piece], scheduler: Any) -> Sequence[Any]:
-        return run_all([partial(self._write_all, pieces)], scheduler)[0]
+    def write(self, segments: Sequence[Segment], scheduler: Any) -> Sequence[Any]:
+        return run_all([partial(self._write_all, segments)], scheduler)[0]
 
-    def _write_all(self, pieces: Sequence[Piece]) -> list[Any]:
+    def _write_all(self, segments: Sequence[Segment]) -> list[Any]:
         if not self._is_alive():
             raise not_shared(self.temporary)
         try:
             with self.fs.open(self._content, "wb") as file:
-                return [piece.write(sink_of(file)) for piece in pieces]
+                return [segment.write(sink_of(file)) for segment in segments]
         finally:
             if not self._is_alive():  # the client has cleaned up already
                 self._remove(self._content)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.info.language.evaluation import MIN_SENTENCES, Comparison, Evaluation, uniform_baseline
+from huffpack.info.language.evaluation import MIN_SENTENCES, Evaluation, Improvement, uniform_baseline
 from huffpack.info.language.model import NgramModel, SmoothingWarning, fallback_note
 from huffpack.report.render.document import Block, Heading, Paragraph, Table, counted
 from huffpack.report.render.figures import BLUE, GREY, Picture
@@ -22,7 +22,7 @@ class Score(NamedTuple):
 
     order: int
     evaluation: Evaluation
-    against_previous: Comparison | None
+    against_previous: Improvement | None
     fallback_orders: tuple[int, ...] = ()
 
     @property

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from huffpack.compression.arrays.ndarrays import array_encoder
 from huffpack.compression.arrays.note import format_note
 from huffpack.compression.containers.layouts import Tensor, TensorLayout
+from huffpack.compression.walking import block_sizes
 from huffpack.compression.writing import compress_stream
-from huffpack.core.frames.decoding import HEAD_SIZE, measure_block
 from huffpack.core.frames.notes import write_note
 from huffpack.errors import HuffpackError
 from huffpack.info.counting.observations import counts, window_counts
@@ -92,7 +92,7 @@ def _count_rows(table: NDArray[np.uint8]) -> Counts:
 
 
 class TensorMeter:
-    """Is shown the bytes of a file and the frame that is made of them, each in order. Two threads may do that."""
+    """Takes a file through `read` and its frame through `write`, each in order. Two threads may call one each."""
 
     def __init__(self, layout: TensorLayout) -> None:
         self._layout = layout
@@ -105,7 +105,7 @@ class TensorMeter:
         self._sizes = [0.0] * len(self._tensors)
         self._shared = [False] * len(self._tensors)
         self._written = self._first_unwritten = 0
-        self._head = HEAD_SIZE
+        self._has_output = False
 
     def read(self, data: memoryview) -> None:
         start, self._read = self._read, self._read + len(data)
@@ -124,10 +124,9 @@ class TensorMeter:
         self.is_countable &= not counter or counter.is_countable
 
     def write(self, output: bytes | memoryview) -> None:
-        """Takes whole blocks, after the head of the frame."""
-        blocks, self._head = memoryview(output)[self._head :], 0
-        while blocks:
-            length, size = measure_block(blocks, 0)
+        """Shares out the length of each block among the tensors in it."""
+        opens_frame, self._has_output = not self._has_output, True
+        for length, size in block_sizes(output, opens_frame=opens_frame):
             start, end = self._written, self._written + size
             for i in range(self._first_unwritten, len(self._tensors)):
                 tensor = self._tensors[i]
@@ -137,7 +136,7 @@ class TensorMeter:
                 if tensor.end > end:
                     break
                 self._first_unwritten = i + 1
-            blocks, self._written = blocks[length:], end
+            self._written = end
 
     def rows(self) -> tuple[TensorRow, ...]:
         """Once all has been read and written."""

@@ -3,9 +3,9 @@
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint64_t
 
-from huffpack.codes.coding.buffers cimport PER_CALL, InBits, OutBits, open_bytes
+from huffpack.codes.coding.bit_buffers cimport PER_CALL, InBits, OutBits, open_bytes
 from huffpack.codes.coding.coder cimport Coder
-from huffpack.codes.coding.decoder cimport AS_BYTE, Decoder
+from huffpack.codes.coding.decoder cimport AS_BYTE, SymbolDecoder
 from huffpack.codes.loops.bitio cimport peek_bits
 from huffpack.codes.loops.codewords cimport read_symbol
 
@@ -53,7 +53,7 @@ def hpack_decode(data):
     Padding that is longer than 7 bits or is not all ones, and the symbol EOS, raise HuffpackError.
     """
     cdef InBits opened = open_bytes(data, False)
-    cdef Decoder decoder = code.decoder()
+    cdef SymbolDecoder decoder = code.decoder()
     cdef OutBits output = OutBits.__new__(OutBits)
     cdef size_t limit = <size_t>min(opened.source.end // SHORTEST + 32, <uint64_t>PER_CALL)
     while decoder.read_narrow(&opened.source, AS_BYTE, output, limit) == limit:

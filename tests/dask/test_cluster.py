@@ -42,7 +42,7 @@ def test_no_data_passes_through_the_client(client, folder, monkeypatch):
         return results
 
     monkeypatch.setattr(client, "gather", measured)
-    monkeypatch.setattr(huffpack.dask.storage.SourceFile, "reading", None)
+    monkeypatch.setattr(huffpack.dask.locations.SourceFile, "reading", None)
     huffpack.dask.compress_file("text", "packed", part_size="2 MiB")
     huffpack.dask.decompress_file("packed", "back", part_size="2 MiB")
     report = huffpack.dask.analyze_files(["text", "back"], part_size="2 MiB")

@@ -194,8 +194,8 @@ def test_bad_arguments(source, target, tmp_path):
 
 def before_writing(monkeypatch, action):
     """Runs `action` before each piece of a target is written."""
-    write = targets.Piece.write
-    monkeypatch.setattr(targets.Piece, "write", lambda piece, sink: (action(), write(piece, sink))[1])
+    write = targets.Segment.write
+    monkeypatch.setattr(targets.Segment, "write", lambda piece, sink: (action(), write(piece, sink))[1])
 
 
 @pytest.mark.parametrize(

@@ -9,14 +9,14 @@ import stat
 import sys
 from contextlib import nullcontext
 
+from huffpack.cli.archives.destinations import Destinations
 from huffpack.cli.archives.finding import Walker, identity, listed_paths
-from huffpack.cli.archives.inputs import STANDARD, SUFFIX, InputFile, is_archive_name, name_of, widen_pipe
+from huffpack.cli.archives.inputs import STANDARD, InputFile, is_archive_name, name_of, widen_pipe
 from huffpack.cli.archives.listing import Listing, percent
 from huffpack.cli.archives.progress import Progress
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.errors import NOT_AN_ARCHIVE_MESSAGE, HuffpackError
 from huffpack.fileio.checks import refuse_own_input, source_changed
-from huffpack.fileio.holes import SparseWriter
 from huffpack.fileio.locking import AppendLock, is_appending
 from huffpack.fileio.output import NamedWriter, OutputFile
 
@@ -36,9 +36,6 @@ class Batch:
         self.progress = Progress("", quiet=True)
         self.listing = Listing()
         self.status = 0
-        self.unsaved: set[tuple[int, int]] = set()  # the inputs that have no result yet
-        self.source_of: dict[tuple[int, int], tuple[int, int]] = {}  # for each result so far
-        self.top_of: dict[str, str] = {}  # for each file that -r found, the folder that was named
         for path in self.paths:  # argparse takes -9 for a file
             if path.startswith("-") and path[1:].isdecimal() and not os.path.lexists(path):
                 raise argparse.ArgumentError(None, f"{path}: there are no levels; --order 1 or 2 gives smaller files")
@@ -46,28 +43,15 @@ class Batch:
             if args.files_from == STANDARD and STANDARD in self.paths:
                 raise argparse.ArgumentError(None, "stdin cannot be both an input and the list of inputs")
             self.paths = self.paths + listed_paths(args.files_from)
-        self.check_output_options()
-
-    def check_output_options(self) -> None:
-        args = self.args
         if args.recover and (args.remove or not self.writes):
             raise argparse.ArgumentError(None, "--recover only writes a new file; leave out --rm, -t and -l")
-        paths = {"-o": args.output, "--output-dir": args.output_dir}
-        given = ["-c"] * args.stdout + [flag for flag, path in paths.items() if path is not None]
-        if len(given) > 1:
-            raise argparse.ArgumentError(None, f"{given[0]} and {given[1]} both name the output; give one of them")
-        if "" in paths.values():
-            raise argparse.ArgumentError(None, f"{given[0]} needs a path")
-        if args.output and (len(self.paths) > 1 or (args.recursive and any(map(os.path.isdir, self.paths)))):
-            raise argparse.ArgumentError(None, "-o takes a single input; use -c to join several, or --output-dir")
-        if args.output_dir and STANDARD in self.paths:
-            raise argparse.ArgumentError(None, "--output-dir needs named files; use -o for stdin")
+        self.destinations = Destinations(args, self.paths, compressing=self.compressing)
 
     def run(self) -> int:
         inputs = list(self.find_inputs())  # all of them first, so that -r never meets its own results
         sizes = [size for _, size in inputs if size is not None]
         label = name_of(inputs[0][0]) if len(inputs) == 1 else f"{len(inputs):,} files"
-        shares_terminal = any(self.goes_to_stdout(path) for path in self.paths) and os.isatty(1)
+        shares_terminal = self.writes and any(map(self.destinations.goes_to_stdout, self.paths)) and os.isatty(1)
         passes = 2 if self.compressing and self.args.remove else 1  # --rm reads each file again, to compare
         total = passes * sum(sizes) if len(sizes) == len(inputs) else None
         handle = self.show_sizes if self.args.list else self.test if self.args.test else self.convert
@@ -75,13 +59,13 @@ class Batch:
             for path, size in inputs:
                 try:
                     # Before opening it: a FIFO would wait for a writer.
-                    target = self.target_of(path, regular=size is not None) if self.writes else ""
+                    target = self.destinations.target_of(path, regular=size is not None) if self.writes else ""
                     source = InputFile(path, self.progress)
                     with source.file:
                         if not self.compressing and not self.args.force and path == STANDARD and source.file.isatty():
                             raise ValueError("is a terminal; name an archive, or use -f")
                         handle(source, target)
-                    self.unsaved.discard(identity(source.status))
+                    self.destinations.unsaved.discard(identity(source.status))
                 except FAILURES as error:
                     if isinstance(error, BrokenPipeError) or self.listing.has_failed:
                         raise
@@ -114,49 +98,18 @@ class Batch:
             try:
                 found = os.stat(0 if path == STANDARD else path)
                 if stat.S_ISREG(found.st_mode) and (self.compressing or is_archive_name(path)):
-                    self.unsaved.add(identity(found))
+                    self.destinations.unsaved.add(identity(found))
                 if not stat.S_ISDIR(found.st_mode):
                     yield path, found.st_size if stat.S_ISREG(found.st_mode) else None
                 elif self.args.recursive and path != STANDARD:
                     for inner, status in walker.walk(path):
-                        self.top_of[inner] = path
-                        self.unsaved.add(identity(status))
+                        self.destinations.top_of[inner] = path
+                        self.destinations.unsaved.add(identity(status))
                         yield inner, status.st_size
                 else:
                     raise ValueError("is a folder; use -r for the files in it, or tar to make one archive")
             except FAILURES as error:
                 self.fail(error, path)
-
-    def goes_to_stdout(self, path: str) -> bool:
-        return self.writes and bool(self.args.stdout or (self.args.output or path) == STANDARD)
-
-    def target_of(self, path: str, *, regular: bool) -> str:
-        if self.goes_to_stdout(path):
-            return STANDARD
-        if self.args.output:
-            return str(self.args.output)
-        if not regular:
-            raise ValueError("is not a regular file; use -c or -o to say where the result goes")
-        if not self.compressing and not is_archive_name(path):
-            raise ValueError(f"does not end in {SUFFIX}; use -c or -o to say where the result goes")
-        if self.args.output_dir:
-            path = self.mirrored(path)
-        if self.compressing:
-            return path + SUFFIX
-        # "-.huff" restores to a file, not to stdout.
-        return os.path.join(os.curdir, STANDARD) if path == STANDARD + SUFFIX else path.removesuffix(SUFFIX)
-
-    def mirrored(self, path: str) -> str:
-        """Its place under --output-dir. The folders on the way are made, each as private as the one that it mirrors."""
-        source, target = self.top_of.get(path), str(self.args.output_dir)
-        if source is None:
-            os.makedirs(target, exist_ok=True)
-            return os.path.join(target, os.path.basename(path))
-        for name in os.path.relpath(path, source).split(os.sep):
-            if not os.path.isdir(target):
-                os.makedirs(target, os.stat(source).st_mode & 0o777 | 0o700, exist_ok=True)
-            source, target = os.path.join(source, name), os.path.join(target, name)
-        return target
 
     def convert(self, source: InputFile, target: str) -> None:
         remove, same = False, True
@@ -170,11 +123,11 @@ class Batch:
         else:
             removable = self.args.remove and source.is_file and not os.path.islink(source.path)
             like = source.status if source.is_file else None
-            self.refuse_other_result(source, target)
+            self.destinations.refuse_other_result(source, target)
             output = OutputFile(target, force=self.args.force, inputs=[source.status], like=like, durable=removable)
             if output.is_stream and not (self.args.output or self.args.force):
                 raise ValueError(f"{target} exists, and is no regular file; use -f to write to it")
-            if self.args.force and self.is_unsaved(target):
+            if self.args.force and self.destinations.is_unsaved(target):
                 raise ValueError(f"its result would replace {target}, which is an input too")
             with output:
                 written = self.code(source, output.file, stream=output.is_stream)
@@ -182,7 +135,7 @@ class Batch:
                 if remove and self.compressing:
                     same = source.matches(output.read_back(), self.args.threads)
             if not output.is_stream:
-                self.source_of[identity(os.lstat(target))] = identity(source.status)
+                self.destinations.source_of[identity(os.lstat(target))] = identity(source.status)
         self.conclude(source, target, written, remove=remove, same=same)
 
     def conclude(self, source: InputFile, target: str, written: int, *, remove: bool, same: bool) -> None:
@@ -198,20 +151,6 @@ class Batch:
             raise source_changed(name_of(source.path), "; the result holds the bytes as they were read")
         elif self.args.remove and source.path != STANDARD:
             self.note(source.path, "kept: --rm only replaces a regular file with another")
-
-    def refuse_other_result(self, source: InputFile, target: str) -> None:
-        """Files are compared, not names: two names may differ only in case, or lead through a link."""
-        if self.source_of and os.path.lexists(target):
-            own = identity(source.status)
-            if self.source_of.get(identity(os.lstat(target)), own) != own:
-                raise ValueError(f"its result would replace {target}, which is that of another input")
-
-    def is_unsaved(self, path: str) -> bool:
-        try:
-            found = os.stat(path)
-        except FileNotFoundError:
-            return False
-        return identity(found) in self.unsaved
 
     def code(self, source: InputFile, file: NamedWriter, *, stream: bool) -> int:
         """Compress or restore `source` to `file`, and return how many bytes that made."""
@@ -235,6 +174,8 @@ class Batch:
                     source.read_into, sink, order=self.args.order, threads=self.args.threads, size=source.size
                 )
             return written
+        from huffpack.fileio.holes import SparseWriter
+
         with SparseWriter(file, sink) as sparse:
             if self.args.recover:
                 from huffpack.cli.archives.recovering import recover

@@ -9,7 +9,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.stdint cimport uint8_t, uint64_t
 
-from huffpack.codes.coding.buffers cimport (
+from huffpack.codes.coding.bit_buffers cimport (
     InBits,
     OutBits,
     bit_count,
@@ -21,7 +21,7 @@ from huffpack.codes.coding.buffers cimport (
     take_bytes,
 )
 from huffpack.codes.coding.coder cimport Coder
-from huffpack.codes.coding.decoder cimport Decoder, checked_count
+from huffpack.codes.coding.decoder cimport SymbolDecoder, checked_count
 from huffpack.codes.loops.bitio cimport STEP_BITS, BitSource, mirror_bytes
 from huffpack.core.base.bits cimport swap64
 
@@ -188,7 +188,7 @@ cdef class BitReader:
         """
         cdef InBits opened = self.opened
         cdef BitSource source = opened.source
-        cdef Decoder decoder = code.decoder()
+        cdef SymbolDecoder decoder = code.decoder()
         cdef list symbols = []
         if until is NO_SYMBOL:
             symbols = decoder.read_list(&source, checked_count(count))

@@ -1,12 +1,12 @@
-from huffpack.codes.coding.decoder cimport Decoder
-from huffpack.codes.coding.encoder cimport Encoder
+from huffpack.codes.coding.decoder cimport SymbolDecoder
+from huffpack.codes.coding.encoder cimport SymbolEncoder
 
 
 cdef class Coder:
     cdef readonly tuple symbols
     cdef readonly object _book
-    cdef Encoder built_encoder
-    cdef Decoder built_decoder
+    cdef SymbolEncoder built_encoder
+    cdef SymbolDecoder built_decoder
 
-    cdef Encoder encoder(self)
-    cdef Decoder decoder(self)
+    cdef SymbolEncoder encoder(self)
+    cdef SymbolDecoder decoder(self)

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t
 
-from huffpack.codes.coding.buffers cimport InBits, OutBits, is_bitarray, open_bitarray, open_bytes
+from huffpack.codes.coding.bit_buffers cimport InBits, OutBits, is_bitarray, open_bitarray, open_bytes
 from huffpack.codes.coding.decoder cimport TO_THE_END, checked_count
 from huffpack.core.base.bits cimport lowest_bit
 
@@ -40,14 +40,16 @@ cdef class Coder:
             raise TypeError("a Code is immutable")
         self.symbols, self._book = symbols, book
 
-    cdef Encoder encoder(self):
+    cdef SymbolEncoder encoder(self):
         if self.built_encoder is None:
-            self.built_encoder = Encoder(self.symbols, self._book.words, self._book.pool, self._book.longest)
+            self.built_encoder = SymbolEncoder(self.symbols, self._book.words, self._book.pool, self._book.longest)
         return self.built_encoder
 
-    cdef Decoder decoder(self):
+    cdef SymbolDecoder decoder(self):
         if self.built_decoder is None:
-            self.built_decoder = Decoder(self.symbols, self._book.words, self._book.pool, self._book.alphabetical())
+            self.built_decoder = SymbolDecoder(
+                self.symbols, self._book.words, self._book.pool, self._book.alphabetical()
+            )
         return self.built_decoder
 
     def encode(self, symbols):

@@ -1,6 +1,6 @@
 from libc.stdint cimport uint32_t, uint64_t
 
-from huffpack.codes.coding.buffers cimport OutBits
+from huffpack.codes.coding.bit_buffers cimport OutBits
 from huffpack.codes.loops.bitio cimport BitSource
 from huffpack.codes.loops.codewords cimport Codewords
 from huffpack.codes.loops.prefix_decoder cimport Decoding
@@ -15,7 +15,7 @@ cdef enum Form:
     AS_NUMBER
 
 
-cdef class Decoder:
+cdef class SymbolDecoder:
     cdef tuple symbols
     cdef Codewords book
     cdef object memory
@@ -26,7 +26,7 @@ cdef class Decoder:
     cdef bint all_characters
 
     cdef int fail(self, const BitSource* source) except -1
-    cdef size_t next_stretch(self, const BitSource* source, Py_ssize_t count, size_t done) except? 0
+    cdef size_t next_batch_size(self, const BitSource* source, Py_ssize_t count, size_t done) except? 0
     cdef const Decoding* narrow_tables(self, Form form) except NULL
     cdef int prepare_text(self) except -1
     cdef object read_one(self, BitSource* source)

@@ -14,7 +14,7 @@ from cpython.ref cimport Py_INCREF
 from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_DecodeLatin1, PyUnicode_FromKindAndData
 from libc.stdint cimport UINT32_MAX, int16_t, int64_t, uint8_t
 
-from huffpack.codes.coding.buffers cimport PER_CALL, WORTH_THE_GIL, allocate, whole_bytes
+from huffpack.codes.coding.bit_buffers cimport PER_CALL, WORTH_THE_GIL, allocate, whole_bytes
 from huffpack.codes.coding.literals cimport read_literal
 from huffpack.codes.loops.bitio cimport STEP_BITS, peek_bits, top_bits
 from huffpack.codes.loops.codewords cimport build_table, read_symbol, word_bits, word_length
@@ -72,7 +72,7 @@ cdef bint starts_with_rest(const Codewords* book, uint64_t word, const BitSource
 
 
 @cython.final
-cdef class Decoder:
+cdef class SymbolDecoder:
     def __cinit__(self, tuple symbols not None, bytes words not None, bytes pool not None, bytes order not None):
         """`order` has the symbols' numbers in the alphabetical order of their codewords."""
         cdef size_t i
@@ -110,7 +110,7 @@ cdef class Decoder:
                     raise TruncatedError(f"the bits end inside the codeword that starts at bit {source.position}")
         raise HuffpackError(f"no codeword matches the bits at bit {source.position}")
 
-    cdef size_t next_stretch(self, const BitSource* source, Py_ssize_t count, size_t done) except? 0:
+    cdef size_t next_batch_size(self, const BitSource* source, Py_ssize_t count, size_t done) except? 0:
         """How many symbols to ask the core for, or 0 at the end. It follows the bits, never a count that may lie."""
         cdef uint64_t left = source.end - source.position
         if <Py_ssize_t>done == count or (count == TO_THE_END and left == 0):
@@ -199,7 +199,7 @@ cdef class Decoder:
         cdef size_t batch_size, decoded, most = WARY_STRETCH
         cdef uint32_t* out
         while True:
-            batch_size = min(self.next_stretch(source, count, done), most)
+            batch_size = min(self.next_batch_size(source, count, done), most)
             if not batch_size:
                 return output
             output.reserve(4 * batch_size)
@@ -252,19 +252,19 @@ cdef class Decoder:
     cdef str read_text(self, BitSource* source, Py_ssize_t count):
         """Text is one byte a character up to the first that is not Latin-1, and takes the general way from there."""
         cdef OutBits output = OutBits.__new__(OutBits)
-        cdef size_t batch_size = self.next_stretch(source, count, 0)
+        cdef size_t batch_size = self.next_batch_size(source, count, 0)
         while batch_size and self.read_narrow(source, AS_LATIN_1, output, batch_size) == batch_size:
-            batch_size = self.next_stretch(source, count, whole_bytes(output))
+            batch_size = self.next_batch_size(source, count, whole_bytes(output))
         cdef size_t done = whole_bytes(output)
         cdef str text = PyUnicode_DecodeLatin1(<char*>output.start, done, NULL)
-        return text + self.read_any_text(source, count, done) if self.next_stretch(source, count, done) else text
+        return text + self.read_any_text(source, count, done) if self.next_batch_size(source, count, done) else text
 
     cdef bytes read_bytes(self, BitSource* source, Py_ssize_t count):
         cdef OutBits output = OutBits.__new__(OutBits)
         cdef size_t batch_size, decoded, done = 0, most = WARY_STRETCH
         cdef int16_t value
         while True:
-            batch_size = min(self.next_stretch(source, count, done), most)
+            batch_size = min(self.next_batch_size(source, count, done), most)
             if not batch_size:
                 return output.to_bytes()
             decoded = self.read_narrow(source, AS_BYTE, output, batch_size)

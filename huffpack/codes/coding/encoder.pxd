@@ -1,7 +1,7 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
 
-from huffpack.codes.coding.buffers cimport OutBits
+from huffpack.codes.coding.bit_buffers cimport OutBits
 from huffpack.codes.loops.codewords cimport Codewords
 from huffpack.codes.loops.prefix_encoder cimport WordMap
 
@@ -21,7 +21,7 @@ cdef class KeyMap:
     cdef WordMap words
 
 
-cdef class Encoder:
+cdef class SymbolEncoder:
     cdef tuple symbols
     cdef Codewords book
     cdef object memory

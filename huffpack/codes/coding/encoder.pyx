@@ -17,7 +17,7 @@ from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIN
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcmp
 
-from huffpack.codes.coding.buffers cimport PER_CALL, WORTH_THE_GIL, allocate
+from huffpack.codes.coding.bit_buffers cimport PER_CALL, WORTH_THE_GIL, allocate
 from huffpack.codes.coding.literals cimport write_literal
 from huffpack.codes.loops.bitio cimport STEP_BITS, BitSink, flush_bits, put_bits
 from huffpack.codes.loops.codewords cimport LONG_WORD, NO_WORD, word_length
@@ -55,7 +55,7 @@ cdef inline bint equal(object a, object b) except -1:
 cdef class SymbolTable:
     """Words by symbol. Unlike a dict it holds the word itself, which saves a cache miss or two on each look-up."""
 
-    def __cinit__(self, Encoder code):
+    def __cinit__(self, SymbolEncoder code):
         cdef size_t i, place
         cdef Py_hash_t hashed
         self.slot_bits = floor_log2(code.plain + 1) + (4 if code.plain < 1024 else 2)
@@ -103,7 +103,7 @@ cdef bint find_key(object symbol, int kind, uint64_t* key) except -1:
 cdef class KeyMap:
     """Owns a WordMap of the symbols that are keys of one kind."""
 
-    def __cinit__(self, Encoder code, int kind):
+    def __cinit__(self, SymbolEncoder code, int kind):
         cdef int64_t reach = max(<int64_t>DENSE_KEYS, 4 * <int64_t>code.plain), lowest = 0, highest = 255
         cdef uint64_t key = 0
         cdef size_t i, outliers = 0
@@ -160,7 +160,7 @@ cdef object symbol_of_key(const void* key, size_t size, int kind):
 
 
 @cython.final
-cdef class Encoder:
+cdef class SymbolEncoder:
     def __cinit__(self, tuple symbols not None, bytes words not None, bytes pool not None, size_t longest):
         self.symbols, self.memory = symbols, (words, pool)
         self.book = Codewords(<const uint64_t*>PyBytes_AS_STRING(words), len(symbols), <const uint8_t*>pool)

@@ -1,4 +1,4 @@
-from huffpack.codes.coding.buffers cimport OutBits
+from huffpack.codes.coding.bit_buffers cimport OutBits
 from huffpack.codes.loops.bitio cimport BitSource
 
 

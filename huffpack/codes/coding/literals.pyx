@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint64_t
 
-from huffpack.codes.coding.buffers cimport bit_count, take, take_bytes
+from huffpack.codes.coding.bit_buffers cimport bit_count, take, take_bytes
 from huffpack.codes.loops.bitio cimport STEP_BITS
 from huffpack.core.base.bits cimport floor_log2
 

@@ -8,8 +8,7 @@ from contextlib import suppress
 
 from huffpack.compression.files.raw import RawWriter
 from huffpack.compression.stored import Archive
-from huffpack.core.frames.decoding import HEAD_SIZE, MAX_HEADER_SIZE, measure_block
-from huffpack.core.frames.encoding import Index, outline
+from huffpack.compression.walking import closing_index
 from huffpack.core.frames.framemap import check_end
 from huffpack.errors import HuffpackError
 from huffpack.fileio.checks import is_path
@@ -92,9 +91,4 @@ class RawAppender(RawWriter):
             return  # someone else has appended too
         self._file.truncate(start + self._flushed)
         if self._flushed:
-            index, offset = Index(), HEAD_SIZE
-            while offset < self._flushed:
-                length, _ = measure_block(archive.read(offset, MAX_HEADER_SIZE), offset)
-                index.add(outline(archive.read(offset, length)))
-                offset += length
-            self._write(index.finish())
+            self._write(closing_index(archive, self._flushed))

@@ -21,7 +21,7 @@ from huffpack.core.frames.blocks cimport Block, Input, Method
 
 
 cdef enum:
-    OUTLINE_ENTRY = 12
+    SUMMARY_SIZE = 12  # a block's length, original size and check
 
 cdef uint8_t head[framing.HEAD_SIZE]
 framing.write_head(head)
@@ -101,13 +101,13 @@ cdef class Encoder:
         return written
 
 
-def outline(encoded):
+def summarize_blocks(encoded):
     """What an Index needs to know of a run of whole blocks: a few bytes each, which can travel without them."""
     cdef View source = read_view(encoded)
     cdef framing.Cursor cursor = framing.Cursor(source.start, source.start + source.size, 0)
     cdef Block block
     cdef Status status
-    cdef uint8_t entry[OUTLINE_ENTRY]
+    cdef uint8_t entry[SUMMARY_SIZE]
     entries = []
     while cursor.at < cursor.end:
         status = framing.next_block(&cursor, &block)
@@ -116,7 +116,7 @@ def outline(encoded):
         store32(entry, block.length)
         store32(entry + 4, block.size)
         store32(entry + 8, block.check)
-        entries.append(entry[:OUTLINE_ENTRY])
+        entries.append(entry[:SUMMARY_SIZE])
     return b"".join(entries)
 
 
@@ -133,15 +133,15 @@ cdef class Index:
         """The original bytes in the blocks so far."""
         return self.ledger.position
 
-    def add(self, bytes outlined not None):
-        """Take the outline() of the next blocks."""
-        cdef const uint8_t* entry = outlined
+    def add(self, bytes summaries not None):
+        """Take what summarize_blocks() made of the next blocks."""
+        cdef const uint8_t* entry = summaries
         cdef Status status
-        for _ in range(len(outlined) // OUTLINE_ENTRY):
+        for _ in range(len(summaries) // SUMMARY_SIZE):
             status = framing.record(&self.ledger, load32(entry), load32(entry + 4), load32(entry + 8))
             if status != OK:
                 fail(status, 0)
-            entry += OUTLINE_ENTRY
+            entry += SUMMARY_SIZE
 
     def check(self, final_block, uint64_t offset):
         """Raise HuffpackError unless this stored index, which lies at `offset`, is that of the blocks so far."""

@@ -24,12 +24,6 @@ def _unpickled(symbols: Array) -> Array:
     return objects(math.nan if is_nan(symbol) else symbol for symbol in symbols) if symbols.dtype == object else symbols
 
 
-def _unpickle_joint(*arrays: Array) -> "JointCounts":
-    """From the alphabets, as many arrays of numbers, and the frequencies."""
-    width = len(arrays) // 2
-    return JointCounts([_unpickled(symbols) for symbols in arrays[:width]], arrays[width:-1], arrays[-1])
-
-
 def _whole_count(symbol: Any, count: Any) -> int:
     if not hasattr(count, "__index__") or not 0 <= operator.index(count) < 1 << 63:
         raise ValueError(f"the count of {symbol!r} is {count!r}; a count is a whole number from 0 to 2^63 - 1")
@@ -42,6 +36,7 @@ class Counts(Mapping[Any, int]):
     Counts add with `+` and `sum`, so data can come in pieces. `Counts(mapping)` takes counts made elsewhere.
     """
 
+    __module__ = "huffpack"
     _symbols: Array
     _frequencies: Array
 
@@ -130,9 +125,15 @@ class Counts(Mapping[Any, int]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Counts._unpickle, (self._symbols, self._frequencies)
 
-    @staticmethod
-    def _unpickle(symbols: Array, frequencies: Array) -> "Counts":
+    @classmethod
+    def _unpickle(cls, symbols: Array, frequencies: Array) -> "Counts":
         return Counts._of(_unpickled(symbols), frequencies)
+
+    @classmethod
+    def _unpickle_joint(cls, *arrays: Array) -> "JointCounts":
+        """From the alphabets, as many arrays of numbers, and the frequencies."""
+        width = len(arrays) // 2
+        return JointCounts([_unpickled(symbols) for symbols in arrays[:width]], arrays[width:-1], arrays[-1])
 
     def __repr__(self) -> str:
         entries = [f"{symbol!r}: {count}" for symbol, count in self.most_common(SHOWN)]
@@ -188,4 +189,4 @@ class JointCounts(Counts):
         return JointCounts(alphabets, [numbers[firsts] for numbers in both], frequencies)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle_joint, (*self.alphabets, *self.numbers, self._frequencies)
+        return Counts._unpickle_joint, (*self.alphabets, *self.numbers, self._frequencies)

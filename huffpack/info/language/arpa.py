@@ -11,7 +11,6 @@ and other toolkits skip it.
 """
 
 import codecs
-import io
 import math
 import numbers
 import os
@@ -27,6 +26,7 @@ from typing import IO, Any, NoReturn
 import numpy as np
 
 from huffpack.errors import HuffpackError
+from huffpack.fileio.checks import check_path_or_file, is_path
 from huffpack.fileio.output import OutputFile, check_output
 from huffpack.info.counting.loops import number_symbols
 from huffpack.info.counting.numbering import Array, objects
@@ -62,9 +62,8 @@ def ngram_counts(levels: Sequence[Level]) -> tuple[int, ...]:
 
 @contextmanager
 def _open(path: Path | IO[bytes], mode: str, overwrite: bool = False) -> Iterator[IO[bytes]]:
-    if isinstance(path, io.TextIOBase):
-        raise TypeError("an ARPA file must be given by its path, or opened in binary mode")
-    if not isinstance(path, str | bytes | os.PathLike):
+    check_path_or_file(path, "read" if mode == "rb" else "write")
+    if not is_path(path):
         yield path
         return
     name = os.fsdecode(path)
@@ -142,7 +141,7 @@ def _unescape(word: str) -> str:
 
 
 def name_of(path: Path | IO[bytes]) -> str:
-    if isinstance(path, str | bytes | os.PathLike):
+    if is_path(path):
         return os.fsdecode(path)
     return str(getattr(path, "name", "the input"))
 

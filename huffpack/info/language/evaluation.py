@@ -15,7 +15,7 @@ MIN_SENTENCES = 10  # fewer say too little about how sentences vary
 MAX_BLOCKS = 10_000  # more sentences than this are resampled in runs of neighbours, which bounds the time
 
 
-class Comparison(NamedTuple):
+class Improvement(NamedTuple):
     """How many bits a token one model saves over another, by a paired bootstrap over sentences."""
 
     saving: float
@@ -47,7 +47,7 @@ class Evaluation:
     sentence_bits: Array = field(repr=False, compare=False)
     sentence_tokens: Array = field(repr=False, compare=False)
 
-    def compare(self, baseline: "Evaluation", *, resamples: int = 2000, seed: int = 0) -> Comparison:
+    def compare(self, baseline: "Evaluation", *, resamples: int = 2000, seed: int = 0) -> Improvement:
         """What this model saves over a baseline with the same vocabulary, on the same sentences."""
         if not np.array_equal(self.sentence_tokens, baseline.sentence_tokens):
             raise ValueError("the two models were not evaluated on the same sentences")
@@ -67,7 +67,7 @@ class Evaluation:
         contrary = int(min(np.count_nonzero(savings <= 0), np.count_nonzero(savings >= 0)))
         p_value = min(1.0, 2 * (contrary + 1) / (resamples + 1))
         significant = p_value < 0.05 and self.sentences >= MIN_SENTENCES
-        return Comparison(float(saved.sum()) / self.tokens, low, high, p_value, significant)
+        return Improvement(float(saved.sum()) / self.tokens, low, high, p_value, significant)
 
 
 def evaluate(levels: Sequence[Level], batches: Iterable[Array], vocabulary_size: int) -> Evaluation:

@@ -1,12 +1,13 @@
 """JSON that every parser accepts."""
 
-import json
 import math
 from typing import Any
 
 
 def json_line(value: Any) -> str:
     """`value` on one line of ASCII. JSON has no infinity, so an infinite figure is null."""
+    import json  # late, since a report in a terminal does not need it
+
     return json.dumps(_finite(value), allow_nan=False)
 
 
