@@ -9,9 +9,6 @@ class Cost(NamedTuple):
     seconds: float
     peak: int
 
-    def __str__(self):
-        return f"{self.seconds * 1e3:,.1f} ms, {self.peak / 1e6:,.1f} MB"
-
 
 def cost(job, repeat=2):
     """The best time, and the peak of another run. tracemalloc sees numpy's arrays and the core's tables too."""

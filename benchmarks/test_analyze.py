@@ -36,16 +36,14 @@ def large_file(corpus, tmp_path_factory):
 
 
 @pytest.mark.skipif(not shutil.which("ent"), reason="needs ent")
-def test_analyze_against_ent(race, large_file):
+def test_analyze_against_ent(race, record, large_file):
     printed = {}
-    race(
-        "huffpack analyze against ent (target 10)",
-        "300 MB",
+    result = race(
         lambda: printed.update(ours=output(*HUFFPACK, "analyze", "--json", large_file)),
         {"ent": lambda: printed.update(ent=output("ent", "-t", large_file))},
-        size=SIZE,
-        rounds=3,
+        rounds=2,
     )
+    record("analyze", "`huffpack analyze`", {"times `ent`": result.ratio})
     ent_entropy = float(printed["ent"].splitlines()[1].split(",")[2])
     assert json.loads(printed["ours"])["entropy"] == pytest.approx(ent_entropy, abs=1e-6)
 
@@ -54,5 +52,5 @@ def test_analyze_against_ent(race, large_file):
 @pytest.mark.parametrize("line", ["analyze", "analyze --order 2", "profile"])
 def test_memory(record, large_file, line):
     peak = int(output(sys.executable, "-c", PEAK_MEMORY, *HUFFPACK, *line.split(), large_file)) / 1e6
-    record("peak memory on 300 MB, in MB (target for analyze: 100)", f"huffpack {line}", peak)
+    record("analyze", f"`huffpack {line}`", {"peak MB": peak})
     assert peak <= 100 or line != "analyze"

@@ -7,6 +7,7 @@ import importlib
 import json
 import re
 import warnings
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -36,6 +37,7 @@ def weights(request, kind):
         ranges = sorted(tensor["data_offsets"] for tensor in tensors if tensor.get("dtype") == kind)
         if 2 * sum(end - first for first, end in ranges) > content.size:
             return np.concatenate([content[start + first : start + end] for first, end in ranges]).view(FLOATS[kind])
+    assert not request.config.option.write_docs, f"the page needs --weights with a {kind} model"
     return (np.random.default_rng(0).standard_normal(16 << 20, np.float32) / 50).astype(FLOATS[kind])
 
 
@@ -71,47 +73,59 @@ def float_peers(array, fresh_copies):
     return peers
 
 
-def contest(race, title, case, array, peers, rounds=15):
-    """Races both ways, and returns huffpack's size."""
-    if not peers:
-        pytest.skip("no peer is installed")
-    packed = compress_array(array, threads=1)
-    assert decompress_array(packed).tobytes() == array.tobytes()
-    jobs = {"encode": lambda: compress_array(array, threads=1), "decode": lambda: decompress_array(packed, threads=1)}
-    direction = case[-1]
-    rivals = {name: peer[direction == "decode"] for name, peer in peers.items()}
-    race(
-        f"{title}, speed over the best peer", ", ".join(case), jobs[direction], rivals, size=array.nbytes, rounds=rounds
+@pytest.fixture
+def contest(race, record):
+    """Races one direction against {name: (encode, decode, ...)}, records it, and returns huffpack's size."""
+
+    def run(case, direction, array, peers, rounds=15):
+        if not peers:
+            pytest.skip("no peer is installed")
+        packed = compress_array(array, threads=1)
+        assert decompress_array(packed).tobytes() == array.tobytes()
+        ours = partial(compress_array, array) if direction == "encode" else partial(decompress_array, packed)
+        theirs = {name: peer[direction == "decode"] for name, peer in peers.items()}
+        result = race(partial(ours, threads=1), theirs, rounds=rounds)
+        record("arrays", case, {direction: result.ratio, f"{direction}, MB/s": result.speed(array.nbytes)})
+        return len(packed)
+
+    return run
+
+
+@pytest.fixture
+def record_sizes(record):
+    return lambda case, ours, theirs, digits: record(
+        "array sizes", case, {"huffpack": ours, "the peer": theirs}, digits=digits
     )
-    return len(packed)
 
 
 both_ways = pytest.mark.parametrize("direction", ["encode", "decode"])
 
 
 @both_ways
-@pytest.mark.parametrize("part", ["16 MB", "whole"])
+@pytest.mark.parametrize("part", ["16 MB", "16 MB, AVX2", "whole"])
 @pytest.mark.parametrize("kind", FLOATS)
-def test_weights(request, race, record, kind, part, direction):
+def test_weights(request, contest, record_sizes, use_kernel, kind, part, direction):
     array = weights(request, kind)
     if part != "whole":
         array = array[array.size // 2 :][: SLICE // array.itemsize].copy()
-    rounds = 4 if part == "whole" else 12
+    if "AVX2" in part:
+        use_kernel("avx2")
+    case, rounds = f"{array.dtype}, {part}", 3 if part == "whole" else 12
     peers = float_peers(array, rounds + 1 if direction == "encode" else 0)
-    size = contest(race, "weights", (kind, part, direction), array, peers, rounds)
-    if direction == "encode":
-        detail = ", ".join(f"{name} {100 * peer[2] / array.nbytes:.3f}" for name, peer in peers.items())
-        record(f"{kind} weights, % of the original", part, 100 * size / array.nbytes, detail)
+    assert "ZipNN" in peers or not request.config.option.write_docs, "the page names ZipNN as a peer: install it"
+    size = contest(case, direction, array, peers, rounds)
+    if "AVX2" not in part:
+        smallest = min(peer[2] for peer in peers.values())
+        record_sizes(f"{case}, % of the original", 100 * size / array.nbytes, 100 * smallest / array.nbytes, 2)
 
 
 @pytest.mark.parametrize("part", ["16 MB", "whole"])
-def test_float32_beside_a_copy(request, race, part):
+def test_float32_beside_a_copy(request, race, record, part):
     array = weights(request, "F32")
     if part != "whole":
         array = array[array.size // 2 :][: SLICE // 4].copy()
-    packed = compress_array(array)
-    title = "float32 decoding, speed over a plain copy"
-    race(title, part, lambda: decompress_array(packed, threads=1), {"copy": array.copy}, size=array.nbytes)
+    result = race(partial(decompress_array, compress_array(array), threads=1), {"copy": array.copy})
+    record("arrays", f"float32, {part}, against a plain copy", {"decode": result.ratio})
 
 
 def made_up_scan():
@@ -123,16 +137,15 @@ def made_up_scan():
 
 
 @both_ways
-def test_scan(race, record, corpus, direction):
+def test_scan(contest, record_sizes, corpus, direction):
     image = np.frombuffer(corpus("mr", made_up_scan)[-19 * 512 * 512 * 2 :], "<u2").reshape(19, 512, 512)
     peers = {}
     if pcodec := installed("pcodec"):
         flat, config, codec = image.ravel(), pcodec.ChunkConfig(), pcodec.standalone
         packed = codec.simple_compress(flat, config)
         peers["pcodec"] = (lambda: codec.simple_compress(flat, config), lambda: codec.simple_decompress(packed))
-    size = contest(race, "mr", ("uint16", direction), image, peers, rounds=7)
-    if direction == "encode":
-        record("mr, bits an element", "uint16", 8 * size / image.size, f"pcodec {8 * len(packed) / image.size:.3f}")
+    size = contest("`mr` as uint16 images", direction, image, peers, rounds=7)
+    record_sizes("`mr`, bits an element", 8 * size / image.size, 8 * len(packed) / image.size, 3)
 
 
 def word_ids(text, numbering):
@@ -151,23 +164,23 @@ def word_ids(text, numbering):
 
 @both_ways
 @pytest.mark.parametrize("numbering", ["as first seen", "by frequency", "shuffled"])
-def test_word_ids(race, record, corpus, numbering, direction):
+def test_word_ids(contest, record_sizes, corpus, numbering, direction):
     ids = word_ids(corpus("dickens", bytes), numbering)
     peers = {}
     if zstandard := installed("zstandard"):
         encoder, decoder = zstandard.ZstdCompressor(3, write_checksum=True), zstandard.ZstdDecompressor()
         packed = encoder.compress(ids)
         peers["zstd -3"] = (lambda: encoder.compress(ids), lambda: decoder.decompress(packed))
-    size = contest(race, "word ids", (numbering, direction), ids, peers)
+    size = contest(f"word ids, {numbering}", direction, ids, peers)
     if direction == "encode":
         counts = np.unique(ids, return_counts=True)[1]
         ideal = (counts * np.log2(ids.size / counts)).sum() / 8
-        record("word ids, size over entropy", numbering, size / ideal, f"zstd -3 {len(packed) / ideal:.3f}")
+        record_sizes(f"word ids, {numbering}, size ÷ entropy", size / ideal, len(packed) / ideal, 3)
 
 
 @both_ways
 @pytest.mark.parametrize("size", [4 << 10, 64 << 10, 1 << 20])
-def test_small_chunks(request, race, size, direction):
+def test_small_chunks(request, contest, size, direction):
     array = weights(request, "F32")
     array = array[array.size // 2 :][: size // 4].copy()
-    contest(race, "small float32 chunks", (f"{size >> 10} KiB", direction), array, float_peers(array, None))
+    contest(f"float32, {size >> 10:,} KiB", direction, array, float_peers(array, None))

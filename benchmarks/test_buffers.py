@@ -2,6 +2,7 @@
 
 import zlib
 from functools import cache, partial
+from statistics import geometric_mean
 
 import openzl.ext as zl
 import pytest
@@ -39,7 +40,7 @@ PEERS = {"huff0": Peer("zl.huffman_huf0"), "PivCo": Peer("zl.huffman_pivco")}
 
 def names(config):
     folder = config.getoption("--corpus")
-    return sorted(path.name for path in folder.iterdir()) if folder else list(MADE)
+    return sorted(path.name for path in folder.iterdir() if path.is_file()) if folder else list(MADE)
 
 
 def pytest_generate_tests(metafunc):
@@ -52,39 +53,55 @@ def load(corpus):
     return cache(lambda name: corpus(name, MADE.get(name)))
 
 
-def race_to_compress(race, title, case, data):
+def race_to_compress(race, data):
     peers = {name: partial(peer.compress, data) for name, peer in PEERS.items()}
-    race(title, case, partial(huffpack.compress, data, threads=1), peers, size=len(data))
+    return race(partial(huffpack.compress, data, threads=1), peers)
 
 
-def race_to_decompress(race, title, case, data):
+def race_to_decompress(race, data):
     packed = huffpack.compress(data)
     assert huffpack.decompress(packed) == data
     peers = {name: partial(peer.decompress, peer.compress(data)) for name, peer in PEERS.items()}
-    race(title, case, partial(huffpack.decompress, packed, threads=1), peers, size=len(data))
+    return race(partial(huffpack.decompress, packed, threads=1), peers)
 
 
 DIRECTIONS = {"compress": race_to_compress, "decompress": race_to_decompress}
+both_ways = pytest.mark.parametrize("direction", DIRECTIONS)
 
 
-@pytest.mark.parametrize("extent", ["1 MiB slices", "whole files"])
-@pytest.mark.parametrize("direction", DIRECTIONS)
-def test_one_thread(race, load, name, direction, extent):
-    data = load(name)
-    if extent != "whole files":
-        start = max(0, len(data) - MIB) // 2
-        data = data[start : start + MIB]
-    DIRECTIONS[direction](race, f"{direction}, {extent}, times the best peer", name, data)
+@pytest.fixture(params=["best", "avx2"])
+def column(request, use_kernel, direction):
+    """Runs a test on the CPU's best kernels and on AVX2, and is the heading for its ratio."""
+    if request.param == "best":
+        return direction
+    use_kernel(request.param)
+    return f"{direction}, AVX2"
+
+
+@both_ways
+def test_whole_files(race, record, load, name, direction, column):
+    result = DIRECTIONS[direction](race, load(name))
+    record("bytes", name, {column: result.ratio}, mean=True)
+    if column == direction:
+        record("bytes in MB/s and bits", name, {f"{direction}, MB/s": result.speed(len(load(name)))})
 
 
 def test_size(record, load, name):
     data = load(name)
-    size = len(huffpack.compress(data))
-    record("size, times huff0's", name, size / len(PEERS["huff0"].compress(data)), f"{8 * size / len(data):.3f} bits/B")
+    size, theirs = len(huffpack.compress(data)), len(PEERS["huff0"].compress(data))
+    figures = {"bits a byte": 8 * size / len(data), "size ÷ huff0's": size / theirs}
+    record("bytes in MB/s and bits", name, figures, digits=3)
 
 
-def test_size_of_a_mask(record):
-    record("bits a byte", "a random 1 % mask", 8 * len(huffpack.compress(samples.mask(MIB))) / MIB)
+def middle_slices(config, load):
+    return [data[max(0, len(data) - MIB) // 2 :][:MIB] for data in map(load, names(config))]
+
+
+@both_ways
+def test_slices(request, race, record, load, direction, column):
+    ratios = [DIRECTIONS[direction](race, data).ratio for data in middle_slices(request.config, load)]
+    record("short inputs", "1 MiB of each file, geometric mean", {column: geometric_mean(ratios)})
+    record("short inputs", "1 MiB of the worst file", {column: min(ratios)})
 
 
 @pytest.fixture
@@ -93,22 +110,44 @@ def text(corpus):
 
 
 @pytest.mark.parametrize("size", [200, 4096])
-@pytest.mark.parametrize("direction", DIRECTIONS)
-def test_short_text(race, text, direction, size):
-    DIRECTIONS[direction](race, f"{direction}, short text, times the best peer", f"{size} B", text[:size])
+@both_ways
+def test_short_text(race, record, text, direction, column, size):
+    record("short inputs", f"{size:,} bytes of text", {column: DIRECTIONS[direction](race, text[:size]).ratio})
 
 
-def test_size_of_short_text(record, text):
-    deflate = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
-    theirs = deflate.compress(text[:4096]) + deflate.flush()
-    record("size, times zlib's Z_HUFFMAN_ONLY", "4096 B", len(huffpack.compress(text[:4096])) / len(theirs))
+def test_size_of_special_cases(record, text):
+    for case, data in {"a random 1 % mask": samples.mask(MIB), "4,096 bytes of text": text[:4096]}.items():
+        deflate = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+        size, theirs = len(huffpack.compress(data)), len(deflate.compress(data) + deflate.flush())
+        figures = {"bits a byte": 8 * size / len(data), "size ÷ zlib's `Z_HUFFMAN_ONLY`": size / theirs}
+        record("special sizes", case, figures, digits=3)
+
+
+@both_ways
+def test_portable_kernel(request, race, record, load, use_kernel, direction):
+    use_kernel("scalar")
+    ratios = [DIRECTIONS[direction](race, data).ratio for data in middle_slices(request.config, load)]
+    record("portable kernel", "1 MiB of each file, geometric mean", {direction: geometric_mean(ratios)})
+
+
+def mix(config, load, size):
+    files = b"".join(map(load, names(config)))
+    return (files * (size // len(files) + 1))[:size]
+
+
+@pytest.mark.parametrize("size", [4096, MIB, 64_000_000])
+def test_writable_buffer(request, race, record, load, size):
+    data = mix(request.config, load, size)
+    writable, frozen = (partial(huffpack.compress, buffer, threads=1) for buffer in (bytearray(data), data))
+    record(
+        "writable buffers", f"{size:,} bytes", {"`bytearray`, times `bytes`": race(writable, {"bytes": frozen}).ratio}
+    )
 
 
 @pytest.mark.parametrize("size", [64_000_000, 300_000_000])
-@pytest.mark.parametrize("direction", DIRECTIONS)
-def test_two_threads(request, race, load, direction, size):
-    mix = b"".join(map(load, names(request.config)))
-    data = (mix * (size // len(mix) + 1))[:size]
+@both_ways
+def test_two_threads(request, race, record, load, direction, column, size):
+    data = mix(request.config, load, size)
     job = partial(getattr(huffpack, direction), data if direction == "compress" else huffpack.compress(data))
     one, two = (partial(job, threads=threads) for threads in (1, 2))
-    race(f"{direction}, two threads, times one", f"{size // 10**6} MB", two, {"one thread": one}, size=size)
+    record("threads", f"{size // 10**6} MB", {column: race(two, {"one thread": one}).ratio})

@@ -55,17 +55,17 @@ def mix(tmp_path_factory, corpus):
 
 
 @pytest.mark.parametrize("source", ["file", "pipe"])
-def test_compress(race, mix, source):
+def test_compress(race, record, mix, source):
     ours, peer = [*HUFFPACK, "-c"], ["zstd", "-1", "-T0", "-c"]
     ours, peer = (job(*words, mix) if source == "file" else piped(mix, *words) for words in (ours, peer))
-    race("command line, 300 MB", f"compress a {source}", ours, {"zstd -1 -T0": peer}, size=MIX_SIZE, rounds=3)
+    record("command", f"300 MB from a {source}", {"compress": race(ours, {"zstd": peer}, rounds=3).ratio})
 
 
 @pytest.mark.parametrize("source", ["file", "pipe"])
-def test_decompress(race, mix, source):
+def test_decompress(race, record, mix, source):
     contenders = (f"{mix}.huff", [*HUFFPACK, "-dc"]), (f"{mix}.zst", ["zstd", "-dc"])
     ours, peer = (job(*words, path) if source == "file" else piped(path, *words) for path, words in contenders)
-    race("command line, 300 MB", f"decompress a {source}", ours, {"zstd -d": peer}, size=MIX_SIZE, rounds=3)
+    record("command", f"300 MB from a {source}", {"decompress": race(ours, {"zstd": peer}, rounds=3).ratio})
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -75,19 +75,21 @@ def test_memory(record, mix, order):
     for name, words in [("compress", [f"--order={order}", mix, "-o", archive]), ("decompress", ["-dc", archive])]:
         command = [sys.executable, "-c", PEAK_MEMORY, "-T2", *words]
         peak = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr
-        record("command line, peak resident MB on two threads", f"{name}, order {order}", int(peak) * 1024 / 1e6)
+        record("command's memory", f"order {order}", {f"{name}, peak MB": int(peak) * 1024 / 1e6})
 
 
 @pytest.mark.parametrize("flags", ["-f", "-df"])
-def test_start_up(race, tmp_path, flags):
+def test_start_up(race, record, tmp_path, flags):
     (tmp_path / "tiny").write_bytes(prose(200))
     job(*HUFFPACK, tmp_path / "tiny")()
     ours = job(*HUFFPACK, flags, tmp_path / ("tiny.huff" if "d" in flags else "tiny"))
-    race("start-up (1/3 is three times as long)", flags, ours, {"python -c pass": job(sys.executable, "-c", "pass")})
+    result = race(ours, {"python": job(sys.executable, "-c", "pass")})
+    case = "decompress 200 bytes" if "d" in flags else "compress 200 bytes"
+    record("start-up", case, {"time ÷ that of `python -c pass`": 1 / result.ratio})
 
 
 @pytest.mark.parametrize("direction", ["compress", "decompress"])
-def test_many_small_files(race, tmp_path, direction):
+def test_many_small_files(race, record, tmp_path, direction):
     text, rounds = prose(1_000_000), 2
 
     def on_fresh_folders(name, *words):
@@ -104,4 +106,5 @@ def test_many_small_files(race, tmp_path, direction):
         return lambda: job(*words, "-rqkd" if direction == "decompress" else "-rqk", folders.pop())()
 
     peers = {name: on_fresh_folders(name, name, "-1") for name in ("zstd", "gzip")}
-    race("command line, 2,000 files of 4 KiB", direction, on_fresh_folders("ours", *HUFFPACK), peers, rounds=rounds)
+    result = race(on_fresh_folders("ours", *HUFFPACK), peers, rounds=rounds)
+    record("command", "2,000 files of 4 KiB", {direction: result.ratio})

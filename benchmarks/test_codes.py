@@ -15,13 +15,24 @@ from huffpack import Code
 from huffpack.tables import hpack_decode, hpack_encode
 from tests.samples import prose, zipf
 
-TITLE = "Codes: speed over bitarray or hpack"
 SIZE = 2_000_000
 
 
 @pytest.fixture(scope="module")
 def text(corpus):
     return corpus("dickens", lambda: prose(SIZE))[:SIZE]
+
+
+@pytest.fixture
+def ratio(race, record):
+    """Races one case, records its ratio, and returns it."""
+
+    def run(case, ours, theirs, rounds=15):
+        result = race(ours, {"peer": theirs}, rounds=rounds)
+        record("codes", case, {"times the peer": result.ratio})
+        return result.ratio
+
+    return run
 
 
 def rivals(symbols):
@@ -46,7 +57,7 @@ def rivals(symbols):
     ],
 )
 @pytest.mark.parametrize("direction", ["encode", "decode"])
-def test_long_messages(race, text, case, split, method, join, targets, direction):
+def test_long_messages(ratio, text, case, split, method, join, targets, direction):
     symbols = split(text)
     code, encode, tree = rivals(symbols)
     bits, decode = encode(symbols), getattr(code, method)
@@ -55,11 +66,11 @@ def test_long_messages(race, text, case, split, method, join, targets, direction
         ours, theirs, name, target = lambda: code.encode(symbols), lambda: encode(symbols), "encode", targets[0]
     else:
         ours, theirs, name, target = lambda: decode(bits), lambda: join(bits.decode(tree)), method, targets[1]
-    assert race(TITLE, f"{name}, {case}", ours, {"bitarray": theirs}, size=SIZE, rounds=7) >= target
+    assert ratio(f"`{name}`, {case}", ours, theirs, rounds=7) >= target
 
 
 @pytest.mark.parametrize("direction", ["encode", "decode_array"])
-def test_token_ids(race, direction):
+def test_token_ids(ratio, direction):
     tokens = zipf(50_000, 500_000)
     code, encode, tree = rivals(tokens)
     bits, listed = code.encode(tokens), tokens.tolist()
@@ -67,16 +78,18 @@ def test_token_ids(race, direction):
         "encode": (lambda: code.encode(tokens), lambda: encode(listed)),
         "decode_array": (lambda: code.decode_array(bits), lambda: np.fromiter(bits.decode(tree), np.int64)),
     }[direction]
-    assert race(TITLE, f"{direction}, 500,000 token ids", ours, {"bitarray": theirs}, rounds=5) > 1
+    assert ratio(f"`{direction}`, 500,000 token ids", ours, theirs, rounds=5) > 1
 
 
 @pytest.mark.parametrize("keys", ["integers", "words"])
-def test_building(race, keys):
+def test_building(ratio, keys):
     rng = np.random.default_rng(0)
     symbols = range(100_000) if keys == "integers" else [rng.bytes(5).hex() for _ in range(100_000)]
     weights = Counter(dict(zip(symbols, (1 + 10**7 // rng.permutation(np.arange(1, 100_001))).tolist(), strict=True)))
-    peers = {"bitarray": lambda: huffman_code(weights)}
-    assert race(TITLE, f"a code for 100,000 {keys}", lambda: Code.from_weights(weights), peers, rounds=3) >= 20
+    assert (
+        ratio(f"a code for 100,000 {keys}", lambda: Code.from_weights(weights), lambda: huffman_code(weights), rounds=3)
+        >= 20
+    )
 
 
 def messages(text):
@@ -85,7 +98,7 @@ def messages(text):
 
 
 @pytest.mark.parametrize("method", ["encode", "decode", "decode_bytes", "pack", "unpack_bytes"])
-def test_short_messages(race, text, method):
+def test_short_messages(ratio, text, method):
     code, encode, tree = rivals(text)
     plain = cycle(messages(text))
     bits, packed = cycle(list(map(code.encode, messages(text)))), cycle(list(map(code.pack, messages(text))))
@@ -97,13 +110,12 @@ def test_short_messages(race, text, method):
         "unpack_bytes": (lambda: code.unpack_bytes(next(packed)), lambda: bytes(next(bits).decode(tree))),
     }[method]
     ours()  # builds the tables
-    assert race(TITLE, f"{method}, 30 bytes", ours, {"bitarray": theirs}) >= 1
+    assert ratio(f"`{method}`, 30 bytes", ours, theirs) >= 1
 
 
 @pytest.mark.parametrize("ours", [hpack_encode, hpack_decode])
-def test_hpack(race, text, ours):
+def test_hpack(ratio, text, ours):
     theirs = HuffmanEncoder(REQUEST_CODES, REQUEST_CODES_LENGTH).encode if ours is hpack_encode else decode_huffman
     inputs = cycle(messages(text) if ours is hpack_encode else list(map(hpack_encode, messages(text))))
     assert ours(first := next(inputs)) == theirs(first)
-    peers = {"hpack": lambda: theirs(next(inputs))}
-    assert race(TITLE, f"{ours.__name__}, 30 bytes", lambda: ours(next(inputs)), peers) >= 10
+    assert ratio(f"`{ours.__name__}`, 30 bytes", lambda: ours(next(inputs)), lambda: theirs(next(inputs))) >= 10

@@ -4,7 +4,7 @@ import contextlib
 import filecmp
 import os
 import threading
-import time
+from functools import partial
 
 import psutil
 import pytest
@@ -15,7 +15,7 @@ from tests.dask.clusters import local_cluster
 from tests.samples import prose
 
 SIZE = 2 * 10**9
-ROUNDS = 5
+ROUNDS = 3
 
 
 @pytest.fixture(scope="module")
@@ -44,9 +44,7 @@ def folder(tmp_path_factory, corpus, clients):
 
 
 def run(job, folder, name, client):
-    """The seconds that a job takes. Its output is checked by the caller, and removed by the next call."""
-    (folder / "out").unlink(missing_ok=True)
-    start = time.perf_counter()
+    """Does one job, whose output, `out`, must not exist yet."""
     if job == "compress_file":
         huffpack.dask.compress_file(folder / name, folder / "out", scheduler=client)
     elif job == "decompress_file":
@@ -54,19 +52,17 @@ def run(job, folder, name, client):
     else:
         report = huffpack.dask.analyze_files(folder / name, scheduler=client)
         assert report.compressed_size == (folder / f"{name}.huff").stat().st_size
-    return time.perf_counter() - start
 
 
 JOBS = {"compress_file": "data.huff", "decompress_file": "data", "analyze_files": None}
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_two_workers(job, clients, folder, record):
-    rounds = [[run(job, folder, "data", client) for client in clients] for _ in range(ROUNDS)]
-    one, two = map(min, zip(*rounds, strict=True))
+def test_two_workers(job, clients, folder, race, record):
+    one, two = (partial(run, job, folder, "data", client) for client in clients)
+    result = race(two, {"one worker": one}, rounds=ROUNDS, before=partial((folder / "out").unlink, missing_ok=True))
     assert not JOBS[job] or filecmp.cmp(folder / "out", folder / JOBS[job], shallow=False)
-    detail = f"two {SIZE / two / 1e6:,.0f} MB/s, one {SIZE / one / 1e6:,.0f} MB/s"
-    record("Dask: two workers against one, 2 GB", job, one / two, detail)
+    record("dask", f"`{job}`", {"two workers, times one": result.ratio})
 
 
 def peak_memory(work, processes):
@@ -91,9 +87,13 @@ def peak_memory(work, processes):
 def test_memory(job, clients, folder, record):
     client = clients[-1]
     processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
-    small = peak_memory(lambda: run(job, folder, "small", client), processes)
-    large = peak_memory(lambda: run(job, folder, "data", client), processes)
-    for who, which in ("client", slice(1)), ("a worker", slice(1, None)):
-        before, after = max(small[which]), max(large[which])
-        detail = f"{after:.0f} MB against {before:.0f} MB"
-        record("Dask: peak memory on 2 GB against 100 MB", f"{job}, {who}", after / before, detail)
+    for name, size in ("small", "100 MB"), ("data", "2 GB"):
+        (folder / "out").unlink(missing_ok=True)
+        before = processes[0].memory_info().rss / 1e6  # the other benchmarks have run in this process
+        own, *workers = peak_memory(partial(run, job, folder, name, client), processes)
+        record(
+            "dask's memory",
+            f"`{job}`",
+            {f"a worker, {size}": max(workers), f"client's growth, {size}": max(0, own - before)},
+            digits=0,
+        )

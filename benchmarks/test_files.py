@@ -32,10 +32,10 @@ def text(corpus):
 
 
 @pytest.fixture
-def race_files(race, tmp_path):
+def race_files(race, record, tmp_path):
     """Times use(file) through each library's open(). To be read, the file first gets `data`."""
 
-    def run(case, mode, use, data, size=SIZE):
+    def run(case, mode, use, data):
         def make(name, opener):
             def job():
                 with opener(tmp_path / name if "r" in mode else io.BytesIO(), mode, **options) as file:
@@ -47,7 +47,7 @@ def race_files(race, tmp_path):
 
         options = {"encoding": "latin-1"} if "t" in mode else {}
         jobs = {name: make(name, opener) for name, opener in OPENERS.items()}
-        race("files", case, jobs.pop("huffpack"), jobs, size=size, rounds=5)
+        record("file objects", case, {"times the peer": race(jobs.pop("huffpack"), jobs, rounds=5).ratio})
 
     return run
 
@@ -64,7 +64,7 @@ def test_write(race_files, text, mode, step):
         for piece in pieces:
             file.write(piece)
 
-    race_files(f"{mode}, writes of {step:,}", mode, use, b"")
+    race_files(f"`write` of {step:,} {'characters' if 't' in mode else 'bytes'}", mode, use, b"")
 
 
 @pytest.mark.parametrize("step", [16, 4096, 1 << 20, -1])
@@ -73,12 +73,12 @@ def test_read(race_files, text, step):
         while file.read(step):
             pass
 
-    race_files(f"rb, reads of {step:,}" if step > 0 else "rb, read()", "rb", use, text)
+    race_files(f"`read` of {step:,} bytes" if step > 0 else "`read` of it all", "rb", use, text)
 
 
 @pytest.mark.parametrize("mode", ["rb", "rt"])
 def test_lines(race_files, text, mode):
-    race_files(f"{mode}, for line in file", mode, lambda file: deque(file, 0), text)
+    race_files(f"`for line in file`, {'text' if 't' in mode else 'binary'}", mode, lambda file: deque(file, 0), text)
 
 
 def test_readline(race_files, text):
@@ -86,17 +86,18 @@ def test_readline(race_files, text):
         while file.readline():
             pass
 
-    race_files("rb, readline()", "rb", use, text)
+    race_files("`readline`", "rb", use, text)
 
 
 @pytest.mark.parametrize("mode", ["wb", "rb"])
 def test_a_small_file(race_files, text, mode):
     data = text[-4096:]
-    race_files(f"{mode}, a file of 4 KiB", mode, lambda f: f.write(data) if "w" in mode else f.read(), data, None)
+    case = "open and write a file of 4 KiB" if "w" in mode else "open and read a file of 4 KiB"
+    race_files(case, mode, lambda f: f.write(data) if "w" in mode else f.read(), data)
 
 
 @pytest.mark.parametrize("step", [100, 65_536])
-def test_compressor(race, text, step):
+def test_compressor(race, record, text, step):
     pieces, zstd = cut(text, step), zstandard.ZstdCompressor(1, write_checksum=True)
 
     def feed(compressor):
@@ -105,11 +106,12 @@ def test_compressor(race, text, step):
         compressor.flush()
 
     peers = {"zstandard": lambda: feed(zstd.compressobj())}
-    race("incremental", f"compress pieces of {step:,}", lambda: feed(huffpack.Compressor()), peers, size=SIZE, rounds=5)
+    result = race(lambda: feed(huffpack.Compressor()), peers, rounds=5)
+    record("file objects", f"`Compressor`, pieces of {step:,} bytes", {"times the peer": result.ratio})
 
 
 @pytest.mark.parametrize("step", [100, 65_536])
-def test_decompressor(race, text, step):
+def test_decompressor(race, record, text, step):
     ours = cut(huffpack.compress(text), step)
     theirs = cut(zstandard.ZstdCompressor(1, write_checksum=True).compress(text), step)
     zstd = zstandard.ZstdDecompressor()
@@ -119,12 +121,12 @@ def test_decompressor(race, text, step):
             decompressor.decompress(piece)
 
     peers = {"zstandard": lambda: feed(zstd.decompressobj(), theirs)}
-    case = f"decompress pieces of {step:,}"
-    race("incremental", case, lambda: feed(huffpack.Decompressor(), ours), peers, size=SIZE, rounds=5)
+    result = race(lambda: feed(huffpack.Decompressor(), ours), peers, rounds=5)
+    record("file objects", f"`Decompressor`, pieces of {step:,} bytes", {"times the peer": result.ratio})
 
 
-def test_seek(race, text, tmp_path):
-    """Each round opens the file anew. The target, 2 % of the time of decoding it all, is a ratio of 50."""
+def test_seek(race, record, text, tmp_path):
+    """Each round opens the file anew."""
     path, buffer = tmp_path / "large.huff", bytearray(16 << 20)
     with huffpack.open(path, "wb") as file:
         for _ in range(300_000_000 // len(text)):
@@ -140,5 +142,7 @@ def test_seek(race, text, tmp_path):
             while file.readinto(buffer):
                 pass
 
-    race("seek in 300 MB", "open, seek and read 4 KiB", seek, {"decoding it all": decode_all}, rounds=5)
+    result = race(seek, {"decoding it all": decode_all}, rounds=5)
+    figures = {"ms": 1000 * result.ours, "% of the time to decode it all": 100 / result.ratio}
+    record("seek", "open, seek and read 4 KiB of 300 MB", figures)
     path.unlink()

@@ -5,13 +5,14 @@ from collections import Counter
 import pytest
 
 from benchmarks.scaling import cost
-from huffpack.info.language.model import NgramModel
+from huffpack import NgramModel
 from tests.samples import prose
 
 pytestmark = pytest.mark.filterwarnings("ignore::huffpack.SmoothingWarning")
 
 # `lmplz` with its defaults, trained on kjv.train.txt and tested on kjv.test.txt.
 KENLM_PERPLEXITY = {2: 101.8254, 3: 68.0109, 5: 57.4990}
+MEMORY = "peak bytes a distinct n-gram"
 
 
 def sentences(data):
@@ -23,17 +24,18 @@ def train(corpus):
     return sentences(corpus("kjv.train.txt", lambda: prose(3_500_000)))
 
 
-def test_fitting_speed(race, train):
+def test_fitting_speed(race, record, train):
     words = [word for sentence in train for word in sentence]
     peers = {"Counter(zip(...))": lambda: Counter(zip(*(words[i:] for i in range(5)), strict=False))}
-    race("n-gram models", "fit order 5", lambda: NgramModel.fit(train, 5), peers, rounds=5)
+    result = race(lambda: NgramModel.fit(train, 5), peers, rounds=5)
+    record("fitting", "order 5", {"times `Counter(zip(...))`": result.ratio})
 
 
 @pytest.mark.parametrize("order", [2, 3, 5])
 def test_fitting_memory(record, train, order):
     distinct = sum(NgramModel.fit(train, order).ngram_counts)
     peak = cost(lambda: NgramModel.fit(train, order), repeat=1).peak
-    record("bytes of memory per distinct n-gram", f"fit order {order}", peak / distinct, f"{distinct:,} n-grams")
+    record("fitting", f"order {order}", {MEMORY: peak / distinct})
 
 
 def test_fitting_scales(record, train):
@@ -43,14 +45,12 @@ def test_fitting_scales(record, train):
     larger = [list(map(renamed.get, sentence)) for renamed in copies for sentence in train]
     small, large = (cost(lambda text=text: NgramModel.fit(text, 5)) for text in (train, larger))
     distinct = sum(NgramModel.fit(larger, 5).ngram_counts)
-    record("time for ten times the data", "fit order 5", large.seconds / small.seconds, f"{small} -> {large}")
-    record(
-        "bytes of memory per distinct n-gram", "fit order 5, ten times", large.peak / distinct, f"{distinct:,} n-grams"
-    )
+    figures = {MEMORY: large.peak / distinct, "time ÷ that of order 5": large.seconds / small.seconds}
+    record("fitting", "order 5, ten times the data", figures)
 
 
 @pytest.mark.parametrize("order", KENLM_PERPLEXITY)
 def test_perplexity_against_kenlm(record, corpus, train, order):
     test = sentences(corpus("kjv.test.txt", lambda: pytest.skip("needs --corpus with kjv.test.txt")))
     found = NgramModel.fit(train, order).evaluate(test).perplexity
-    record("% off KenLM's perplexity", f"order {order}", 100 * abs(found / KENLM_PERPLEXITY[order] - 1), f"{found:.4f}")
+    record("perplexity", f"order {order}", {"huffpack": found, "KenLM": KENLM_PERPLEXITY[order]}, digits=4)

@@ -4,6 +4,7 @@ import compileall
 import io
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 
@@ -13,7 +14,7 @@ import safetensors.numpy
 
 import huffpack
 from benchmarks.test_cli import HUFFPACK, PEAK_MEMORY, job
-from huffpack.compression.files.whole import compress_file
+from huffpack import compress_file
 from tests.compression.containers.files import weights
 
 
@@ -29,6 +30,7 @@ def model(request, tmp_path_factory):
     compileall.compile_dir(huffpack.__path__[0], quiet=1)
     folder, path = tmp_path_factory.mktemp("model"), request.param
     if not path:
+        assert not request.config.option.write_docs, "the page needs --weights"
         path, matrix = folder / "made-up.safetensors", weights(1536, 576, dtype=ml_dtypes.bfloat16)
         layers = {f"{i}.{name}": part for i in range(152) for name, part in [("weight", matrix), ("norm", matrix[i])]}
         safetensors.numpy.save_file(layers, path)
@@ -37,22 +39,32 @@ def model(request, tmp_path_factory):
     shutil.rmtree(folder)
 
 
+@pytest.fixture
+def note(record, model):
+    """note(row, figure) fills the model's column, which is headed by its commonest type and its size."""
+    path, archive = model
+    with huffpack.open_tensors(archive) as tensors:
+        dtype = statistics.mode(tensors.info(name).dtype for name in tensors)
+    column = f"{dtype}, {os.path.getsize(path) / 1e6:.0f} MB"
+    return lambda row, figure, digits=None: record("model files", row, {column: figure}, digits=digits)
+
+
 @pytest.mark.skipif(not shutil.which("zstd"), reason="needs zstd")
 @pytest.mark.parametrize("case", ["compress", "decompress"])
-def test_the_command(race, record, model, case):
+def test_the_command(race, note, model, case):
     path, archive = model
     size, theirs = os.path.getsize(path), archive.with_suffix(".zst")
     ours, peer = job(*HUFFPACK, "-c", path), job("zstd", "-1", "-T0", "-c", path)
     if case == "decompress":
         job("zstd", "-1", "-q", "-T0", path, "-o", theirs)()
-        share = f"zstd -1 {100 * os.path.getsize(theirs) / size:.1f}"
-        record("model files, size in %", path.stem, 100 * os.path.getsize(archive) / size, share)
+        note("size, %", 100 * os.path.getsize(archive) / size, digits=1)
+        note("size under `zstd -1`, %", 100 * os.path.getsize(theirs) / size, digits=1)
         ours, peer = job(*HUFFPACK, "-dc", archive), job("zstd", "-dc", theirs)
-    race("model files, command line", f"{case} {path.stem}", ours, {"zstd -1 -T0": peer}, size=size, rounds=2)
+    note(f"{case}, times `zstd`", race(ours, {"zstd": peer}, rounds=3).ratio)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory(record, model):
+def test_memory(note, model):
     path, archive = model
     for name, words in [
         ("compress", ["-T2", "-c", path]),
@@ -62,7 +74,7 @@ def test_memory(record, model):
     ]:
         command = [sys.executable, "-c", PEAK_MEMORY, *words]
         peak = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr
-        record("model files, peak resident MB (target: 100)", f"{name} {path.stem}", int(peak) * 1024 / 1e6)
+        note(f"{name}, peak MB", int(peak) * 1024 / 1e6)
 
 
 def read(archive, names=None):
@@ -70,26 +82,26 @@ def read(archive, names=None):
         return {name: tensors[name] for name in names or tensors}
 
 
-def test_one_tensor(race, model):
-    path, archive = model
+def test_one_tensor(race, note, model):
+    _, archive = model
     with huffpack.open_tensors(archive) as tensors:
         vectors = [name for name in tensors if len(tensors.info(name).shape) == 1]
     one, every = lambda: read(archive, [vectors[len(vectors) // 2]]), lambda: read(archive)
-    race("open and read one small tensor, against all (target: 20)", path.stem, one, {"all": every}, rounds=5)
+    note("one small tensor, % of the time for all", 100 / race(one, {"all": every}, rounds=5).ratio)
 
 
-def test_all_tensors(race, model):
+def test_all_tensors(race, note, model):
     path, archive = model
     peers = {"safetensors": lambda: safetensors.numpy.load_file(path)}
-    title = "open_tensors, against loading the uncompressed file from the page cache"
-    race(title, path.stem, lambda: read(archive), peers, size=os.path.getsize(path), rounds=3)
+    note("all tensors, times safetensors", race(lambda: read(archive), peers, rounds=3).ratio)
 
 
 @pytest.mark.parametrize("case", ["compress", "read all"])
-def test_many_small_tensors(race, tmp_path, case):
+def test_many_small_tensors(race, record, tmp_path, case):
     path, archive, rows = tmp_path / "model", tmp_path / "archive", weights(20_000, 128)
     safetensors.numpy.save_file({f"layers.{i}.bias": row for i, row in enumerate(rows)}, path)
     compress_file(path, archive)
     jobs = {"compress": lambda: compress_file(path, io.BytesIO()), "read all": lambda: read(archive)}
     peers = {"safetensors load_file": lambda: safetensors.numpy.load_file(path)}
-    race("20,000 tensors of 512 bytes", case, jobs[case], peers, size=os.path.getsize(path), rounds=3)
+    result = race(jobs[case], peers, rounds=3)
+    record("small tensors", f"{case}, 20,000 tensors of 512 bytes", {"times safetensors' `load_file`": result.ratio})

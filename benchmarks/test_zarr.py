@@ -42,18 +42,17 @@ def test_array(zarr_format, side, make, direction, race, record):
         name: (lambda a=array: a.__setitem__(..., values)) if direction == "write" else (lambda a=array: a[...])
         for name, array in arrays.items()
     }
-    case = label(make, values[:side])
-    race(f"zarr format {zarr_format}: {direction}", case, jobs.pop("huffpack"), jobs, size=values.nbytes, rounds=7)
-    if direction == "read" and zarr_format == 3:
-        sizes = {name: array.nbytes_stored() / values.nbytes for name, array in arrays.items()}
-        detail = ", ".join(f"{name} {size:.1%}" for name, size in sizes.items())
-        record("zarr: size against the smaller peer", case, sizes.pop("huffpack") / min(sizes.values()), detail)
+    case = f"format {zarr_format}, {label(make, values[:side])}"
+    record("zarr", case, {direction: race(jobs.pop("huffpack"), jobs, rounds=7).ratio})
+    if direction == "read":
+        sizes = {name: array.nbytes_stored() for name, array in arrays.items()}
+        record("zarr", case, {"size ÷ the smaller peer's": sizes.pop("huffpack") / min(sizes.values())})
 
 
 @pytest.mark.parametrize("direction", ["encode", "decode"])
 @pytest.mark.parametrize("make", [weights, image])
 @pytest.mark.parametrize("side", [32, 128, 512])
-def test_chunk(side, make, direction, race, monkeypatch):
+def test_chunk(side, make, direction, race, record, monkeypatch):
     monkeypatch.setattr(numcodecs.blosc, "use_threads", False)
     chunk = make((side, side))
     jobs = {
@@ -62,4 +61,4 @@ def test_chunk(side, make, direction, race, monkeypatch):
         else (lambda c=codec, encoded=codec.encode(chunk): c.decode(encoded))  # noqa: B008
         for name, codec in COMPRESSORS[2].items()
     }
-    race(f"numcodecs: {direction}", label(make, chunk), jobs.pop("huffpack"), jobs, size=chunk.nbytes)
+    record("numcodecs", label(make, chunk), {direction: race(jobs.pop("huffpack"), jobs).ratio})
