@@ -37,9 +37,6 @@ COMMANDS = {
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 WAKE_SECONDS = 0.25
 
-IMPORTED_OBJECTS = 50_000
-"""More objects than a command's imports make. They hold no garbage, so no search for it starts sooner."""
-
 LITERAL = "\0"
 """Marks a word that is no option while it is parsed. No real argument can hold this character."""
 
@@ -130,17 +127,8 @@ def stop(number: int, _frame: object) -> NoReturn:
         die_of(number)
 
 
-def tune_for_a_short_run() -> None:
-    """Changes the whole process, so it is only for one that huffpack has to itself."""
-    # Python ships no translations of argparse's messages, yet imports locale and searches the disk for each of them.
-    vars(argparse)["_"] = lambda message: message
-    gc.set_threshold(IMPORTED_OBJECTS)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, on the main thread. Returns 0 for success, 1 for a failure and 2 for a usage error."""
-    if argv is None:
-        tune_for_a_short_run()
     # A signal that is ignored, as under nohup, stays ignored.
     previous = {n: signal.signal(n, stop) for n in STOP_SIGNALS if signal.getsignal(n) != signal.SIG_IGN}
     if wakes := argv is None and hasattr(signal, "setitimer"):

@@ -40,7 +40,7 @@ cdef inline Input input_of(View view) noexcept:
 cdef class Encoder:
     """One way to encode. It has no state, so threads may share it.
 
-    `layout`, the fields of an ElementLayout in order, is for the elements of an array; codec.elements works it out.
+    `layout`, the fields of an ElementLayout in order, is for arrays; compression/arrays/dtypes.py works it out.
     """
 
     cdef Method method
