@@ -200,8 +200,21 @@ KERNEL HP_INLINE wide halves_across_lanes(wide v) {
 
 #include "elements.h"
 
+KERNEL HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) { return _mm512_cmpneq_epi8_mask(load(a), load(b)); }
+KERNEL HP_INLINE uint64_t at_least(const uint8_t *p, unsigned mask, unsigned least) {
+    return _mm512_cmpge_epu8_mask(_mm512_and_si512(load(p), bytes_of(mask)), bytes_of(least));
+}
+KERNEL HP_INLINE size_t list_bits(uint64_t bits, unsigned base, uint16_t *list) {
+    const __m512i places = compress(load(to_lanes[8]), bits), first = _mm512_set1_epi16((short)base);
+    _mm512_storeu_si512(list, _mm512_add_epi16(_mm512_cvtepu8_epi16(_mm512_castsi512_si256(places)), first));
+    _mm512_storeu_si512(list + 32, _mm512_add_epi16(_mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1)), first));
+    return ones(bits);
+}
+#include "finding.h"
+#include "sequences.h"
+
 const hp_kernels hp_avx512 = {
     "avx512", prepare, crc32c_on_both_units, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS,
+    HP_ELEMENT_KERNELS, HP_MATCH_KERNELS,
 };
 #endif

@@ -9,16 +9,6 @@
 
 #include "kernels.h"
 
-/* Promises that the rounds of the next loop do not depend on each other. */
-#if defined(__clang__)
-#pragma clang diagnostic ignored "-Wpass-failed"
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#elif defined(_MSC_VER)
-#define INDEPENDENT __pragma(loop(ivdep))
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
 static const uint16_t POWERS_OF_TWO[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
 
 #define ELEMENT uint8_t

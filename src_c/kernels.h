@@ -13,6 +13,58 @@
 
 #define HP_ESCAPE 255
 
+/* Promises that the rounds of the next loop do not depend on each other. */
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#elif defined(_MSC_VER)
+#define INDEPENDENT __pragma(loop(ivdep))
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+enum {
+    HP_TILE = 4096,       /* positions at which matches are looked for in one call */
+    HP_REACH = 32,        /* bytes that are compared before an anchor, and as many from it on */
+    HP_RARE_ANCHORS = 0,  /* a finder's window for data that seems to have no matches */
+    HP_BIT = 4,           /* prices are in quarters of a bit */
+    HP_LEAST_MATCH = 2,
+    HP_RECENT = 16,       /* sequences whose offsets can be repeated */
+    HP_BATCH_SIZE = 512,  /* sequences that are written or read together */
+    HP_OVERRUN = 32 * HP_BATCH_SIZE + HP_MARGIN, /* how far a forged batch can read past a list before it is refused */
+};
+
+/* The bytes from `start` to `end` repeat those that lie `offset` before them. */
+typedef struct {
+    uint32_t start, end, offset, price;
+} hp_match;
+
+/* Where to look for matches: at the positions 2 <= begin to end <= size - HP_REACH, of size <= 2^23 bytes. */
+typedef struct {
+    const uint8_t *src;
+    uint32_t size, begin, end;
+    uint32_t done; /* the bytes before this one are coded already */
+    uint32_t literal_price;
+} hp_tile;
+
+/* A hash table of the last position at which each key was seen. It starts zeroed. */
+typedef struct {
+    uint32_t *table;
+    unsigned table_bits;
+    unsigned key;        /* 4 to HP_REACH bytes */
+    unsigned window;     /* 1, 2, 3 or 5: about one position in this many is an anchor. At most `key` */
+    unsigned price;      /* of a match, besides the bits of its offset */
+    unsigned least_gain; /* how much further than all before it a match must reach */
+} hp_finder;
+
+/* The lists of a part ("Parts" in docs/format-matches.md), in the order in which they are stored. */
+enum { HP_TOKENS, HP_HEADS, HP_RUNS, HP_LENGTHS, HP_MIDDLES, HP_LOWS, HP_OVERFLOW, HP_LITERALS, HP_LISTS };
+
+typedef struct {
+    uint8_t *at[HP_LISTS], *end[HP_LISTS];
+    uint32_t recent[HP_RECENT]; /* the offsets of the last sequences, the latest last */
+} hp_part;
+
 /* Cuts an element into low bits and a symbol ("Windows" in docs/format-arrays.md). */
 typedef struct {
     uint64_t base;
@@ -73,6 +125,23 @@ typedef struct {
     void (*subtract)(const uint8_t *src, size_t n, unsigned width, size_t distance, uint8_t *dst);
     /* The inverse, in place. */
     void (*accumulate)(uint8_t *list, size_t n, unsigned width, size_t distance);
+
+    /* Matches. These read nothing outside a tile's data. A result of `found` has room for HP_TILE + 1 matches. */
+
+    /* Enters the tile's anchors in the table, and lists matches that cost less than their literals. Each ends after
+     * the one before, and starts at most HP_REACH before the tile. */
+    size_t (*find_matches)(const hp_finder *finder, const hp_tile *tile, hp_match *found);
+    /* Lists, in order, the matches of three bytes or more that have this offset, which is at most `begin`. */
+    size_t (*find_repeats)(uint32_t offset, uint32_t price, const hp_tile *tile, hp_match *found);
+    /* Copies matches that do not overlap, and adds short ones between them that have the offset of a neighbour. All
+     * start from `done` to `end`. `last_offset` is at least 1, and at most `done`. Returns how many there are then. */
+    size_t (*fill_gaps)(const hp_tile *tile, uint32_t last_offset, const hp_match *matches, size_t n, hp_match *filled);
+    /* Appends such matches, and the literals before each, to the lists, which have HP_MARGIN bytes to spare. */
+    void (*write_sequences)(const hp_tile *tile, const hp_match *matches, size_t n, hp_part *part);
+    /* Carries out all the sequences at `at`, in an output that lies from `start` to `end`. Returns where they end, or
+     * NULL if one is invalid. There are as many heads as tokens, both are followed by HP_STEP zeros, and every list by
+     * HP_OVERRUN readable bytes. */
+    uint8_t *(*copy_sequences)(hp_part *part, const uint8_t *start, uint8_t *at, const uint8_t *end);
 } hp_kernels;
 
 /* The index-th kernel that this CPU can run, fastest first; NULL after the last. */

@@ -9,7 +9,7 @@ cimport huffpack_api as c
 from huffpack.core.base cimport status
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.frames cimport framing
-from huffpack.core.frames.blocks cimport MAX_ORDER, Input, Method
+from huffpack.core.frames.writer cimport MAX_ORDER, Input, Method, encode_frame, frame_bound
 
 
 cdef c.huffpack_status public_status(status.Status result) noexcept nogil:
@@ -50,14 +50,14 @@ cdef c.huffpack_status compress(c.huffpack_context* context, const void* src, si
                                 size_t capacity, size_t* written) noexcept nogil:
     if not 0 <= order <= MAX_ORDER:
         return c.HUFFPACK_BAD_ARGUMENT
-    if capacity < size or capacity < framing.frame_bound(size):
+    if capacity < size or capacity < frame_bound(size):
         return c.HUFFPACK_NO_ROOM
     cdef Workspace own = Workspace(NULL, 0)
     cdef Method method
     memset(&method, 0, sizeof(Method))
     method.order = order
     cdef Input source = Input(<const uint8_t*>src, size, is_live=True)
-    cdef status.Status result = framing.encode_frame(
+    cdef status.Status result = encode_frame(
         <Workspace*>context if context else &own, &method, source, 0, <uint8_t*>dst, written
     )
     free(own.memory)
@@ -95,7 +95,7 @@ cdef c.huffpack_api table
 table.version = c.HUFFPACK_API_VERSION
 table.new_context = new_context
 table.free_context = free_context
-table.compress_bound = framing.frame_bound
+table.compress_bound = frame_bound
 table.compress = compress
 table.decompressed_size = decompressed_size
 table.decompress = decompress

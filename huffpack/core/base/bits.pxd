@@ -14,3 +14,13 @@ cdef extern from "bits.h" nogil:
     void store16 "hp_store16"(void* p, uint16_t x)
     void store32 "hp_store32"(void* p, uint32_t x)
     void store64 "hp_store64"(void* p, uint64_t x)
+
+cdef enum:
+    LOG_UNIT = 1024  # fine_log2() counts in these fractions
+
+
+cdef inline int fine_log2(uint32_t positive) noexcept nogil:
+    """A parabola joins the powers of two, which is right to 0.008 bits."""
+    cdef uint32_t whole = floor_log2(positive), fraction = (positive << 31 - whole >> 16) & 0x7FFF
+    fraction += (fraction * (0x8000 - fraction) >> 15) * 355 // 1024
+    return whole * LOG_UNIT + fraction // (0x8000 // LOG_UNIT)

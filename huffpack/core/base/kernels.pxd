@@ -8,6 +8,33 @@ cdef extern from "kernels.h" nogil:
         STEP "HP_STEP"
         MARGIN "HP_MARGIN"
         ESCAPE "HP_ESCAPE"
+        MATCH_TILE "HP_TILE"
+        REACH "HP_REACH"
+        RARE_ANCHORS "HP_RARE_ANCHORS"
+        PRICE_BIT "HP_BIT"
+        LEAST_MATCH "HP_LEAST_MATCH"
+        RECENT "HP_RECENT"
+        OVERRUN "HP_OVERRUN"
+        TOKENS "HP_TOKENS"
+        HEADS "HP_HEADS"
+        LITERALS "HP_LITERALS"
+        LISTS "HP_LISTS"
+
+    ctypedef struct Match "hp_match":
+        uint32_t start, end, offset, price
+
+    ctypedef struct Tile "hp_tile":
+        const uint8_t* src
+        uint32_t size, begin, end, done, literal_price
+
+    ctypedef struct Finder "hp_finder":
+        uint32_t* table
+        unsigned table_bits, key, window, price, least_gain
+
+    ctypedef struct Sequences "hp_part":
+        uint8_t* at[LISTS]
+        uint8_t* end[LISTS]
+        uint32_t recent[RECENT]
 
     ctypedef struct Window "hp_window":
         uint64_t base
@@ -41,5 +68,12 @@ cdef extern from "kernels.h" nogil:
         void (*swap)(const uint8_t* src, size_t n, unsigned width, uint8_t* dst) noexcept nogil
         void (*subtract)(const uint8_t* src, size_t n, unsigned width, size_t distance, uint8_t* dst) noexcept nogil
         void (*accumulate)(uint8_t* values, size_t n, unsigned width, size_t distance) noexcept nogil
+        size_t (*find_matches)(const Finder* finder, const Tile* tile, Match* found) noexcept nogil
+        size_t (*find_repeats)(uint32_t offset, uint32_t price, const Tile* tile, Match* found) noexcept nogil
+        size_t (*fill_gaps)(const Tile* tile, uint32_t last_offset, const Match* matches, size_t n,
+                            Match* filled) noexcept nogil
+        void (*write_sequences)(const Tile* tile, const Match* matches, size_t n, Sequences* part) noexcept nogil
+        uint8_t* (*copy_sequences)(Sequences* part, const uint8_t* start, uint8_t* at,
+                                   const uint8_t* end) noexcept nogil
 
 cdef Kernels kernel

@@ -15,6 +15,7 @@ cdef enum:
     LONGEST_RUN = 1 << 16  # the most bytes that one take_bits() may ask for
     SPARE_SIZE = LONGEST_RUN + 2 * kernels.MARGIN
     CACHE_LINE = 64
+    LONGEST_NUMBER = 4
 
 
 # Memory that will be wanted soon. It need not exist: a prefetch cannot fault.
@@ -92,6 +93,31 @@ cdef inline const uint8_t* take_description(Reader* source, size_t n) noexcept n
     if taken:
         source.description = kernels.kernel.crc32c(source.description, taken, n)
     return taken
+
+
+# A *number* takes seven bits a byte, and at most LONGEST_NUMBER bytes. It is description.
+cdef inline void put_number(Writer* sink, size_t number) noexcept nogil:
+    cdef size_t n = 0
+    while number > 127:
+        sink.at[n] = <uint8_t>(number | 128)
+        number >>= 7
+        n += 1
+    sink.at[n] = <uint8_t>number
+    describe(sink, n + 1)
+
+
+cdef inline bint read_number(Reader* source, size_t* number) noexcept nogil:
+    cdef const uint8_t* byte
+    cdef size_t i
+    number[0] = 0
+    for i in range(LONGEST_NUMBER):
+        byte = take_description(source, 1)
+        if not byte:
+            return False
+        number[0] |= <size_t>(byte[0] & 127) << 7 * i
+        if byte[0] < 128:
+            return byte[0] or not i
+    return False
 
 
 # The next run of bits, with MARGIN readable bytes after it; or NULL if the payload lacks it or its padding is not zero.

@@ -1,6 +1,6 @@
 from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t
 
-from huffpack.core.base.bits cimport floor_log2
+from huffpack.core.base.bits cimport LOG_UNIT, floor_log2
 from huffpack.core.contexts.format cimport MAX_CLASSES
 
 
@@ -9,7 +9,7 @@ cdef enum:
     MAX_ENTRIES = 1 << 19
     NO_PARENT = 0xFFFF
     WHOLE = 16  # a sample's share of the data is counted in sixteenths
-    BIT = 1024  # costs are in these fractions of a bit
+    BIT = LOG_UNIT  # costs are in these fractions of a bit
     BUCKETS = 4 * 24
 
 # The bytes that follow one context.
@@ -35,12 +35,6 @@ cdef struct Classifier:
     uint16_t by_size[MAX_HISTOGRAMS]
     Histogram histograms[MAX_HISTOGRAMS]
     uint32_t entries[MAX_ENTRIES + 1]  # a count times 256, plus its symbol
-
-
-cdef inline int log2_of(uint32_t positive) noexcept nogil:
-    """In BITs. A parabola joins the powers of two, which is right to 0.008 bits."""
-    cdef uint32_t whole = floor_log2(positive), fraction = (positive << 31 - whole >> 16) & 0x7FFF
-    return whole * BIT + (fraction + (fraction * (0x8000 - fraction) >> 15) * 355 // 1024) // (0x8000 // BIT)
 
 
 cdef inline size_t bucket_of(uint32_t total) noexcept nogil:

@@ -8,6 +8,7 @@ members, and the contexts choose again, as in k-means. All arithmetic is in inte
 from libc.stdint cimport INT16_MAX, int64_t, uint64_t
 from libc.string cimport memset
 
+from huffpack.core.base.bits cimport fine_log2
 from huffpack.core.contexts.format cimport MAX_CLASSES
 
 
@@ -103,11 +104,11 @@ cdef void add_symbols(Classifier* self, size_t context, const uint8_t* symbols, 
 
 
 cdef inline int symbol_cost(int log_total, uint32_t count) noexcept nogil:
-    return log_total - (log2_of(count | (count == 0)) - (count == 0) * UNSEEN_PRICE * BIT)
+    return log_total - (fine_log2(count | (count == 0)) - (count == 0) * UNSEEN_PRICE * BIT)
 
 
 cdef inline void price_class(Classifier* self, size_t index) noexcept nogil:
-    cdef int symbol, cost, log_total = log2_of(self.totals[index])
+    cdef int symbol, cost, log_total = fine_log2(self.totals[index])
     cdef size_t i
     for i in range(self.alphabet_size):
         symbol = self.alphabet[i]
@@ -133,7 +134,7 @@ cdef inline void join(Classifier* self, Histogram* histogram, size_t index) noex
 
 cdef inline int64_t cost_in(const Classifier* self, const Histogram* histogram, size_t index) noexcept nogil:
     cdef const uint32_t* entries = self.entries + histogram.first
-    cdef int log_total = log2_of(self.totals[index])
+    cdef int log_total = fine_log2(self.totals[index])
     cdef int64_t cost = 0
     cdef size_t i
     for i in range(histogram.kinds):
@@ -143,10 +144,10 @@ cdef inline int64_t cost_in(const Classifier* self, const Histogram* histogram, 
 
 cdef inline int64_t cost_alone(const Classifier* self, const Histogram* histogram) noexcept nogil:
     cdef const uint32_t* entries = self.entries + histogram.first
-    cdef int64_t cost = <int64_t>histogram.total * log2_of(histogram.total)
+    cdef int64_t cost = <int64_t>histogram.total * fine_log2(histogram.total)
     cdef size_t i
     for i in range(histogram.kinds):
-        cost -= <int64_t>(entries[i] >> 8) * log2_of(entries[i] >> 8)
+        cost -= <int64_t>(entries[i] >> 8) * fine_log2(entries[i] >> 8)
     return cost
 
 

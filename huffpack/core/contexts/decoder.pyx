@@ -3,7 +3,7 @@
 from libc.string cimport memset
 
 from huffpack.core.base.kernels cimport MARGIN, kernel
-from huffpack.core.base.payload cimport is_sealed, take, take_description
+from huffpack.core.base.payload cimport is_sealed, read_number, take, take_description
 from huffpack.core.contexts.format cimport (
     AT_ONCE,
     BYTE_SET,
@@ -40,20 +40,6 @@ cdef struct Scratch:
 
 cdef size_t context_decoder_scratch(size_t n) noexcept nogil:
     return sizeof(Scratch) + 2 * n + MARGIN
-
-
-cdef bint read_number(Reader* source, size_t* number) noexcept nogil:
-    cdef const uint8_t* byte
-    cdef size_t i
-    number[0] = 0
-    for i in range(4):
-        byte = take_description(source, 1)
-        if not byte:
-            return False
-        number[0] |= <size_t>(byte[0] & 127) << 7 * i
-        if byte[0] < 128:
-            return byte[0] or not i
-    return False
 
 
 cdef bint read_classes(Reader* source, uint8_t* classes, size_t n, Scratch* scratch) noexcept nogil:

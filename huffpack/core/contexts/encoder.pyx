@@ -9,9 +9,10 @@ only where a lower bound proves that it would lose.
 from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
+from huffpack.core.base.bits cimport fine_log2
 from huffpack.core.base.kernels cimport MARGIN
-from huffpack.core.base.payload cimport describe, round_up
-from huffpack.core.contexts.classes cimport BIT, WHOLE, Classifier, Histogram, log2_of
+from huffpack.core.base.payload cimport LONGEST_NUMBER, describe, put_number, round_up
+from huffpack.core.contexts.classes cimport BIT, WHOLE, Classifier, Histogram
 from huffpack.core.contexts.counts cimport (
     Part,
     Scratch,
@@ -40,7 +41,6 @@ from huffpack.core.streams.format cimport STREAM_BLOCK, stream_bound
 
 cdef enum:
     BLOCK_SIZE = 1 << 21  # enough to repay 256 tables
-    LONGEST_NUMBER = 4
     LONGEST_MODEL = 2 * CONTEXT_COUNT
     LEAST_PART = 256  # bytes, below which a model cannot repay its map
     # A model and its lists are seldom shorter than LEAST_GAINFUL bytes, plus one for each BYTES_PER_HEADER of the part.
@@ -70,16 +70,6 @@ cdef inline size_t buffer_size(size_t n) noexcept nogil:
 
 cdef size_t context_encoder_scratch(size_t n, int order) noexcept nogil:
     return round_up(sizeof(Scratch), 64) + 3 * buffer_size(n)
-
-
-cdef void put_number(Writer* sink, size_t number) noexcept nogil:
-    cdef size_t n = 0
-    while number > 127:
-        sink.at[n] = <uint8_t>(number | 128)
-        number >>= 7
-        n += 1
-    sink.at[n] = <uint8_t>number
-    describe(sink, n + 1)
 
 
 cdef void put_exceptions(Writer* sink, Scratch* scratch) noexcept nogil:
@@ -132,10 +122,10 @@ cdef size_t least_length(const Classifier* classifier) noexcept nogil:
         size, most = classifier.totals[i], 0
         if size > MAX_ONE_CODE:
             continue
-        cost = <int64_t>size * (log2_of(size) - BIT // 32)  # less what the logarithms may be off by
+        cost = <int64_t>size * (fine_log2(size) - BIT // 32)  # less what the logarithms may be off by
         for j in range(classifier.alphabet_size):
             count = classifier.counts[i][classifier.alphabet[j]]
-            cost -= <int64_t>count * log2_of(count | (count == 0))
+            cost -= <int64_t>count * fine_log2(count | (count == 0))
             most = max(most, count)
         if 100 * most < DOMINANT_PERCENT * size:
             total += cost

@@ -1,8 +1,7 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from huffpack.core.base.payload cimport Workspace
+from huffpack.core.base.payload cimport Workspace, Writer
 from huffpack.core.base.status cimport Status
-from huffpack.core.elements.format cimport ElementLayout
 
 
 # 5 and 9 stay unassigned: a frozen sample uses 5 for a type from the future, and 9 would read as a frame's head.
@@ -14,26 +13,15 @@ cdef enum BlockType:
     ELEMENTS = 3
     NOTE = 4
     INDEX = 6
+    MATCHES = 7
 
 cdef enum:
     MAX_BLOCK = 1 << 23  # original bytes
     MAX_STORED = MAX_BLOCK + (1 << 16)  # payload bytes, in any block but an index
-    MAX_ORDER = 2
     CHECK_SIZE = 4
     MAX_HEADER = 9
     MAX_BACKLINK = 5
     MAX_FRAMING = MAX_HEADER + CHECK_SIZE + MAX_BACKLINK
-
-# How to encode.
-cdef struct Method:
-    int order
-    ElementLayout layout
-
-# Bytes to encode.
-cdef struct Input:
-    const uint8_t* start
-    size_t size
-    bint is_live  # another thread or process may write to them meanwhile
 
 cdef struct Block:
     const uint8_t* start
@@ -51,10 +39,9 @@ cdef inline bint is_index(BlockType type) noexcept nogil:
     return type == INDEX or type == SHORT_INDEX
 
 
-cdef size_t block_size(const Method* method) noexcept nogil
-cdef size_t block_bound(size_t n) noexcept nogil
-cdef Status encode_block(Workspace* workspace, const Method* method, Input source, Block* block,
-                         uint8_t* dst) noexcept nogil
+cdef Writer open_block(Block* block, size_t most_stored, uint8_t* dst) noexcept nogil
+cdef void close_block(Block* block, uint32_t content, Writer sink, uint8_t* dst) noexcept nogil
+cdef void make_final(Block* block, uint8_t* dst) noexcept nogil
 cdef void wrap_description(const uint8_t* payload, Block* block, uint8_t* dst) noexcept nogil
 cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noexcept nogil
 cdef size_t final_length(const uint8_t* end) noexcept nogil

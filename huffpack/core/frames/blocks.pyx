@@ -1,19 +1,17 @@
-"""One block: its header, its check, and the choice of a codec for its payload ("Blocks" in docs/format.md)."""
+"""One block: its header, its check, and the decoder of its payload ("Blocks" in docs/format.md)."""
 
-from libc.stdint cimport uintptr_t
 from libc.string cimport memcmp, memcpy
 
 from huffpack.core.base.bits cimport floor_log2, load32, store32, store64
-from huffpack.core.base.kernels cimport MARGIN, kernel
-from huffpack.core.base.payload cimport SPARE_SIZE, Reader, Upcoming, Writer, reserve, round_up, take_description
+from huffpack.core.base.kernels cimport kernel
+from huffpack.core.base.payload cimport SPARE_SIZE, Reader, reserve, take_description
 from huffpack.core.base.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_MEMORY, OK, TRUNCATED
 from huffpack.core.contexts.decoder cimport context_decoder_scratch, decode_contexts
-from huffpack.core.contexts.encoder cimport context_block_size, context_encoder_scratch, encode_contexts
-from huffpack.core.elements.block cimport decode_elements, elements_block_size, encode_elements
+from huffpack.core.elements.block cimport decode_elements
 from huffpack.core.elements.format cimport elements_scratch
+from huffpack.core.matches.decoder cimport decode_matches, match_decoder_scratch
 from huffpack.core.streams.decoder cimport decode_stream
-from huffpack.core.streams.encoder cimport encode_stream
-from huffpack.core.streams.format cimport STREAM_BLOCK, STREAM_SCRATCH, stream_bound
+from huffpack.core.streams.format cimport STREAM_SCRATCH
 
 
 cdef enum:
@@ -52,6 +50,7 @@ add_type(CONTEXTS, context_decoder_scratch, decode_contexts)
 add_type(ELEMENTS, elements_scratch, decode_elements)
 add_type(NOTE, stream_scratch, take_all)
 add_type(INDEX, stream_scratch, take_all)
+add_type(MATCHES, match_decoder_scratch, decode_matches)
 
 
 cdef inline size_t field_size(uint8_t kind) noexcept nogil:
@@ -80,25 +79,15 @@ cdef uint32_t check_of(const Block* block, uint32_t content, uint32_t descriptio
     return content ^ kernel.crc32c(description, position, 8)
 
 
-cdef size_t block_size(const Method* method) noexcept nogil:
-    """How many bytes the encoder puts in a block."""
-    if method.layout.width:
-        return elements_block_size(&method.layout)
-    return context_block_size(method.order) if method.order else STREAM_BLOCK
-
-
-cdef size_t block_bound(size_t n) noexcept nogil:
-    """The longest block that n bytes can give. Encoding may scribble on MARGIN bytes more."""
-    return stream_bound(n) + MAX_FRAMING
-
-
 cdef Writer open_block(Block* block, size_t most_stored, uint8_t* dst) noexcept nogil:
+    """Where the payload goes. Its encoder may scribble on MARGIN bytes past the most that it stores."""
     block.start = dst
     block.header_size = 3 + 2 * (floor_log2(most_stored | 1) // 8)
     return Writer(dst + block.header_size, 0, NULL)
 
 
 cdef void close_block(Block* block, uint32_t content, Writer sink, uint8_t* dst) noexcept nogil:
+    """Takes the block's type, position, size and is_final, and the CRC of its original bytes."""
     cdef size_t i, field = block.header_size // 2
     block.stored = sink.at - dst - block.header_size
     dst[0] = block.type | (field - 1) << FIELD_SHIFT | (FINAL if block.is_final else 0)
@@ -106,46 +95,26 @@ cdef void close_block(Block* block, uint32_t content, Writer sink, uint8_t* dst)
         dst[1 + i] = block.size >> 8 * i
         dst[1 + field + i] = block.stored >> 8 * i
     block.check = check_of(block, content, sink.description)
+    write_trailer(block, dst)
+
+
+cdef void write_trailer(Block* block, uint8_t* dst) noexcept nogil:
+    cdef size_t field = block.header_size // 2
+    cdef uint8_t* trailer = dst + block.header_size + block.stored
     block.length = total_length(dst[0], block.stored)
-    store32(sink.at, block.check)
+    store32(trailer, block.check)
     if block.is_final:
-        memcpy(sink.at + CHECK_SIZE, dst + 1 + field, field)
-        sink.at[CHECK_SIZE + field] = dst[0]
+        memcpy(trailer + CHECK_SIZE, dst + 1 + field, field)
+        trailer[CHECK_SIZE + field] = dst[0]
 
 
-cdef Status encode_block(Workspace* workspace, const Method* method, Input source, Block* block,
-                         uint8_t* dst) noexcept nogil:
-    """Encodes the first block.size bytes. Takes the block's position, size and is_final, and fills in the rest.
-
-    The check and the code must see the same bytes, so live ones are read once, into a copy.
-    """
-    cdef size_t needed = context_encoder_scratch(block.size, method.order) if method.order else STREAM_SCRATCH
-    if method.layout.width:
-        needed = elements_scratch(block.size)
-    cdef size_t copy_size = round_up(block.size, 64) + MARGIN if source.is_live else 0
-    cdef uint8_t* scratch = reserve(workspace, copy_size + SPARE_SIZE + needed)
-    if not scratch:
-        return NO_MEMORY
-    cdef const uint8_t* src = source.start
-    cdef uint32_t content
-    if source.is_live:
-        content = kernel.copy_with_crc32c(src, block.size, scratch)
-        src, scratch = scratch, scratch + copy_size
-    else:
-        content = kernel.crc32c(0, src, block.size)
-    cdef uintptr_t start = <uintptr_t>source.start
-    cdef Upcoming upcoming = Upcoming(start + block.size, start + min(2 * block.size, source.size))
-    cdef Writer sink = open_block(block, stream_bound(block.size), dst)
-    sink.upcoming = &upcoming
-    block.type = BYTES
-    if method.layout.width and encode_elements(&sink, src, block.size, &method.layout, scratch):
-        block.type = ELEMENTS
-    elif not method.order:
-        encode_stream(&sink, src, block.size, scratch)
-    elif encode_contexts(&sink, src, block.size, method.order, scratch):
-        block.type = CONTEXTS
-    close_block(block, content, sink, dst)
-    return OK
+cdef void make_final(Block* block, uint8_t* dst) noexcept nogil:
+    """For a block that was parsed at `dst`. A CRC is linear, so only the header's share of the check changes."""
+    block.check ^= check_of(block, 0, 0)
+    dst[0] |= FINAL
+    block.is_final = True
+    block.check ^= check_of(block, 0, 0)
+    write_trailer(block, dst)
 
 
 cdef void wrap_description(const uint8_t* payload, Block* block, uint8_t* dst) noexcept nogil:

@@ -16,8 +16,10 @@ from huffpack.core.base.memory cimport (
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.base.status cimport BAD_INDEX, NO_ROOM, OK, Status, fail
 from huffpack.core.elements.format cimport ElementLayout
-from huffpack.core.frames cimport blocks, framing
-from huffpack.core.frames.blocks cimport Block, Input, Method
+from huffpack.core.frames cimport blocks, framing, writer
+from huffpack.core.frames.blocks cimport Block
+from huffpack.core.frames.writer cimport Input, Method
+from huffpack.core.matches.levels cimport MAX_LEVEL
 
 
 cdef enum:
@@ -30,7 +32,7 @@ FRAME_HEAD = head[:framing.HEAD_SIZE]
 
 def bound(size_t n):
     """The room that encoding n bytes needs."""
-    return framing.frame_bound(n)
+    return writer.frame_bound(n)
 
 
 cdef inline Input input_of(View view) noexcept:
@@ -44,13 +46,15 @@ cdef class Encoder:
     """
 
     cdef Method method
-    cdef readonly size_t block_size
+    cdef readonly size_t block_size  # the input must be cut at multiples of this, for the same bytes as in one call
 
-    def __cinit__(self, order=0, layout=None):
+    def __cinit__(self, order=0, layout=None, level=0):
         cdef ElementLayout* known = &self.method.layout
         if order not in (0, 1, 2):
             raise ValueError(f"order must be 0, 1 or 2, not {order!r}")
-        self.method.order = order
+        if level not in range(MAX_LEVEL + 1):
+            raise ValueError(f"level must be from 0 to {MAX_LEVEL}, not {level!r}")
+        self.method.order, self.method.level = order, level
         if layout is not None:
             known.width, known.mantissa, known.swapped, known.is_record, known.channels, known.row = layout
             if known.width == 1:
@@ -59,7 +63,7 @@ cdef class Encoder:
                 raise ValueError(f"no such elements: {layout!r}")
             if not 0 < known.channels < 256 or known.row >> 24:
                 raise ValueError(f"no such shape: {layout!r}")
-        self.block_size = blocks.block_size(&self.method)
+        self.block_size = writer.unit_size(&self.method)
 
     def frame(self, data, bytes note not None=b""):
         """All of `data` as one frame. `note` is a whole note block to put first."""
@@ -67,15 +71,15 @@ cdef class Encoder:
         cdef Input source = input_of(view)
         cdef const uint8_t* first = note
         cdef size_t written, first_length = len(note)
-        cdef Output output = Output.__new__(Output, first_length + framing.frame_bound(source.size))
+        cdef Output output = Output.__new__(Output, first_length + writer.frame_bound(source.size))
         cdef Workspace workspace = borrow_workspace()
         cdef Status status
         memcpy(output.start + framing.HEAD_SIZE, first, first_length)
         if source.size < WORTH_RELEASING_GIL:
-            status = framing.encode_frame(&workspace, &self.method, source, first_length, output.start, &written)
+            status = writer.encode_frame(&workspace, &self.method, source, first_length, output.start, &written)
         else:
             with nogil:
-                status = framing.encode_frame(&workspace, &self.method, source, first_length, output.start, &written)
+                status = writer.encode_frame(&workspace, &self.method, source, first_length, output.start, &written)
         return_workspace(workspace)
         if status != OK:
             fail(status, 0)
@@ -88,13 +92,13 @@ cdef class Encoder:
         """
         cdef View view = read_view(data), target = write_view(out)
         cdef Input source = input_of(view)
-        if target.size + framing.HEAD_SIZE < framing.frame_bound(source.size):
+        if target.size + framing.HEAD_SIZE < writer.frame_bound(source.size):
             fail(NO_ROOM, 0)
         cdef Workspace workspace = borrow_workspace()
         cdef size_t written
         cdef Status status
         with nogil:
-            status = framing.encode_blocks(&workspace, &self.method, source, position, target.start, &written)
+            status = writer.encode_blocks(&workspace, &self.method, source, position, target.start, &written)
         return_workspace(workspace)
         if status != OK:
             fail(status, 0)

@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.base.status cimport Status
-from huffpack.core.frames.blocks cimport Block, Input, Method
+from huffpack.core.frames.blocks cimport Block
 
 
 cdef enum:
@@ -41,12 +41,6 @@ cdef size_t index_bound(const Ledger* ledger) noexcept nogil
 cdef Status write_index(Ledger* ledger, uint8_t* dst, size_t* written) noexcept nogil
 cdef Status check_index(Ledger* ledger, const Block* index) noexcept nogil
 cdef void clear(Ledger* ledger) noexcept nogil
-
-cdef size_t frame_bound(size_t n) noexcept nogil
-cdef Status encode_blocks(Workspace* workspace, const Method* method, Input source, uint64_t position, uint8_t* dst,
-                          size_t* written) noexcept nogil
-cdef Status encode_frame(Workspace* workspace, const Method* method, Input source, size_t note_length, uint8_t* dst,
-                         size_t* written) noexcept nogil
 
 cdef Status next_block(Cursor* cursor, Block* block) noexcept nogil
 cdef Status scan_block(Cursor* cursor, Ledger* ledger, Block* block) noexcept nogil

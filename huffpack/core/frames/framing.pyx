@@ -1,4 +1,4 @@
-"""Frames: the one parser, the one writer and the index ("Frames" in docs/format.md).
+"""Frames: the one parser, and the index ("Frames" in docs/format.md).
 
 Reading takes two passes. A *scan* follows the headers, in order, and proves that no block is missing or out of place.
 *Decoding* then checks the contents of any run of scanned blocks, in any order and on any thread.
@@ -8,7 +8,7 @@ from libc.stdlib cimport free, realloc
 from libc.string cimport memcmp, memcpy, memset
 
 from huffpack.core.base.bits cimport load32, store32
-from huffpack.core.base.kernels cimport MARGIN, kernel
+from huffpack.core.base.kernels cimport kernel
 from huffpack.core.base.status cimport (
     BAD_HEADER,
     BAD_INDEX,
@@ -26,10 +26,7 @@ from huffpack.core.frames.blocks cimport (
     MAX_FRAMING,
     SHORT_INDEX,
     UNREAD,
-    block_bound,
-    block_size,
     decode_block,
-    encode_block,
     is_index,
     parse_block,
     wrap_description,
@@ -143,56 +140,6 @@ cdef Status check_index(Ledger* ledger, const Block* index) noexcept nogil:
 cdef void clear(Ledger* ledger) noexcept nogil:
     free(ledger.entries)
     memset(ledger, 0, sizeof(Ledger))
-
-
-cdef size_t frame_bound(size_t n) noexcept nogil:
-    """The room that encode_frame() or encode_blocks() needs for n bytes. The result is shorter."""
-    return HEAD_SIZE + block_bound(n) + n // 4096 + ENTRY_SIZE + MAX_FRAMING + MARGIN
-
-
-cdef Status encode_blocks(Workspace* workspace, const Method* method, Input source, uint64_t position, uint8_t* dst,
-                          size_t* written) noexcept nogil:
-    """Encodes the bytes from `position` of a frame on, as blocks that are not final."""
-    cdef Block block
-    cdef Status status
-    written[0] = 0
-    while source.size:
-        block.position, block.size, block.is_final = position, min(source.size, block_size(method)), False
-        status = encode_block(workspace, method, source, &block, dst + written[0])
-        if status != OK:
-            return status
-        source.start += block.size
-        source.size -= block.size
-        position += block.size
-        written[0] += block.length
-    return OK
-
-
-cdef Status encode_frame(Workspace* workspace, const Method* method, Input source, size_t note_length, uint8_t* dst,
-                         size_t* written) noexcept nogil:
-    """A note block of `note_length` bytes may already be in its place, after the head."""
-    cdef Block block
-    cdef Status status
-    write_head(dst)
-    if source.size < block_size(method) and not note_length:
-        block.position, block.size, block.is_final = 0, source.size, True
-        status = encode_block(workspace, method, source, &block, dst + HEAD_SIZE)
-        written[0] = HEAD_SIZE + block.length
-        return status
-
-    cdef Ledger ledger
-    memset(&ledger, 0, sizeof(Ledger))
-    cdef uint8_t* end = dst + HEAD_SIZE + note_length
-    status = encode_blocks(workspace, method, source, 0, end, written)
-    end += written[0]
-    cdef Cursor cursor = Cursor(dst + HEAD_SIZE, end, 0)
-    while status == OK and cursor.at < end:
-        status = scan_block(&cursor, &ledger, &block)
-    if status == OK:
-        status = write_index(&ledger, end, written)
-        written[0] += end - dst
-    clear(&ledger)
-    return status
 
 
 cdef Status next_block(Cursor* cursor, Block* block) noexcept nogil:

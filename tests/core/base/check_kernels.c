@@ -340,6 +340,8 @@ static void check_accumulate(void) {
     expect_differences(original, list, width, distance);
 }
 
+#include "check_matches.h"
+
 #define CHECK(primitive) {#primitive, check_##primitive}
 static const struct {
     const char *name;
@@ -348,6 +350,7 @@ static const struct {
     CHECK(crc32c), CHECK(copy_with_crc32c),
     CHECK(histogram), CHECK(map), CHECK(split), CHECK(sift), CHECK(pack), CHECK(count), CHECK(unpack),
     CHECK(merge), CHECK(spread), CHECK(cut), CHECK(join), CHECK(swap), CHECK(subtract), CHECK(accumulate),
+    CHECK(find_matches), CHECK(find_repeats), CHECK(fill_gaps), CHECK(write_sequences), CHECK(copy_sequences),
 };
 enum { CHECKS = sizeof checks / sizeof *checks };
 
