@@ -66,6 +66,12 @@ def row_dict(row: SymbolRow, weight_name: str = "weight") -> dict[str, Any]:
     return {**fields, weight_name: json_number(row.weight)}
 
 
+def row_records(rows: Sequence[SymbolRow], *, as_bytes: bool, weight_name: str = "weight") -> list[dict[str, Any]]:
+    """The rows for a spreadsheet, with each symbol's label in full."""
+    names = labels((row.symbol for row in rows), as_bytes=as_bytes)
+    return [{**row_dict(row, weight_name), "symbol": name} for row, name in zip(rows, names, strict=True)]
+
+
 def json_number(weight: Any) -> int | float:
     above, below = weight.as_integer_ratio()
     return int(above // below) if below == 1 or above // below >= 2**53 else float(above / below)

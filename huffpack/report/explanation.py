@@ -18,6 +18,7 @@ from huffpack.info.counting.numbering import Array
 from huffpack.report.codetable import (
     json_number,
     row_dict,
+    row_records,
     symbol_rows,
     symbol_table,
 )
@@ -190,6 +191,9 @@ class Explanation(Renderable):
             "blocks": [{"size": k, "average_length": length} for k, length in self.block_lengths.items()],
             "notes": list(self.notes),
         }
+
+    def records(self) -> list[dict[str, Any]]:
+        return row_records(self.rows, as_bytes=self.as_bytes)
 
     def blocks(self, top: int | None = TERMINAL_ROWS) -> list[Block]:
         title = f"Huffman code of {counted(len(self._code), 'symbol')}"

@@ -1,6 +1,7 @@
 """Several reports in one table."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from huffpack.report.render.document import Block, Heading, Table, counted, to_text
 from huffpack.report.render.figures import Picture
@@ -30,6 +31,16 @@ class Overview(Renderable):
 
         detailed = self.reports if len(self.reports) <= _MAX_DETAILED else ()
         return page([(shown.page_blocks(), shown.pictures()) for shown in (self, *detailed)])
+
+    def records(self) -> list[dict[str, Any]]:
+        records = []
+        for name, report in zip(self._names, self.reports, strict=True):
+            record = {key: value for key, value in report.to_dict().items() if not isinstance(value, list | dict)}
+            record |= {"name": name} | {f"H{estimate.order}": estimate.entropy for estimate in report.contexts}
+            if other := report.comparison:
+                record |= {"cross_entropy": other.cross_entropy, "kl_divergence": other.kl_divergence}
+            records.append(record)
+        return records
 
     def blocks(self, top: int | None = 0) -> list[Block]:
         blocks: list[Block] = [Heading(f"{counted(len(self.reports), 'file')}, in bits/{self._unit}"), self._table()]

@@ -78,6 +78,13 @@ class PerplexityReport(Renderable):
             "models": [score.to_dict() for score in self.scores],
         }
 
+    def records(self) -> list[dict[str, Any]]:
+        records = [score.to_dict() for score in self.scores]
+        for record in records:
+            del record["fallback_orders"]
+            record |= record.pop("against_previous") or {}
+        return records
+
     def blocks(self) -> list[Block]:
         header = ["", "perplexity", "known only", "bits/token", "saved", "95 % interval", ""]
         return [

@@ -184,6 +184,9 @@ class Profile(Renderable):
             "entropies": self.entropies.round(4).tolist(),
         }
 
+    def records(self) -> list[dict[str, Any]]:
+        return [region._asdict() for region in self.regions]
+
     def to_text(self, top: int | None = TERMINAL_REGIONS, width: int = 64) -> str:
         """What the command prints: a sparkline of `width` characters, and the `top` largest regions; None for all."""
         return to_text(self.blocks(top, width))

@@ -150,6 +150,14 @@ class Report(CodeStats, Renderable):
             result["table"] = [row_dict(row, "count") for row in self.rows(top)]
         return result
 
+    def records(self) -> list[dict[str, Any]]:
+        """A row for each symbol; of a model file, for each tensor."""
+        from huffpack.report.codetable import row_records
+
+        if self.tensors and self.symbols == "bytes":
+            return [row.to_dict() for row in self.tensors]
+        return row_records(self.rows(), as_bytes=self.symbols == "bytes", weight_name="count")
+
     def to_text(self, top: int | None = 0) -> str:
         """What the command prints, with a table of the `top` commonest symbols; None for all."""
         return to_text(self.blocks(top))

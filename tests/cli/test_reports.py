@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import os
@@ -76,12 +77,38 @@ def test_pictures_and_pages(run):
     assert "random-like" in Path("p.html").read_text("utf-8")
 
 
+def test_a_pdf_has_no_bitmap_font_and_is_the_same_each_time(run):
+    run("code w.csv --plot a.pdf")
+    run("code w.csv --plot b.pdf")
+    pdf = Path("a.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf
+    assert pdf == Path("b.pdf").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("line", "column", "cells"),
+    [
+        ("code é=2 b=1 c=1 --top 1", "symbol", ["é", "b", "c"]),
+        ("code w.csv", "codeword", ["0", "10", "11"]),
+        ("analyze --json t", "count", ["2", "1", "1"]),
+        ("analyze a.txt b.bin", "name", ["a.txt", "b.bin"]),
+        ("profile b.bin", "label", ["random-like"]),
+        ("perplexity a.txt --test a.txt --order 2", "name", ["uniform", "unigram", "2-gram"]),
+    ],
+)
+def test_csv(run, line, column, cells):
+    Path("t").write_text("abac")
+    run(f"{line} --csv out.csv")
+    assert [row[column] for row in csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())] == cells
+
+
 @pytest.mark.parametrize(
     "line",
     [
         "analyze w.csv -f --html ./w.csv",
         "analyze a.txt --against w.csv -f --html w.csv",
         "code w.csv -f --html w.csv",
+        "code w.csv -f --csv w.csv",
         "code --text-file w.csv -f --html w.csv",
         "profile w.csv -f --html w.csv",
         "analyze a.txt --html w.csv",

@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
             report = report.against(other)
         if args.json:
             reporting.emit_json(report.to_dict(args.top))
-        if not args.json or args.plot or args.html:
+        if not args.json or reporting.saves_files(args):
             reports.append(report)
     if reports:
         result = Overview(reports) if len(paths) > 1 else reports[0]

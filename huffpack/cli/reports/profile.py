@@ -44,8 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     paths = reporting.default_inputs(args.files)
-    if len(paths) > 1 and (args.plot or args.html):
-        raise argparse.ArgumentError(None, "--plot and --html take one file at a time")
+    if len(paths) > 1 and reporting.saves_files(args):
+        raise argparse.ArgumentError(None, "--plot, --html and --csv take one file at a time")
     reporting.check_outputs(args, paths)
     width = max(16, shutil.get_terminal_size().columns - 4)
     status, gap = 0, ""

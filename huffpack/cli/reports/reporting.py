@@ -21,6 +21,7 @@ from huffpack.report.render.jsontext import json_line
 from huffpack.report.render.renderable import Renderable
 
 STDIN = STANDARD
+_SAVED = ("plot", "html", "csv")  # the options that name a file to write
 
 # Loading numpy, which comes after this module if at all, takes most of their time on all but huge files. No report uses
 # BLAS, whose idle threads would spin on the cores that count. And the collector would search numpy's objects many times
@@ -48,7 +49,7 @@ def positive(text: str) -> int:
 
 def _picture_path(path: str) -> str:
     if _picture_format(path) not in figures.FORMATS:
-        raise argparse.ArgumentTypeError(f"{path!r} must end in .png or .svg")
+        raise argparse.ArgumentTypeError(f"{path!r} must end in .pdf, .png or .svg")
     return path
 
 
@@ -61,14 +62,15 @@ def add_encoding_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_output_options(parser: argparse.ArgumentParser, *, pictures: Sequence[str] = ()) -> None:
-    """--json, --plot, --html and -f. With the names of `pictures`, also --picture."""
+    """--json, --plot, --html, --csv and -f. With the names of `pictures`, also --picture."""
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print JSON, one object a line; infinity is null")
-    group.add_argument("--plot", metavar="FILE", type=_picture_path, help="save the pictures as .png or .svg")
+    group.add_argument("--plot", metavar="FILE", type=_picture_path, help="save the pictures as .pdf, .png or .svg")
     if pictures:
         choice = f"plot only this one; may be repeated: {', '.join(pictures)}"
         group.add_argument("--picture", action="append", choices=pictures, metavar="NAME", help=choice)
     group.add_argument("--html", metavar="FILE", help="save a self-contained page with tables and pictures")
+    group.add_argument("--csv", metavar="FILE", help="save the main table, with all its rows, for a spreadsheet")
     group.add_argument("-f", "--force", action="store_true", help="overwrite a saved file that exists")
     parser.set_defaults(picture=None)
 
@@ -76,9 +78,9 @@ def add_output_options(parser: argparse.ArgumentParser, *, pictures: Sequence[st
 def check_outputs(args: argparse.Namespace, inputs: Iterable[str], more: Sequence[str] = ()) -> None:
     """Fails before the work if an output could not be saved, or would replace another or one of the `inputs`.
 
-    The outputs are the files of --plot, --html and the options named in `more`.
+    The outputs are the files of `add_output_options`, and of the options named in `more`.
     """
-    outputs = {option: path for option in ("plot", "html", *more) if (path := getattr(args, option)) is not None}
+    outputs = {option: path for option in (*_SAVED, *more) if (path := getattr(args, option)) is not None}
     if args.picture and not args.plot:
         raise argparse.ArgumentError(None, "--picture needs --plot")
     claimed: dict[str, str] = {}
@@ -99,17 +101,25 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[str], more: Sequenc
             raise FileNotFoundError(errno.ENOENT, "no such folder", os.path.dirname(path))
 
 
+def saves_files(args: argparse.Namespace) -> bool:
+    return any(getattr(args, option) for option in _SAVED)
+
+
 def write_outputs(args: argparse.Namespace, result: Renderable) -> None:
-    """Saves what --html and --plot ask for. `check_outputs` must have passed."""
-    if args.html:
-        page = result.to_html().encode()
-        with OutputFile(args.html, force=args.force) as output:
-            output.file.write(page)
+    """Saves the files that the options ask for, once all are made. `check_outputs` must have passed."""
+    contents = {}
     if args.plot:
         picture = io.BytesIO()
         figures.save(figures.choose(result.pictures(), args.picture or ()), picture, _picture_format(args.plot))
-        with OutputFile(args.plot, force=args.force) as output:
-            output.file.write(picture.getbuffer())
+        contents[args.plot] = picture.getvalue()
+    if args.html:
+        contents[args.html] = result.to_html().encode()
+    if args.csv:
+        table = result.to_csv()
+        contents[args.csv] = table.encode("ascii" if table.isascii() else "utf-8-sig")  # Excel needs the mark
+    for path, content in contents.items():
+        with OutputFile(path, force=args.force) as output:
+            output.file.write(content)
 
 
 def emit(text: str) -> None:

@@ -31,10 +31,11 @@ def bounds(stats: CodeStats, unit: str, others: Mapping[str, float]) -> Picture:
             ("uniform, log2 n", stats.max_entropy, GREY),
         ]
         names, values, colours = zip(*bars, strict=True)
-        backing = {"facecolor": "white", "linewidth": 0, "pad": 1}  # the line of H may pass behind a figure
-        axes.bar_label(axes.barh(names, values, 0.62, color=colours), fmt="%.3f", padding=4, bbox=backing)
+        axes.barh(names, values, 0.62, color=colours)
+        for row, value in enumerate(values):  # in a column past the longest bar, where the line of H never runs
+            axes.text(1, row, f"{value:.3f}", transform=axes.get_yaxis_transform(), ha="right", va="center")
         axes.axvline(stats.entropy, color=INK, linewidth=0.8, linestyle=":")
-        axes.set(xlabel=f"bits/{unit}", xlim=(0, 1.16 * max(values)))
+        axes.set(xlabel=f"bits/{unit}", xlim=(0, 1.2 * max(values)))
         axes.invert_yaxis()
         axes.tick_params(axis="y", length=0)
 

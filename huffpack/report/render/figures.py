@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.loading import require
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMATS = ("png", "svg")
+FORMATS = ("png", "svg", "pdf")
 
 # From Masataka Okabe and Kei Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#e69f00", "#009e73", "#8a8f98"
@@ -22,6 +22,9 @@ _FONT = "DejaVu Sans"  # comes with matplotlib
 _DPI = 130
 _MAX_PIXELS = 8000  # along either side
 _ROW_INCHES = 13.0  # pictures stand side by side while they fit in this
+
+# Without a date, the same picture gives the same bytes.
+_METADATA = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a symbol such as $x$ is no formula
@@ -37,6 +40,7 @@ _STYLE: dict[Any, Any] = {
     "axes.formatter.use_mathtext": False,
     "grid.color": "#e6e8eb",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # TrueType, since publishers refuse the default, Type 3
     "svg.fonttype": "none",  # text stays text, to search and to select
     "svg.hashsalt": "huffpack",  # the same picture gives the same bytes
 }
@@ -75,8 +79,7 @@ def _style() -> Iterator[None]:
 
 def figure(pictures: Sequence[Picture]) -> "Figure":
     """The pictures in one figure, in rows."""
-    if not pictures:
-        raise ValueError("there is nothing to draw: the input is empty")
+    _refuse_nothing(pictures)
     rows: list[list[Picture]] = []
     for picture in pictures:
         if not rows or sum(other.size[0] for other in (*rows[-1], picture)) > _ROW_INCHES:
@@ -85,8 +88,6 @@ def figure(pictures: Sequence[Picture]) -> "Figure":
     heights = [max(picture.size[1] for picture in row) for row in rows]
     breadth = max(sum(picture.size[0] for picture in row) for row in rows)
     with _style():
-        from matplotlib.text import Text
-
         from huffpack.report.render.notebook import NotebookFigure
 
         whole = NotebookFigure((breadth, sum(heights)), dpi=min(_DPI, _MAX_PIXELS / max(breadth, sum(heights))))
@@ -96,20 +97,56 @@ def figure(pictures: Sequence[Picture]) -> "Figure":
         ):
             panels = strip.subplots(1, len(row), squeeze=False, width_ratios=[picture.size[0] for picture in row])
             for picture, axes in zip(row, panels.flat, strict=True):
-                axes.set_title(drawable(picture.caption))
-                picture.draw(axes)
-        for text in whole.findobj(Text):
-            if not text.get_text().isascii():
-                families = dict.fromkeys([_FONT, *map(_family_with, text.get_text())])
-                text.set_fontfamily([*filter(None, families), "sans-serif"])
+                _draw(picture, axes)
     return whole
 
 
-def save(pictures: Sequence[Picture], file: IO[bytes], file_format: str) -> None:
-    """Writes the pictures as one PNG or SVG."""
+def each_axes(given: "Axes | Iterable[Axes]") -> "list[Axes]":
+    """One Axes, a list of them, or an array as `pyplot.subplots` makes it."""
+    require_matplotlib()
+    import numpy as np
+    from matplotlib.axes import Axes
+
+    panels = list(np.array(given, object).flat)
+    if not panels or not all(isinstance(axes, Axes) for axes in panels):
+        raise TypeError(f"`ax` must be a matplotlib Axes, or a list of them, not {type(given).__name__}")
+    return panels
+
+
+def draw_on(pictures: Sequence[Picture], panels: "Sequence[Axes]") -> "Figure":
+    """Draws each picture on one of the caller's axes, and returns their figure."""
+    _refuse_nothing(pictures)
+    if len(pictures) != len(panels):
+        names = ", ".join(picture.name for picture in pictures)
+        raise ValueError(f"`ax` needs one Axes for each picture ({names}), but has {len(panels)}")
     with _style():
-        metadata = {"Date": None, "Creator": None} if file_format == "svg" else None
-        figure(pictures).savefig(file, format=file_format, dpi="figure", metadata=metadata)
+        for picture, axes in zip(pictures, panels, strict=True):
+            _draw(picture, axes)
+    return panels[0].figure.figure  # the first may be a subfigure
+
+
+def _refuse_nothing(pictures: Sequence[Picture]) -> None:
+    if not pictures:
+        raise ValueError("there is nothing to draw: the input is empty")
+
+
+def _draw(picture: Picture, axes: "Axes") -> None:
+    from matplotlib.text import Text
+
+    axes.set_title(drawable(picture.caption))
+    picture.draw(axes)
+    for text in axes.findobj(Text):
+        if content := text.get_text():  # a caller's axes made their title and first ticks under other settings
+            text.set(parse_math=False, usetex=False)
+        if not content.isascii():
+            families = dict.fromkeys([_FONT, *map(_family_with, content)])
+            text.set_fontfamily([*filter(None, families), "sans-serif"])
+
+
+def save(pictures: Sequence[Picture], file: IO[bytes], file_format: str) -> None:
+    """Writes the pictures as one PNG, SVG or PDF."""
+    with _style():
+        figure(pictures).savefig(file, format=file_format, dpi="figure", metadata=_METADATA.get(file_format))
 
 
 def drawable(text: str) -> str:

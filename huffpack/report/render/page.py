@@ -2,7 +2,8 @@
 
 import base64
 import io
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from importlib import resources
 
 from huffpack.report.render import figures
@@ -39,12 +40,19 @@ def page(sections: Sequence[Section]) -> str:
 
 
 def _section(blocks: Sequence[Block], pictures: Sequence[figures.Picture]) -> str:
-    details = next((i for i, block in enumerate(blocks) if i and isinstance(block, Heading)), len(blocks))
+    starts = [i for i, block in enumerate(blocks) if isinstance(block, Heading)]
+    (title, *summary), *details = (blocks[start:stop] for start, stop in itertools.pairwise([*starts, len(blocks)]))
     try:
         gallery = '<div class="pictures">\n' + "\n".join(map(_image, pictures)) + "\n</div>"
     except ImportError as error:
         gallery = to_html([Paragraph(f"This page has no pictures: {error}")])
-    return f"<section>\n{to_html(blocks[:details])}\n{gallery}\n{to_html(blocks[details:])}\n</section>"
+    parts = [to_html([title]), _side_by_side([block] for block in summary), gallery, _side_by_side(details)]
+    return "\n".join(["<section>", *parts, "</section>"])
+
+
+def _side_by_side(groups: Iterable[Sequence[Block]]) -> str:
+    """As many groups stand in a row as there is room for."""
+    return "\n".join(['<div class="parts">', *map(to_html, groups), "</div>"])
 
 
 def _image(picture: figures.Picture) -> str:

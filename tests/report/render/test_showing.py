@@ -1,6 +1,7 @@
 """Users' symbols stay text in the terminal, in pictures and on pages."""
 
 import base64
+import csv
 import dataclasses
 import io
 import sys
@@ -11,6 +12,7 @@ import matplotlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 from huffpack import Code, analyze
 from huffpack.report import Overview, explain, profile
@@ -152,3 +154,43 @@ def test_without_matplotlib(monkeypatch):
     page = analyze(b"abc").to_html()
     assert "<table>" in page
     assert "huffpack[plot]" in page
+
+
+def test_plot_draws_on_the_callers_axes():
+    whole = Figure()
+    panels = whole.subplots(2, 2)
+    result = explain(WEIGHTS)
+    assert result.plot("lengths", ax=panels[0, 0]) is whole
+    assert result.plot(ax=panels[1]) is whole
+    titles = [axes.get_title("left") for axes in whole.axes]
+    assert titles == ["Each codeword against its ideal length", "", "Huffman tree", "Code length against entropy"]
+    whole.savefig(io.BytesIO())
+    with pytest.raises(ValueError, match=r"each picture \(tree, bounds\), but has 1"):
+        result.plot("tree", "bounds", ax=panels[0, 1])
+    with pytest.raises(TypeError, match="not Figure"):
+        result.plot(ax=whole)
+
+
+def test_a_name_is_no_formula_on_the_callers_axes():
+    report = dataclasses.replace(analyze(b"abc"), name=r"$\frac{$")
+    whole = Overview([report]).plot(ax=Figure().subplots())
+    whole.savefig(io.BytesIO())
+    assert whole.axes[0].get_yticklabels()[0].get_text() == report.name
+
+
+def test_the_line_of_the_entropy_crosses_no_figure():
+    whole = analyze(bytes(range(64)) * 50 + prose(9000)).plot("bounds")
+    whole.draw_without_rendering()
+    (axes,) = whole.axes
+    assert min(text.get_window_extent().x0 for text in axes.texts) > axes.lines[0].get_window_extent().x1
+
+
+def test_csv_has_no_formula_and_keeps_symbols_apart():
+    symbols = ["=1+1", "'=1+1", "+a", "-", "@x", " =1", "\t=1", "a,b", '"', "a=1"]
+    rows = list(csv.DictReader(io.StringIO(explain(dict.fromkeys(symbols, 1)).to_csv())))
+    assert {row["symbol"] for row in rows} == {
+        *("'=1+1", "''=1+1", "'+a", "'-", "'@x", "'' =1'", r"'\t=1'", "a,b", '"', "a=1")
+    }
+    assert [float(row["probability"]) for row in rows] == [0.1] * 10
+    report = dataclasses.replace(analyze(b"abc"), name="=cmd|x")
+    assert Overview([report]).to_csv().splitlines()[1].startswith('"\'=cmd|x",')
