@@ -1,8 +1,10 @@
 """Counting and measures against numpy, scipy and scikit-learn, and how they scale."""
 
 from collections import Counter
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
 from sklearn.metrics import mutual_info_score
@@ -10,12 +12,14 @@ from sklearn.metrics import mutual_info_score
 from benchmarks.scaling import cost
 from huffpack import (
     NgramCounter,
+    conditional_mutual_information,
     context_entropies,
     context_entropy,
     counts,
     entropy,
     kl_divergence,
     mutual_information,
+    mutual_information_matrix,
 )
 from tests.samples import prose
 
@@ -61,6 +65,50 @@ def test_mutual_information(compare, text):
     x, y = np.frombuffer(text, np.uint8, 2_000_000), np.frombuffer(text, np.uint8, 2_000_000, 1)
     peers = {"scikit-learn": lambda: mutual_info_score(x, y)}
     compare("`mutual_information` of 2 million pairs", lambda: mutual_information(counts(x, y)), peers, rounds=5)
+
+
+def related_columns(width, rows, values):
+    """Columns of integers, each of which copies the one before it in half of its rows."""
+    rng = np.random.default_rng(0)
+    columns = [rng.integers(values, size=rows)]
+    for _ in range(width - 1):
+        columns.append(np.where(rng.random(rows) < 0.5, columns[-1], rng.integers(values, size=rows)))
+    return columns
+
+
+@pytest.mark.parametrize(("values", "corrected"), [(10, False), (10, True), (2000, False)])
+def test_matrix(race, record, values, corrected):
+    """The loop would take many seconds, so it is timed on every 29th of the 435 pairs."""
+    frame = pd.DataFrame(dict(enumerate(related_columns(30, 200_000, values))))
+    pairs = list(combinations(frame, 2))[::29]
+    peers = {"scikit-learn": lambda: [mutual_info_score(frame[x], frame[y]) for x, y in pairs]}
+    ratio = 29 * race(lambda: mutual_information_matrix(frame, corrected=corrected), peers).ratio
+    case = f"`mutual_information_matrix`{', corrected,' * corrected} of 30 × 200,000 with {values:,} values each"
+    record("measures", f"{case}, against a loop over `mutual_info_score`", {"ratio": ratio})
+
+
+@pytest.mark.parametrize("values", [10, 100, 1000])
+def test_conditional_mutual_information(compare, values):
+    frame = pd.DataFrame(dict(zip("xyz", related_columns(3, 2_000_000, values), strict=True)))
+
+    def with_pandas():
+        xz, yz, z, xyz = (
+            scipy.stats.entropy(frame.value_counts(list(key)), base=2) for key in ["xz", "yz", "z", "xyz"]
+        )
+        return xz + yz - z - xyz
+
+    def ours():
+        return conditional_mutual_information(counts(frame))
+
+    case = f"`conditional_mutual_information` of 2 million triples of {values:,} values each"
+    compare(case, ours, {"`value_counts` and scipy": with_pandas})
+    assert ours() == pytest.approx(with_pandas())
+
+
+def test_divergence_along_an_axis(compare):
+    p, q = np.random.default_rng(0).random((2, 10_000, 100))
+    peers = {"scipy": lambda: scipy.stats.entropy(p, q, base=2, axis=1)}
+    compare("`kl_divergence` of 10,000 rows of 100", lambda: kl_divergence(p, q, axis=1), peers)
 
 
 @pytest.mark.parametrize("weights", [[0.1, 0.2, 0.7], np.random.default_rng(0).random(10**6)], ids=len)

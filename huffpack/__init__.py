@@ -28,9 +28,11 @@ _NAMES = {
     "info.language.evaluation": "Evaluation",
     "info.language.model": "NgramModel SmoothingWarning",
     "info.measures.continuous": "differential_entropy entropy_power gaussian_entropy",
-    "info.measures.discrete": """conditional_entropy cross_entropy distribution_perplexity entropy joint_entropy
-        js_divergence kl_divergence mutual_information perplexity surprisal""",
+    "info.measures.discrete": "distribution_perplexity entropy perplexity renyi_entropy surprisal",
+    "info.measures.divergences": "cross_entropy js_divergence kl_divergence",
     "info.measures.estimates": "Estimate estimate_entropy",
+    "info.measures.matrix": "mutual_information_matrix",
+    "info.measures.tables": "conditional_entropy conditional_mutual_information joint_entropy mutual_information",
     "info.sequences.context": """context_entropies context_entropy entropy_rate vocabulary_entropy
         vocabulary_perplexity""",
     "info.sequences.counter": "NgramCounter",

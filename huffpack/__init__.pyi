@@ -22,19 +22,16 @@ from huffpack.info.counting.tally import Counts
 from huffpack.info.language.evaluation import Evaluation
 from huffpack.info.language.model import NgramModel, SmoothingWarning
 from huffpack.info.measures.continuous import differential_entropy, entropy_power, gaussian_entropy
-from huffpack.info.measures.discrete import (
-    conditional_entropy,
-    cross_entropy,
-    distribution_perplexity,
-    entropy,
-    joint_entropy,
-    js_divergence,
-    kl_divergence,
-    mutual_information,
-    perplexity,
-    surprisal,
-)
+from huffpack.info.measures.discrete import distribution_perplexity, entropy, perplexity, renyi_entropy, surprisal
+from huffpack.info.measures.divergences import cross_entropy, js_divergence, kl_divergence
 from huffpack.info.measures.estimates import Estimate, estimate_entropy
+from huffpack.info.measures.matrix import mutual_information_matrix
+from huffpack.info.measures.tables import (
+    conditional_entropy,
+    conditional_mutual_information,
+    joint_entropy,
+    mutual_information,
+)
 from huffpack.info.sequences.context import (
     context_entropies,
     context_entropy,
@@ -73,6 +70,7 @@ __all__ = [
     "compress_array",
     "compress_file",
     "conditional_entropy",
+    "conditional_mutual_information",
     "context_entropies",
     "context_entropy",
     "counts",
@@ -93,9 +91,11 @@ __all__ = [
     "js_divergence",
     "kl_divergence",
     "mutual_information",
+    "mutual_information_matrix",
     "open",
     "open_tensors",
     "perplexity",
+    "renyi_entropy",
     "surprisal",
     "vocabulary_entropy",
     "vocabulary_perplexity",

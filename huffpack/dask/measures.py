@@ -37,17 +37,24 @@ _STARTS = {"chars": re.compile(rb"[^\x80-\xbf]"), "words": re.compile(rb"\s")}
 """UTF-8 can be cut before these bytes without cutting a symbol."""
 
 
-def counts(collection: Any, y: Any = None, *, scheduler: Any = None) -> Counts:
-    """What `huffpack.counts` gives for the items of a Dask array, bag or series. With `y`, for pairs of two arrays."""
+def counts(collection: Any, y: Any = None, *more: Any, scheduler: Any = None) -> Counts:
+    """What `huffpack.counts` gives for the items of a Dask array, bag or series, or for the rows of a Dask DataFrame.
+
+    Several arrays of one shape give the counts of the tuples (x[i], y[i], ...).
+    """
     if not hasattr(collection, "to_delayed"):
         raise TypeError(f"expected a Dask array or bag, not {type(collection).__name__}; use huffpack.counts()")
     columns = [collection]
-    if y is not None:
-        if not (hasattr(collection, "rechunk") and hasattr(y, "rechunk")):
-            raise TypeError("pairs are counted from two Dask arrays; for bags, count dask.bag.zip(x, y)")
-        if collection.shape != y.shape:
-            raise ValueError(f"x and y must have one known shape, but have {collection.shape} and {y.shape}")
-        columns.append(y.rechunk(collection.chunks))
+    for other in [y, *more] if y is not None or more else []:
+        if not (hasattr(collection, "rechunk") and hasattr(other, "rechunk")):
+            raise TypeError(
+                "tuples are counted from Dask arrays; for bags, count dask.bag.zip(x, y), and for the columns of a "
+                "DataFrame, count df[['x', 'y']]"
+            )
+        if collection.shape != other.shape:
+            names = "the columns" if more else "x and y"
+            raise ValueError(f"{names} must have one known shape, but have {collection.shape} and {other.shape}")
+        columns.append(other.rechunk(collection.chunks))
     parts = [found.ravel() if isinstance(found := column.to_delayed(), np.ndarray) else found for column in columns]
     tasks = [task(observations.counts, *chunks) for chunks in zip(*parts, strict=True)]
     total: Counts = run_sum(tasks, scheduler) if tasks else Counts()

@@ -109,7 +109,7 @@ class Report(CodeStats, Renderable):
         """This report, with a `comparison`: what the statistics of another report, or other counts, would cost here."""
         from huffpack.codes.code import Code
         from huffpack.info.counting.tally import Counts
-        from huffpack.info.measures.discrete import cross_entropy, kl_divergence
+        from huffpack.info.measures.divergences import cross_entropy, kl_divergence
 
         if isinstance(other, Report) and other.symbols != self.symbols:
             raise ValueError(f"a report on {self.symbols} cannot be compared with one on {other.symbols}")

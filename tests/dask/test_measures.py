@@ -44,6 +44,10 @@ def test_counts_of_unknown_chunks_and_of_pairs():
     assert huffpack.dask.counts(ids, da.from_array(IDS[::-1] % 3, chunks=40)) == huffpack.counts(IDS, IDS[::-1] % 3)
     with pytest.raises(ValueError, match="shape"):
         huffpack.dask.counts(ids, ids.T)
+    columns = [IDS, IDS % 3, IDS > 100, IDS / 2]
+    assert huffpack.dask.counts(*(da.from_array(each, chunks=40) for each in columns)) == huffpack.counts(*columns)
+    with pytest.raises(ValueError, match="the columns must have one known shape"):
+        huffpack.dask.counts(ids, ids, ids.T)
     with pytest.raises(TypeError, match=r"huffpack\.counts"):
         huffpack.dask.counts(IDS)
 
@@ -53,6 +57,15 @@ def test_counts_of_bags(items):
     bag = db.from_sequence(items, npartitions=12).filter(lambda item: item != "a")
     expected = huffpack.counts(item for item in items if item != "a")
     assert list(huffpack.dask.counts(bag, scheduler="sync").items()) == list(expected.items())
+
+
+def test_counts_of_the_rows_of_a_frame():
+    pytest.importorskip("pyarrow")
+    import dask.dataframe
+    import pandas as pd
+
+    frame = pd.DataFrame({"id": IDS.ravel() % 7, "kind": np.where(IDS.ravel() % 2, "a", "b"), "big": IDS.ravel() > 99})
+    assert huffpack.dask.counts(dask.dataframe.from_pandas(frame, npartitions=3)) == huffpack.counts(frame)
 
 
 def test_counts_with_nan_survive_the_trip_from_a_worker():

@@ -1,6 +1,6 @@
 """What the labels of pandas objects mean: which items belong together, and whether a frame is a table of weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,37 @@ def on_all_labels(p: Any, q: Any) -> tuple[Any, Any]:
             refuse_margins(q)
             p, q = p.align(q, fill_value=0)
     return p, q
+
+
+def on_labels_along(p: Any, q: Any, axis: int | tuple[int, ...]) -> tuple[Any, Any]:
+    """Readies a DataFrame of distributions along an axis, and what it is compared with. Their order stays the frame's.
+
+    The other may be a DataFrame, or one distribution as a Series or a mapping. An array pairs by position.
+    """
+    if not (is_labelled(p) and p.ndim == 2):
+        q, p = on_labels_along(q, p, axis)
+        return p, q
+    summed = set(np.arange(2)[np.array(axis)].flat)
+    if len(summed) != 1 or not (is_labelled(q) or isinstance(q, Mapping)):
+        return on_all_labels(p, q)
+    (along,) = map(int, summed)
+    refuse_margins(p)
+    if isinstance(q, Mapping):
+        import pandas
+
+        q = pandas.Series(dict(q))
+    if q.ndim == 1:
+        q = q.to_frame() if along == 0 else q.to_frame().T
+    else:
+        refuse_margins(q)
+        if p.shape[1 - along] != q.shape[1 - along]:
+            raise ValueError(f"p and q must hold as many distributions, but have shapes {p.shape} and {q.shape}")
+        p, q = paired_by_label([p, q], 1 - along)
+    if not p.axes[along].equals(q.axes[along]):
+        _refuse_repeats(p.axes[along], q.axes[along])
+        symbols = p.axes[along].union(q.axes[along], sort=False)
+        p, q = (each.reindex(symbols, axis=along, fill_value=0) for each in (p, q))
+    return p.to_numpy(), q.to_numpy()
 
 
 def _refuse_repeats(*axes: Any) -> None:

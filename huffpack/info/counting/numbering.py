@@ -39,6 +39,11 @@ def is_series(given: Any) -> bool:
     return hasattr(given, "keys") and getattr(given, "ndim", None) == 1
 
 
+def is_categorical(given: Any) -> bool:
+    """Whether it is a pandas Categorical, or a Series or an Index of one."""
+    return hasattr(dtype := getattr(given, "dtype", None), "categories") and hasattr(dtype, "ordered")
+
+
 def is_frame(given: Any) -> bool:
     """Whether it is a table of named columns, as pandas, polars and pyarrow have them."""
     return hasattr(given, "columns") and len(getattr(given, "shape", ())) == 2

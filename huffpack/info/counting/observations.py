@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from huffpack.info.counting.grids import count_in_grid
 from huffpack.info.counting.labels import paired_by_label
-from huffpack.info.counting.loops import byte_counts, count_byte_pairs, count_range, count_short, count_windows
+from huffpack.info.counting.loops import byte_counts, count_range, count_short, count_windows
 from huffpack.info.counting.numbering import (
     Alphabet,
     Array,
@@ -20,6 +21,7 @@ from huffpack.info.counting.numbering import (
     code_points,
     count_numbers,
     frame_columns,
+    is_categorical,
     is_frame,
     is_masked,
     objects,
@@ -45,7 +47,7 @@ def counts(x: Observations, y: Observations | None = None, *more: Observations) 
         return _count_characters(x)
     if is_frame(x) and len(columns := frame_columns(x)) > 1:
         return _count_tuples(columns)
-    if hasattr(getattr(x, "dtype", None), "categories"):
+    if is_categorical(x):
         return _count_categories(getattr(x, "array", x))
     values = as_array(x)
     if values is not None and values.dtype.kind in "biu":
@@ -128,10 +130,8 @@ def _count_tuples(columns: list[Any]) -> Counts:
     """Numbers the pairs of the first two columns, then the pairs of those numbers with the third, and so on."""
     names = "x and y" if len(columns) == 2 else "the columns"
     columns = _flat_columns(columns, names)
-    if len(columns) == 2 and all(isinstance(column, np.ndarray) for column in columns):
-        x_bytes = _as_bytes(columns[0])
-        if x_bytes is not None and (y_bytes := _as_bytes(columns[1])) is not None:
-            return _count_byte_pairs(x_bytes, y_bytes)
+    if (found := count_in_grid(columns)) is not None:
+        return found
     alphabets, tables = [Alphabet() for _ in columns], [PairTable() for _ in columns[1:]]
     for pieces in zip_longest(*map(batches, columns), fillvalue=""):
         lengths = list(map(len, pieces))
@@ -157,7 +157,7 @@ def _flat_columns(columns: list[Any], names: str) -> list[Any]:
     if len(set(shapes)) > 1:
         raise ValueError(f"{names} must have one shape, but have {' and '.join(map(str, shapes))}")
     masks = [np.ma.getmaskarray(column).ravel() for column in columns if is_masked(column)]
-    arrays = [as_array(np.asarray(column) if is_masked(column) else column) for column in columns]
+    arrays = list(map(_flat, columns))
     if masks:
         arrays = [objects(column) if values is None else values for column, values in zip(columns, arrays, strict=True)]
     lengths = [len(values) for values in arrays if values is not None]
@@ -167,21 +167,8 @@ def _flat_columns(columns: list[Any], names: str) -> list[Any]:
     return [column if values is None else values[kept] for column, values in zip(columns, arrays, strict=True)]
 
 
-def _as_bytes(values: Array) -> Array | None:
-    """Integers that all lie in 0..255, such as class labels, as uint8."""
-    if values.dtype == np.uint8:
-        return values
-    if values.dtype.kind in "iu" and 0 <= np.bitwise_or.reduce(values) < 256:
-        return values.astype(np.uint8)
-    return None
-
-
-def _count_byte_pairs(x: Array, y: Array) -> Counts:
-    total = Counts()
-    byte_values = np.arange(256)
-    for start in range(0, len(x), 16 * STRETCH):
-        tally = np.zeros(1 << 16, np.uint32)
-        count_byte_pairs(x[start : start + 16 * STRETCH], y[start : start + 16 * STRETCH], tally)
-        cells = np.flatnonzero(tally > 0)
-        total += JointCounts([byte_values, byte_values], [cells >> 8, cells & 255], tally[cells])
-    return total
+def _flat(column: Any) -> Any:
+    """A Categorical stays one, since its codes are quicker to count than its items."""
+    if is_categorical(column):
+        return getattr(column, "array", column)
+    return as_array(np.asarray(column) if is_masked(column) else column)

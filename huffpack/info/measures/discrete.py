@@ -1,27 +1,25 @@
-"""Measures of distributions. Weights are normalised, sums are taken in float64, and 0 log 0 is 0."""
+"""Measures of one distribution. Weights are normalised, sums are taken in float64, and 0 log 0 is 0."""
 
 import math
 import numbers
 import sys
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from huffpack.info.counting.labels import paired_by_label, refuse_observations
-from huffpack.info.counting.numbering import Alphabet, Array, aligned, as_keys, is_masked
-from huffpack.info.counting.tally import JointCounts
+from huffpack.info.counting.numbering import Array, aligned, as_keys, is_masked
 from huffpack.info.measures.distributions import (
+    SMALLEST,
     Distribution,
     Weights,
-    aligned_weights,
     exact_log,
-    finite_log,
     nats_per_unit,
     read_unnamed,
     read_weights,
-    weights_on_first,
 )
 from huffpack.info.measures.reals import real_array, refuse_first
 from huffpack.info.measures.shannon import shannon_entropies, shannon_entropy
@@ -30,6 +28,7 @@ from huffpack.info.measures.sums import corrected_entropies
 Axes = int | tuple[int, ...]
 
 VECTOR_LOG_PAYS = 2000  # weights, from which numpy's vector logarithm makes up for the cost of calling numpy
+NEAR_SHANNON = 0.1  # for a Rényi order this near 1, the plain formula would divide one rounding error by another
 PART = 8192  # weights at a time: they stay in cache, and are too few for BLAS to start threads
 
 
@@ -50,7 +49,35 @@ def entropy(p: Distribution, *, base: float = 2, axis: Axes | None = None, corre
     refuse_observations(p)
     if corrected:
         return float(_entropy_along(whole_counts(read_weights(p)).ravel(), 0, corrected)) / unit
-    return _nats(read_unnamed(p)) / unit
+    return nats_of(read_unnamed(p)) / unit
+
+
+def renyi_entropy(p: Distribution, alpha: float, *, base: float = 2) -> float:
+    """Rényi's entropy of order alpha, log(sum of p^alpha) / (1 - alpha), for alpha from 0 to `math.inf`.
+
+    Order 0 is the logarithm of the number of possible symbols, 1 is Shannon's entropy, 2 is the collision entropy, and
+    infinity is the min-entropy.
+    """
+    unit = nats_per_unit(base)
+    if not isinstance(alpha, numbers.Real | Decimal):
+        raise TypeError(f"alpha must be a number, such as 2 or math.inf, not {alpha!r}")
+    if not (alpha := float(alpha)) >= 0:
+        raise ValueError(f"alpha must be 0 or more, not {alpha!r}")
+    if alpha == 1:
+        return entropy(p, base=base)
+    refuse_observations(p)
+    weights = read_unnamed(p)
+    logs = weights.log_probabilities()[weights.values > 0]
+    greatest = float(logs.max())
+    if alpha == math.inf:
+        nats = -greatest
+    elif abs(alpha - 1) < NEAR_SHANNON:
+        logs = logs[logs > math.log(SMALLEST)]
+        nats = math.log1p(np.sum(np.exp(logs) * np.expm1((alpha - 1) * logs))) / (1 - alpha)
+    else:  # in units of the greatest term, so that the sum cannot underflow
+        with np.errstate(over="ignore", under="ignore"):
+            nats = greatest * (alpha / (1 - alpha)) + math.log(np.exp(alpha * (logs - greatest)).sum()) / (1 - alpha)
+    return max(0.0, nats) / unit
 
 
 def distribution_perplexity(p: Distribution) -> float:
@@ -116,54 +143,6 @@ def surprisal(p: float | Distribution, *, base: float = 2) -> Any:
     return values if weights.symbols is None else dict(zip(as_keys(weights.symbols), values.tolist(), strict=True))
 
 
-def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2) -> float:
-    """H(p, q): the mean cost of symbols from p under the ideal code for q. It is infinite if q lacks one of them."""
-    unit = nats_per_unit(base)
-    source, model = weights_on_first(p, q)
-    if _rules_out(source, model):
-        return math.inf
-    return (0.0 - float(np.sum(source.probabilities() * model.log_probabilities()))) / unit
-
-
-def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2) -> float:
-    """D(p || q) = H(p, q) - H(p). It is never negative, and infinite if q lacks a symbol of p."""
-    unit = nats_per_unit(base)
-    source, model = weights_on_first(p, q)
-    if _rules_out(source, model):
-        return math.inf
-    return _divergence(source.probabilities(), model.log_probabilities()) / unit
-
-
-def js_divergence(p: Distribution, q: Distribution, *, base: float = 2) -> float:
-    """The Jensen-Shannon divergence: symmetric, and at most 1 bit. scipy's `jensenshannon` is its square root."""
-    unit = nats_per_unit(base)
-    first, second = map(Weights.probabilities, aligned_weights(p, q))
-    log_middle = finite_log((first + second) / 2)
-    return min((_divergence(first, log_middle) + _divergence(second, log_middle)) / 2, math.log(2)) / unit
-
-
-def joint_entropy(table: Distribution, *, base: float = 2) -> float:
-    """H(X, Y) of `counts(x, y)`, a mapping with (x, y) keys, or a 2-D array with a row for each x.
-
-    It also takes the counts of more than two columns.
-    """
-    if isinstance(table, JointCounts):
-        return entropy(table, base=base)
-    return _nats(_read_table(table)[0]) / nats_per_unit(base)
-
-
-def conditional_entropy(table: Distribution, *, base: float = 2) -> float:
-    """H(Y | X): what is still unknown of the column once the row is known."""
-    cells, x, _ = _read_table(table)
-    return max(0.0, _nats(cells) - _nats(x)) / nats_per_unit(base)
-
-
-def mutual_information(table: Distribution, *, base: float = 2) -> float:
-    """I(X; Y) = H(X) + H(Y) - H(X, Y): what the row tells of the column. It is never negative."""
-    cells, x, y = _read_table(table)
-    return max(0.0, _nats(x) + _nats(y) - _nats(cells)) / nats_per_unit(base)
-
-
 def whole_counts(weights: Weights) -> Array:
     """The weights as uint64, if they are counts."""
     values = weights.values
@@ -177,7 +156,8 @@ def whole_counts(weights: Weights) -> Array:
     return values.astype(np.uint64)
 
 
-def _nats(weights: Weights) -> float:
+def nats_of(weights: Weights) -> float:
+    """The entropy."""
     values, total = (weights.values, weights.total) if weights.total < math.inf else (weights.probabilities(), 1)
     if values.size < VECTOR_LOG_PAYS:
         return shannon_entropy(values, total)
@@ -186,27 +166,14 @@ def _nats(weights: Weights) -> float:
     return 0.0 - math.fsum(p.dot(np.log(p + sys.float_info.min)) for p in parts)  # a cheaper `finite_log`
 
 
-def _rules_out(p: Weights, q: Weights) -> bool:
-    return not q.values.all() and bool(p.values[q.values == 0].any())
-
-
-def _divergence(p: Array, log_q: Array) -> float:
-    terms = finite_log(p)
-    terms -= log_q
-    terms *= p
-    return max(0.0, float(terms.sum()))
-
-
 def _entropy_along(p: Distribution, axis: Axes, corrected: bool) -> Array:
     if corrected and type(p) is np.ndarray and p.dtype == np.uint32:  # valid as they are, and often millions
         values = aligned(p)
     else:
         weights = read_unnamed(p, in_rows=True)
         values = whole_counts(weights) if corrected else weights.values
-    axes = axis if isinstance(axis, tuple) else (axis,)
-    values = np.moveaxis(values, axes, range(-len(axes), 0))
-    kept = values.ndim - len(axes)
-    rows = np.ascontiguousarray(values).reshape(-1, math.prod(values.shape[kept:]))
+    values = as_rows(values, axis)
+    rows = np.ascontiguousarray(values).reshape(-1, values.shape[-1])
     entropies: Array = np.empty(len(rows))
     if corrected:
         corrected_entropies(rows, entropies)
@@ -214,40 +181,20 @@ def _entropy_along(p: Distribution, axis: Axes, corrected: bool) -> Array:
         if weights.total == math.inf:  # each row gets its own scale, since another may be tiny
             rows = rows / np.maximum(rows.max(axis=1, keepdims=True), 1)
         shannon_entropies(rows, entropies)
-    entropies = entropies.reshape(values.shape[:kept])
-    if len(empty := np.argwhere(np.isnan(entropies))):
-        index = ", ".join(map(str, empty[0]))
-        raise ValueError(f"all weights of the distribution at index {index} are 0; at least one must be positive")
+    entropies = entropies.reshape(values.shape[:-1])
+    refuse_empty_rows(np.isnan(entropies))
     return entropies
 
 
-def _read_table(table: Distribution) -> tuple[Weights, Weights, Weights]:
-    """The weights of a table's cells, of its rows and of its columns."""
-    refuse_observations(table)
-    if hasattr(table, "tocoo"):  # a scipy sparse matrix, such as scikit-learn's contingency tables
-        return _read_sparse_table(table.tocoo(copy=True))
-    cells = read_unnamed(table) if isinstance(table, JointCounts) else read_weights(table, in_rows=True)
-    values = cells.values if cells.total < 2**53 else cells.probabilities()
-    if isinstance(table, JointCounts):
-        if len(table.numbers) != 2:
-            raise ValueError(f"a table has (x, y) pairs for keys, but these counts are of {len(table.numbers)} columns")
-        margins = [np.bincount(numbers, values) for numbers in table.numbers]
-    elif cells.symbols is not None:
-        keys = as_keys(cells.symbols)
-        for key in keys:
-            if not (isinstance(key, tuple) and len(key) == 2):
-                raise ValueError(f"a table's keys are (x, y) pairs, as counts(x, y) gives them, and {key!r} is not")
-        margins = [np.bincount(Alphabet().number([key[side] for key in keys]), values) for side in (0, 1)]
-    elif values.ndim == 2:
-        margins = [values.sum(axis=1), values.sum(axis=0)]
-    else:
-        raise ValueError(f"a table is counts(x, y) or a 2-D array of weights, but this one has shape {values.shape}")
-    return cells, read_weights(margins[0]), read_weights(margins[1])
+def as_rows(values: Array, axis: Axes) -> Array:
+    """The values with that axis last, or with those axes joined into one last axis."""
+    axes = axis if isinstance(axis, tuple) else (axis,)
+    values = np.moveaxis(values, axes, range(-len(axes), 0))
+    kept = values.ndim - len(axes)
+    return values.reshape(*values.shape[:kept], math.prod(values.shape[kept:]))
 
 
-def _read_sparse_table(table: Any) -> tuple[Weights, Weights, Weights]:
-    table.data = real_array(table.data, "weights")  # repeated cells would overflow a narrow type
-    table.sum_duplicates()
-    cells = read_weights(table.data)
-    shares = cells.probabilities()
-    return cells, read_weights(np.bincount(table.row, shares)), read_weights(np.bincount(table.col, shares))
+def refuse_empty_rows(is_empty: Array) -> None:
+    if is_empty.any():
+        index = ", ".join(map(str, np.argwhere(is_empty)[0]))
+        raise ValueError(f"all weights of the distribution at index {index} are 0; at least one must be positive")

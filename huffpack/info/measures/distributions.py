@@ -281,7 +281,9 @@ def aligned_weights(p: Distribution, q: Distribution) -> tuple[Weights, Weights]
     first, second = map(read_weights, on_all_labels(p, q))
     if first.symbols is None and second.symbols is None:
         if first.values.shape != second.values.shape:
-            raise ValueError(f"p and q must have one shape, but have {first.values.shape} and {second.values.shape}")
+            shapes = f"{first.values.shape} and {second.values.shape}"
+            advice = "; to compare many distributions, give `axis`" * (max(first.values.ndim, second.values.ndim) > 1)
+            raise ValueError(f"p and q must have one shape, but have {shapes}{advice}")
         return first, second
     symbols, ours, theirs = unite(_symbols_beside(first, second), _symbols_beside(second, first))
     return first.placed(ours, len(symbols)), second.placed(theirs, len(symbols))

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from huffpack import Code
-from huffpack.info.counting.observations import counts
-from huffpack.info.measures.discrete import (
+from huffpack import (
+    Code,
     conditional_entropy,
     entropy,
     joint_entropy,
@@ -18,6 +17,7 @@ from huffpack.info.measures.discrete import (
     mutual_information,
     perplexity,
 )
+from huffpack.info.counting.observations import counts
 from huffpack.info.measures.estimates import estimate_entropy
 from huffpack.info.sequences.context import context_entropy
 

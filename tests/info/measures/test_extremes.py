@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from huffpack import cross_entropy, entropy, js_divergence, kl_divergence, surprisal
 from huffpack.info.counting.tally import Counts
 from huffpack.info.measures.continuous import differential_entropy
-from huffpack.info.measures.discrete import cross_entropy, entropy, js_divergence, kl_divergence, surprisal
 from huffpack.info.sequences.context import context_entropy, entropy_rate, vocabulary_entropy
 
 

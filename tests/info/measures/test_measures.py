@@ -13,9 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import mutual_info_score
 
-from huffpack.info.counting.observations import counts
-from huffpack.info.measures.continuous import differential_entropy, entropy_power, gaussian_entropy
-from huffpack.info.measures.discrete import (
+from huffpack import (
     conditional_entropy,
     cross_entropy,
     distribution_perplexity,
@@ -27,6 +25,8 @@ from huffpack.info.measures.discrete import (
     perplexity,
     surprisal,
 )
+from huffpack.info.counting.observations import counts
+from huffpack.info.measures.continuous import differential_entropy, entropy_power, gaussian_entropy
 from tests.samples import zipf
 
 E = math.e

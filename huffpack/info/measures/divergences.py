@@ -1,0 +1,135 @@
+"""Measures that compare two distributions, or many pairs of them along an axis."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from huffpack.info.counting.labels import is_labelled, on_labels_along
+from huffpack.info.counting.numbering import Array
+from huffpack.info.measures.discrete import Axes, as_rows, refuse_empty_rows
+from huffpack.info.measures.distributions import (
+    LEAST_NORMAL,
+    Distribution,
+    Weights,
+    aligned_weights,
+    finite_log,
+    nats_per_unit,
+    read_weights,
+    weights_on_first,
+)
+
+
+class _Rows(NamedTuple):
+    """Distributions along the last axis, with the methods of `Weights` that the divergences use."""
+
+    values: Array
+    shares: Array
+
+    @classmethod
+    def of(cls, values: Array) -> "_Rows":
+        with np.errstate(over="ignore"):
+            totals = values.sum(axis=-1, keepdims=True, dtype=np.float64)
+        refuse_empty_rows(totals[..., 0] == 0)
+        if np.isinf(totals).any():
+            return cls(values, cls.of(values / values.max(axis=-1, keepdims=True)).shares)
+        return cls(values, values / totals)
+
+    def probabilities(self) -> Array:
+        return self.shares
+
+    def log_probabilities(self) -> Array:
+        logs = finite_log(self.shares)
+        if self.shares.min() < LEAST_NORMAL and (faint := (self.shares < LEAST_NORMAL) & (self.values > 0)).any():
+            log_totals = np.log(self.values.max(axis=-1, keepdims=True)) - logs.max(axis=-1, keepdims=True)
+            logs[faint] = (finite_log(self.values) - log_totals)[faint]
+        return logs
+
+
+@overload
+def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2, axis: None = None) -> float: ...
+@overload
+def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2, axis: Axes) -> Array: ...
+def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2, axis: Axes | None = None) -> Any:
+    """H(p, q): the mean cost of symbols from p under the ideal code for q. It is infinite if q lacks one of them.
+
+    With `axis`, p and q broadcast, and there is a result for each pair of distributions along that axis or those axes.
+    """
+    unit = nats_per_unit(base)
+    source, model = weights_on_first(p, q) if axis is None else _rows_along(p, q, axis)
+    nats = 0.0 - _sum(source.probabilities() * model.log_probabilities(), axis)
+    return _infinite_if_ruled_out(nats / unit, source.values, model.values, axis)
+
+
+@overload
+def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2, axis: None = None) -> float: ...
+@overload
+def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2, axis: Axes) -> Array: ...
+def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2, axis: Axes | None = None) -> Any:
+    """D(p || q) = H(p, q) - H(p): never negative, and infinite if q lacks a symbol of p. `axis` is as for H(p, q)."""
+    unit = nats_per_unit(base)
+    source, model = weights_on_first(p, q) if axis is None else _rows_along(p, q, axis)
+    nats = _divergence(source.probabilities(), model.log_probabilities(), axis)
+    return _infinite_if_ruled_out(nats / unit, source.values, model.values, axis)
+
+
+@overload
+def js_divergence(p: Distribution, q: Distribution, *, base: float = 2, axis: None = None) -> float: ...
+@overload
+def js_divergence(p: Distribution, q: Distribution, *, base: float = 2, axis: Axes) -> Array: ...
+def js_divergence(p: Distribution, q: Distribution, *, base: float = 2, axis: Axes | None = None) -> Any:
+    """The Jensen-Shannon divergence: symmetric, and at most 1 bit. scipy's `jensenshannon` is its square root.
+
+    `axis` is as for `cross_entropy`.
+    """
+    unit = nats_per_unit(base)
+    pair = aligned_weights(p, q) if axis is None else _rows_along(p, q, axis)
+    first, second = (each.probabilities() for each in pair)
+    log_middle = finite_log((first + second) / 2)
+    nats = (_divergence(first, log_middle, axis) + _divergence(second, log_middle, axis)) / 2
+    return (min if axis is None else np.minimum)(nats, math.log(2)) / unit
+
+
+def _sum(terms: Array, axis: Axes | None) -> Any:
+    return float(terms.sum()) if axis is None else terms.sum(axis=-1)
+
+
+def _divergence(p: Array, log_q: Array, axis: Axes | None) -> Any:
+    terms = finite_log(p)
+    terms = np.subtract(terms, log_q, out=terms if terms.shape == log_q.shape else None)
+    terms *= p
+    return (max if axis is None else np.maximum)(0.0, _sum(terms, axis))
+
+
+def _infinite_if_ruled_out(result: Any, p: Array, q: Array, axis: Axes | None) -> Any:
+    if q.all():
+        return result
+    if axis is None:
+        return math.inf if p[q == 0].any() else result
+    return np.where(((p > 0) & (q == 0)).any(axis=-1), math.inf, result)[()]
+
+
+def _rows_along(p: Distribution, q: Distribution, axis: Axes) -> tuple[_Rows, _Rows]:
+    """Each is stretched only along the summed axes, so one distribution against many is normalised just once."""
+    first, second = (weights.values for weights in _read_pair(p, q, axis))
+    try:
+        shape = np.broadcast_shapes(first.shape, second.shape)
+    except ValueError:
+        raise ValueError(f"p and q must broadcast, but have the shapes {first.shape} and {second.shape}") from None
+    axes = np.arange(len(shape))
+    summed = np.isin(axes, axes.take(axis))
+
+    def rows(values: Array) -> _Rows:
+        own_shape = (1,) * (len(shape) - values.ndim) + values.shape
+        return _Rows.of(as_rows(np.broadcast_to(values, np.where(summed, shape, own_shape).tolist()), axis))
+
+    return rows(first), rows(second)
+
+
+def _read_pair(p: Any, q: Any, axis: Axes) -> tuple[Weights, Weights]:
+    if any(is_labelled(each) and each.ndim == 2 for each in (p, q)):
+        p, q = on_labels_along(p, q, axis)
+    elif any(isinstance(each, Mapping) for each in (p, q)) or (is_labelled(p) and is_labelled(q)):
+        return aligned_weights(p, q)
+    return read_weights(p, in_rows=True), read_weights(q, in_rows=True)
