@@ -213,8 +213,49 @@ KERNEL HP_INLINE size_t list_bits(uint64_t bits, unsigned base, uint16_t *list) 
 #include "finding.h"
 #include "sequences.h"
 
+KERNEL HP_INLINE __mmask64 first_bytes(size_t n) { return _bzhi_u64(UINT64_MAX, n < 64 ? (unsigned)n : 64); }
+
+KERNEL static void scatter(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts) {
+    enum { RUN = 4096 }; /* stays in the first-level cache while each class takes its turn */
+    for (size_t start = 0; start < n; start += RUN)
+        for (unsigned k = 0; k < count; k++) {
+            const __m512i wanted = bytes_of(k);
+            const size_t end = n - start < RUN ? n : start + RUN;
+            uint8_t *part = parts[k];
+            size_t i = start;
+            for (; i + 64 <= end; i += 64) {
+                __mmask64 members = _mm512_cmpeq_epi8_mask(load(classes + i), wanted);
+                store(part, compress(load(src + i), members));
+                part += ones(members);
+            }
+            __mmask64 tail = first_bytes(end - i);
+            __mmask64 members = _mm512_mask_cmpeq_epi8_mask(tail, _mm512_maskz_loadu_epi8(tail, classes + i), wanted);
+            store(part, compress(_mm512_maskz_loadu_epi8(tail, src + i), members));
+            parts[k] = part + ones(members);
+        }
+}
+
+KERNEL HP_INLINE __m512i gather_vector(__m512i classes, unsigned count, uint8_t **parts) {
+    __m512i v = classes;
+    for (unsigned k = 0; k < count; k++) {
+        __mmask64 members = _mm512_cmpeq_epi8_mask(classes, bytes_of(k));
+        v = _mm512_mask_expand_epi8(v, members, load(parts[k]));
+        parts[k] += ones(members);
+    }
+    return v;
+}
+
+KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst) {
+    for (; n >= 64; n -= 64, classes += 64, dst += 64) store(dst, gather_vector(load(classes), count, parts));
+    if (!n) return;
+    __m512i last = _mm512_mask_loadu_epi8(bytes_of(count), first_bytes(n), classes);
+    _mm512_mask_storeu_epi8(dst, first_bytes(n), gather_vector(last, count, parts));
+}
+#define HP_OWN_GUIDES
+#include "guides.h"
+
 const hp_kernels hp_avx512 = {
     "avx512", prepare, crc32c_on_both_units, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_MATCH_KERNELS,
+    HP_ELEMENT_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
 };
 #endif

@@ -23,6 +23,13 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+/* Keeps the next loop, of a few rounds, from being unrolled before it is vectorised. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define ROLLED _Pragma("GCC unroll 1")
+#else
+#define ROLLED
+#endif
+
 enum {
     HP_TILE = 4096,       /* positions at which matches are looked for in one call */
     HP_REACH = 32,        /* bytes that are compared before an anchor, and as many from it on */
@@ -142,6 +149,15 @@ typedef struct {
      * NULL if one is invalid. There are as many heads as tokens, both are followed by HP_STEP zeros, and every list by
      * HP_OVERRUN readable bytes. */
     uint8_t *(*copy_sequences)(hp_part *part, const uint8_t *start, uint8_t *at, const uint8_t *end);
+
+    /* The guided split. Every class is below `count`. These touch exactly n bytes, but each part needs its margin. */
+
+    /* Sets sizes[k] to the number of classes that are k. */
+    void (*tally)(const uint8_t *classes, size_t n, unsigned count, size_t *sizes);
+    /* *parts[classes[i]]++ = src[i] */
+    void (*scatter)(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts);
+    /* dst[i] = *parts[classes[i]]++. It only reads the parts, so they may share a margin. `dst` may be `classes`. */
+    void (*gather)(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst);
 } hp_kernels;
 
 /* The index-th kernel that this CPU can run, fastest first; NULL after the last. */

@@ -98,3 +98,31 @@ def read_sparse_chunk(reader, n, enclosing):
     bits = unpack(read_stream(reader, (n + 7) // 8, enclosing + 1), n, 1)
     others = iter(read_stream(reader, bits.count(1), enclosing + 1))
     return bytes(next(others) if bit else common for bit in bits)
+
+
+def read_size(reader):
+    size = 0
+    for i in range(4):
+        byte = reader.integer(1, described=True)
+        size |= (byte & 127) << 7 * i
+        if byte < 128:
+            break
+    require(byte < 128 and (byte or not i), "a size has at most four bytes, and none to spare")
+    return size
+
+
+class GuidedStream:
+    """Taking all n bytes uses every part up exactly, or fails."""
+
+    def __init__(self, reader, n, k):
+        self.parts = []
+        for number in range(k):
+            size = read_size(reader) if number < k - 1 else n
+            require(size <= n, "the parts hold n bytes")
+            self.parts.append(iter(read_stream(reader, size)))
+            n -= size
+
+    def take(self, its_class):
+        byte = next(self.parts[its_class], None)
+        require(byte is not None, "every part is used up exactly")
+        return byte

@@ -75,5 +75,9 @@ cdef extern from "kernels.h" nogil:
         void (*write_sequences)(const Tile* tile, const Match* matches, size_t n, Sequences* part) noexcept nogil
         uint8_t* (*copy_sequences)(Sequences* part, const uint8_t* start, uint8_t* at,
                                    const uint8_t* end) noexcept nogil
+        void (*tally)(const uint8_t* classes, size_t n, unsigned count, size_t* sizes) noexcept nogil
+        void (*scatter)(const uint8_t* src, const uint8_t* classes, size_t n, unsigned count,
+                     uint8_t** parts) noexcept nogil
+        void (*gather)(const uint8_t* classes, size_t n, unsigned count, uint8_t** parts, uint8_t* dst) noexcept nogil
 
 cdef Kernels kernel

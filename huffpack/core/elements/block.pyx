@@ -129,13 +129,13 @@ cdef size_t elements_block_size(const ElementLayout* layout) noexcept nogil:
     return size - size % (layout.width * layout.channels)
 
 
-cdef bint encode_elements(Writer* sink, const uint8_t* src, size_t size, const ElementLayout* layout,
+cdef bint encode_elements(Writer* sink, const uint8_t* src, size_t size, const ElementLayout* layout, int effort,
                           uint8_t* scratch) noexcept nogil:
     """Writes at most stream_bound(size) bytes, using elements_scratch(size). False, with the sink unchanged, if not."""
     cdef Writer before = sink[0]
     cdef ListEncoder this
     this.sink, this.limit, this.src, this.n = sink, sink.at + stream_bound(size), src, size // layout.width
-    this.layout = layout[0]
+    this.layout, this.effort = layout[0], effort
     this.level, this.tries, this.scratch = 0, ALL_METHODS, scratch
     this.by_any_method = encode_list
     cdef uint8_t* swapped

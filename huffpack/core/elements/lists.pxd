@@ -31,6 +31,7 @@ cdef struct ListEncoder:
     size_t n
     ElementLayout layout
     int level  # how many lists lie around this one
+    int effort  # the level of compression that was asked for, 0 to 9
     int tries  # the set of methods that are still worth trying
     uint8_t* scratch
     bint (*by_any_method)(const ListEncoder*) noexcept nogil
@@ -48,6 +49,8 @@ cdef struct ListDecoder:
 
 cdef bint put_raw(const ListEncoder* this, const uint8_t* src, size_t size) noexcept nogil
 cdef bint put_stream(const ListEncoder* this, const uint8_t* src, size_t n) noexcept nogil
+cdef bint put_guided(const ListEncoder* this, const uint8_t* src, const uint8_t* classes, size_t n,
+                     unsigned count) noexcept nogil
 cdef bint put_bytes(ListEncoder this) noexcept nogil
 cdef bint decode_bytes(ListDecoder this) noexcept nogil
 

@@ -12,6 +12,7 @@ from huffpack.core.elements.format cimport AS_BYTES, carve
 from huffpack.core.streams.decoder cimport decode_stream
 from huffpack.core.streams.encoder cimport encode_stream
 from huffpack.core.streams.format cimport stream_bound
+from huffpack.core.streams.guided cimport encode_guided, guided_bound
 
 
 cdef bint put_raw(const ListEncoder* this, const uint8_t* src, size_t size) noexcept nogil:
@@ -30,6 +31,19 @@ cdef bint put_stream(const ListEncoder* this, const uint8_t* src, size_t n) noex
     cdef uint8_t* rest = this.scratch
     cdef Writer aside = Writer(carve(&rest, stream_bound(n)), this.sink.description, this.sink.upcoming)
     encode_stream(&aside, src, n, rest)
+    this.sink.description = aside.description
+    return put_raw(this, this.scratch, aside.at - this.scratch)
+
+
+cdef bint put_guided(const ListEncoder* this, const uint8_t* src, const uint8_t* classes, size_t n,
+                     unsigned count) noexcept nogil:
+    """The same for a guided stream."""
+    if has_room(this, guided_bound(n, count)):
+        encode_guided(this.sink, src, classes, n, count, this.scratch)
+        return True
+    cdef uint8_t* rest = this.scratch
+    cdef Writer aside = Writer(carve(&rest, guided_bound(n, count)), this.sink.description, this.sink.upcoming)
+    encode_guided(&aside, src, classes, n, count, rest)
     this.sink.description = aside.description
     return put_raw(this, this.scratch, aside.at - this.scratch)
 

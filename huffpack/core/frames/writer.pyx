@@ -82,7 +82,7 @@ cdef size_t put_block(Unit* unit, size_t start, size_t size, uint8_t* dst) noexc
     block.type, block.position, block.size, block.is_final = BYTES, unit.position + start, size, False
     cdef Writer sink = open_block(&block, stream_bound(size), dst)
     sink.upcoming = &unit.upcoming
-    if method.layout.width and encode_elements(&sink, src, size, &method.layout, unit.scratch):
+    if method.layout.width and encode_elements(&sink, src, size, &method.layout, method.level, unit.scratch):
         block.type = ELEMENTS
     elif not method.order:
         encode_stream(&sink, src, size, unit.scratch)

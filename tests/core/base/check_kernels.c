@@ -340,6 +340,7 @@ static void check_accumulate(void) {
     expect_differences(original, list, width, distance);
 }
 
+#include "check_guides.h"
 #include "check_matches.h"
 
 #define CHECK(primitive) {#primitive, check_##primitive}
@@ -351,6 +352,7 @@ static const struct {
     CHECK(histogram), CHECK(map), CHECK(split), CHECK(sift), CHECK(pack), CHECK(count), CHECK(unpack),
     CHECK(merge), CHECK(spread), CHECK(cut), CHECK(join), CHECK(swap), CHECK(subtract), CHECK(accumulate),
     CHECK(find_matches), CHECK(find_repeats), CHECK(fill_gaps), CHECK(write_sequences), CHECK(copy_sequences),
+    CHECK(tally), CHECK(scatter), CHECK(gather),
 };
 enum { CHECKS = sizeof checks / sizeof *checks };
 

@@ -1,0 +1,44 @@
+/* The kernels of the guided split, which moves bytes to and from the parts of their classes.
+ *
+ * The including file defines KERNEL, and puts HP_GUIDE_KERNELS in its table. A kernel that can compress and expand
+ * vectors defines HP_OWN_GUIDES, and its own scatter() and gather().
+ */
+#ifndef HP_GUIDES_H
+#define HP_GUIDES_H
+
+#include "kernels.h"
+
+/* One pass for each class is faster than a histogram, since few classes collide all the time. */
+KERNEL static void tally(const uint8_t *classes, size_t n, unsigned count, size_t *sizes) {
+    for (unsigned k = 0; k < count; k++) sizes[k] = 0;
+    for (size_t run; n >= HP_STEP; classes += run, n -= run) {
+        run = (n / HP_STEP < UINT8_MAX ? n / HP_STEP : UINT8_MAX) * HP_STEP;
+        for (unsigned k = 0; k < count; k++) {
+            uint8_t times[HP_STEP] = {0};
+            unsigned total = 0;
+            for (size_t i = 0; i < run; i += HP_STEP) {
+                ROLLED
+                for (size_t j = 0; j < HP_STEP; j++) times[j] = (uint8_t)(times[j] + (classes[i + j] == (uint8_t)k));
+            }
+            for (size_t j = 0; j < HP_STEP; j++) total += times[j];
+            sizes[k] += total;
+        }
+    }
+    for (size_t i = 0; i < n; i++) sizes[classes[i]]++;
+}
+
+#ifndef HP_OWN_GUIDES
+KERNEL static void scatter(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts) {
+    (void)count;
+    for (size_t i = 0; i < n; i++) *parts[classes[i]]++ = src[i];
+}
+
+KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst) {
+    (void)count;
+    for (size_t i = 0; i < n; i++) dst[i] = *parts[classes[i]]++;
+}
+#endif
+
+#define HP_GUIDE_KERNELS tally, scatter, gather
+
+#endif
