@@ -3,9 +3,11 @@
 fsspec has no entry point for compressions, so each process has to import it: on Dask, `client.run(register)`.
 """
 
+from functools import partial
 from typing import Any
 
 from huffpack.compression.files.opening import HuffpackFile
+from huffpack.core.frames.encoding import Encoder
 from huffpack.fileio.transport import can_seek
 from huffpack.loading import require
 
@@ -19,10 +21,10 @@ __all__ = ["register"]
 class _OwningFile(HuffpackFile):
     """Closes the file under it, which `fs.open(compression=...)` gives nobody else. Closing is what ends an upload."""
 
-    def __init__(self, file: Any, mode: str = "rb") -> None:
+    def __init__(self, file: Any, mode: str = "rb", **options: Any) -> None:
         try:
             # fsspec's wrapper of a local file costs a copy, and claims to be readable when it is open for appending.
-            super().__init__(file.f if isinstance(file, LocalFileOpener) else file, mode)
+            super().__init__(file.f if isinstance(file, LocalFileOpener) else file, mode, **options)
         except BaseException:
             file.close()
             raise
@@ -38,9 +40,14 @@ class _OwningFile(HuffpackFile):
         return super().seekable() or self._starts_data
 
 
-def register() -> None:
-    """What importing this module does, as a function that can be sent to other processes."""
-    register_compression("huffpack", _OwningFile, "huff", force=True)
+def register(name: str = "huffpack", *, level: int = 0, order: int = 0) -> None:
+    """Give fsspec a compression that writes with these options, since it passes none of its own to one.
+
+    The name "huffpack" is the one that `.huff` stands for. Importing this module calls this with the defaults.
+    """
+    Encoder(order, level=level)  # refuses bad options now, rather than when a file has been emptied
+    opener = partial(_OwningFile, level=level, order=order)
+    register_compression(name, opener, ["huff"] if name == "huffpack" else [], force=True)
 
 
 register()

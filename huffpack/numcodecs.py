@@ -1,7 +1,7 @@
 """The numcodecs codec "huffpack", for zarr format 2 and whatever else uses numcodecs.
 
 An encoded chunk is one ordinary frame, and `decompress` gives back its bytes. The dtype and the shape guide the encoder
-but are not stored, and there is no configuration: nothing but the frame is ever needed to read a chunk.
+but are not stored, and the level matters only to writers: nothing but the frame is ever needed to read a chunk.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import numpy as np
 from huffpack.compression.arrays.ndarrays import array_encoder
 from huffpack.compression.buffers import compress_with, decompress, decompress_into
 from huffpack.compression.parallel import JOB_SIZE
+from huffpack.core.frames.encoding import Encoder
 from huffpack.errors import HuffpackError
 from huffpack.loading import require
 
@@ -33,13 +34,18 @@ class Huffpack(Codec):  # type: ignore[misc]
     """Compresses a buffer or an array by its dtype and shape. Like any numcodecs compressor, it decodes to bytes."""
 
     codec_id = "huffpack"
+    level = 0
+
+    def __init__(self, level: int = 0) -> None:
+        if checked := Encoder(level=level).level:
+            self.level = checked  # an instance's attributes are its configuration, which at level 0 is empty
 
     def encode(self, buf: Any) -> bytes:
         """The bytes are taken in the order of their memory, or in C order if they are not contiguous."""
         array = _in_memory_order(buf)
         if not array.flags.c_contiguous:
             array = np.ndarray(array.shape, array.dtype, array.tobytes())
-        encoder = chunk_encoder(array.dtype, array.shape)
+        encoder = chunk_encoder(array.dtype, array.shape, self.level)
         return encoder.frame(array) if array.nbytes <= JOB_SIZE else compress_with(encoder, _flat(array), _threads())
 
     def decode(self, buf: Any, out: Any = None) -> Any:

@@ -16,6 +16,7 @@ import numpy as np
 from huffpack.compression.buffers import compress_with, decompress
 from huffpack.compression.reading import default_limit
 from huffpack.core.frames.decoding import scan_all
+from huffpack.core.frames.encoding import Encoder
 from huffpack.loading import require
 
 require("zarr.abc.codec", "zarr")
@@ -34,30 +35,40 @@ __all__ = ["HuffpackCodec"]
 WORTH_A_THREAD = 1 << 19
 """A smaller chunk is done sooner than another thread could be woken for it."""
 
+WORTH_A_THREAD_AT_A_LEVEL = 1 << 16
+
 
 @dataclass(frozen=True)
 class HuffpackCodec(BytesBytesCodec):
-    """For `compressors=`. It has no settings."""
+    """For `compressors=`. The `level` is stored, so that later writes use it too; reading does not need it."""
+
+    level: int = 0
 
     is_fixed_size = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "level", Encoder(level=self.level).level)  # checked, and a plain int for JSON
 
     @classmethod
     def from_dict(cls, data: dict[str, JSON]) -> Self:
         if data.get("name") != "huffpack":
             raise ValueError(f"expected the codec 'huffpack', not {data.get('name')!r}")
-        if settings := data.get("configuration"):
-            raise ValueError(f"the huffpack codec has no settings; {settings!r} is a mistake or needs a newer huffpack")
-        return cls()
+        settings: Any = data.get("configuration") or {}
+        if set(settings) - {"level"}:
+            raise ValueError(
+                f"the huffpack codec has no settings but level; {settings!r} is a mistake or needs a newer huffpack"
+            )
+        return cls(**settings)
 
     def to_dict(self) -> dict[str, JSON]:
-        return {"name": "huffpack"}
+        return {"name": "huffpack", "configuration": {"level": self.level}} if self.level else {"name": "huffpack"}
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
         raise NotImplementedError("the size depends on the data")
 
     def _encode_sync(self, chunk_bytes: Buffer, chunk_spec: ArraySpec) -> Buffer:
         data = chunk_bytes.as_numpy_array()
-        encoder = chunk_encoder(*_elements(data, chunk_spec))
+        encoder = chunk_encoder(*_elements(data, chunk_spec), self.level)
         return chunk_spec.prototype.buffer.from_bytes(compress_with(encoder, np.ascontiguousarray(data).data, 1))
 
     def _decode_sync(self, chunk_bytes: Buffer, chunk_spec: ArraySpec) -> Buffer:
@@ -66,7 +77,7 @@ class HuffpackCodec(BytesBytesCodec):
         return chunk_spec.prototype.buffer.from_bytes(decompress(data, max_output_size=limit, threads=1))
 
     async def _encode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> Buffer:
-        if len(chunk_data) < WORTH_A_THREAD:
+        if len(chunk_data) < (WORTH_A_THREAD_AT_A_LEVEL if self.level else WORTH_A_THREAD):
             return self._encode_sync(chunk_data, chunk_spec)
         return await asyncio.to_thread(self._encode_sync, chunk_data, chunk_spec)
 

@@ -161,7 +161,7 @@ def test_wrong_places_fail_at_once():
     with pytest.raises(ValueError, match="numcodecs"):
         stored(IMAGE, 2, compressors=HuffpackCodec())
     with pytest.raises(ValueError, match="no settings"):
-        stored(IMAGE, 3, compressors={"name": "huffpack", "configuration": {"level": 3}})
+        stored(IMAGE, 3, compressors={"name": "huffpack", "configuration": {"window": 3}})
     assert HuffpackCodec.from_dict({"name": "huffpack", "configuration": {}}) == HuffpackCodec()
 
 

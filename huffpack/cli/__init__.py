@@ -14,6 +14,7 @@ import signal
 import sys
 
 from huffpack import __version__
+from huffpack.cli.levels import refuse_long_levels
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.fileio.output import remove_unfinished
 from huffpack.loading import load_module
@@ -48,6 +49,8 @@ class Parser(argparse.ArgumentParser):
         raise argparse.ArgumentError(None, message.replace(LITERAL, ""))
 
     def parse(self, words: Sequence[str]) -> argparse.Namespace:
+        if self.get_default("level") is not None:
+            refuse_long_levels(words[: words.index("--")] if "--" in words else words)
         # Options may stand between files. Before Python 3.12.7, parsing them so loses the meaning of "--".
         if "--" not in words:
             return self.parse_intermixed_args(words)

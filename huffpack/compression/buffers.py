@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from huffpack.compression.parallel import JOB_SIZE, job_size, thread_count
+from huffpack.compression.parallel import JOB_SIZE, encoding_threads, job_size, thread_count
 from huffpack.compression.reading import check_size, decode_into
 from huffpack.compression.writing import FrameWriter
 from huffpack.core.base.memory import Output, copy_into, overlap
@@ -44,25 +44,31 @@ def as_bytes(data: ReadableBuffer) -> memoryview:
     return view.cast("B") if view.c_contiguous else memoryview(view.tobytes())
 
 
-def compress(data: ReadableBuffer, *, order: int = 0, threads: int | None = None) -> bytes:
+def compress(data: ReadableBuffer, *, level: int = 0, order: int = 0, threads: int | None = None) -> bytes:
     """Compress any buffer to one frame.
 
-    `order` 1 or 2 chooses each byte's code by that many bytes before it, which is smaller and slower. `threads=None`
-    uses the usable cores on large input. The result does not depend on the threads or on the CPU.
+    `level` 1 to 9 also finds repeats, and `order` 1 or 2 chooses each byte's code by that many bytes before it. Both
+    are smaller and slower. `threads=None` uses the usable cores on large input. The result does not depend on the
+    threads or on the CPU.
     """
-    return compress_with(Encoder(order), data if type(data) is bytes else as_bytes(data), threads)
+    return compress_with(Encoder(order, None, level), data if type(data) is bytes else as_bytes(data), threads)
 
 
-def compress_with(
-    encoder: Encoder, source: bytes | memoryview, threads: int | None, note: bytes | None = None
-) -> bytes:
+def compress_with(encoder: Encoder, source: bytes | memoryview, threads: int | None, note: bytes = b"") -> bytes:
     """One frame of a flat buffer. `note` is a whole, encoded note block to put first."""
-    threads = thread_count(threads, len(source))
-    if note is None and (len(source) <= ONE_CALL if threads == 1 else len(source) <= encoder.block_size):
-        return encoder.frame(source)
-    note = note or b""
+    if is_one_call(encoder, threads, len(source)):
+        return encoder.frame(source, note)
     output = Output(len(note) + bound(len(source)))
+    threads = encoding_threads(encoder, threads, len(source))
     return output.finish(_write_frame(encoder, note, memoryview(source), output, threads))
+
+
+def is_one_call(encoder: Encoder, threads: int | None, size: int) -> bool:
+    """Whether `size` bytes are too few for several threads, and too soon done to keep Ctrl-C waiting."""
+    if size <= encoder.block_size and (threads is None or threads == 1):  # the common case, without further calls
+        return True
+    most = job_size(encoder, ONE_CALL) if encoding_threads(encoder, threads, size) == 1 else encoder.block_size
+    return size <= most
 
 
 def _share(left: int, threads: int, most: int) -> int:

@@ -8,7 +8,7 @@ from huffpack.compression.reading import decode_into, default_limit
 from huffpack.compression.writing import BlockCutter
 from huffpack.core.base.memory import Output, copy_into
 from huffpack.core.frames.decoding import Scanner
-from huffpack.core.frames.encoding import bound
+from huffpack.core.frames.encoding import Encoder, bound
 from huffpack.errors import HuffpackError
 
 CONTINUE = 0  # hold back what does not fill a block
@@ -71,8 +71,8 @@ cdef class Compressor:
     def __cinit__(self):
         self.guard = FailureGuard.__new__(FailureGuard)
 
-    def __init__(self, *, order=0, threads=None):
-        self.cutter = BlockCutter(order, threads)
+    def __init__(self, *, level=0, order=0, threads=None):
+        self.cutter = BlockCutter(Encoder(order, None, level), threads)
 
     def compress(self, data, mode=CONTINUE):
         """Take any buffer, and return the blocks that it completes, which may be none. Any other mode flushes too."""
@@ -84,7 +84,7 @@ cdef class Compressor:
     cdef bytes take(self, data):
         source = data if type(data) is bytes else as_bytes(data)
         size = len(self.cutter.held) + len(source)
-        if size < self.cutter.block_size and not self.guard.failure:
+        if size < self.cutter.batch_size and not self.guard.failure:
             self.cutter.held += source
             return b""
         return self.encode(memoryview(source), Output(bound(size)))

@@ -39,8 +39,8 @@ _INTERRUPT = -1
 
 
 def job_size(encoder: Encoder, about: int = JOB_SIZE) -> int:
-    """A whole number of blocks."""
-    return max(about // encoder.block_size, 1) * encoder.block_size
+    """A whole number of blocks. Above level 0 it is one, which is as long as Ctrl-C should have to wait."""
+    return encoder.block_size * (1 if encoder.level else max(about // encoder.block_size, 1))
 
 
 def thread_count(threads: int | None, size: int | None = None) -> int:
@@ -53,6 +53,13 @@ def thread_count(threads: int | None, size: int | None = None) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         threads = min(cores, MAX_DEFAULT_THREADS)
     return threads if size is None else min(threads, size // BYTES_PER_THREAD)
+
+
+def encoding_threads(encoder: Encoder, threads: int | None, size: int | None) -> int:
+    """`thread_count` for compression. Above level 0, even a part of a second block repays a thread."""
+    if not encoder.level or size is None:
+        return thread_count(threads, size)
+    return thread_count(threads, -(-size // encoder.block_size) * BYTES_PER_THREAD)
 
 
 def run_in_order(

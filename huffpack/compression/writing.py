@@ -6,7 +6,7 @@ The bytes are those of `compress`, because blocks are cut only at multiples of t
 from __future__ import annotations
 
 from huffpack.compression.containers.sniffing import sniff
-from huffpack.compression.parallel import job_size, run_in_order, thread_count
+from huffpack.compression.parallel import MAX_DEFAULT_THREADS, encoding_threads, job_size, run_in_order, thread_count
 from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, summarize_blocks
 from huffpack.fileio.transport import BufferPool, ThreadBuffer, fill
 
@@ -74,36 +74,47 @@ class FrameWriter:
 
 
 class BlockCutter:
-    """Takes data in pieces of any size, and holds back what does not yet fill a block."""
+    """Takes data in pieces of any size, and holds back what does not yet fill a batch.
 
-    def __init__(self, order: int, threads: int | None) -> None:
+    At level 0 a batch is one block. Above it, a batch has a block for each thread, so that short writes use them all.
+    """
+
+    def __init__(self, encoder: Encoder, threads: int | None) -> None:
         thread_count(threads, 0)  # refuses a bad number now, rather than in mid-stream
         self._threads = threads
-        self._encoder = Encoder(order)
+        self._encoder = encoder
         self._frame = FrameWriter()
-        self.block_size = self._encoder.block_size
+        self.batch_size = encoder.block_size * (min(thread_count(threads), MAX_DEFAULT_THREADS) if encoder.level else 1)
         self.held = bytearray()
-        """Always shorter than a block. Callers may append to it, if it stays so."""
+        """Always shorter than a batch. Callers may append to it, if it stays so."""
 
     def write(self, data: memoryview, sink: Sink) -> None:
         if self.held:
-            room = self.block_size - len(self.held)
+            room = self.batch_size - len(self.held)
             self.held += data[:room]
             if len(data) < room:
                 return
             self.end_block(sink)
             data = data[room:]
-        if whole := len(data) - len(data) % self.block_size:
-            step = job_size(self._encoder)
-            jobs = ((self._encoder, data[start : min(start + step, whole)]) for start in range(0, whole, step))
-            self._frame.add(jobs, sink, thread_count(self._threads, whole))
+        if whole := len(data) - len(data) % self.batch_size:
+            self._add(data[:whole], sink)
         self.held += data[whole:]
+
+    def _add(self, data: memoryview, sink: Sink) -> None:
+        if len(data) <= self._encoder.block_size:
+            self._frame.add_one(self._encoder, data, sink)
+            return
+        step = job_size(self._encoder)
+        jobs = ((self._encoder, data[start : start + step]) for start in range(0, len(data), step))
+        self._frame.add(jobs, sink, encoding_threads(self._encoder, self._threads, len(data)))
 
     def end_block(self, sink: Sink) -> None:
         if self.held:
-            self._frame.add_one(self._encoder, self._take_held(), sink)
+            self._add(self._take_held(), sink)
 
     def end_frame(self, sink: Sink) -> None:
+        if len(self.held) > self._encoder.block_size:
+            self.end_block(sink)
         self._frame.finish(self._encoder, self._take_held(), sink)
 
     def _take_held(self) -> memoryview:
@@ -114,8 +125,8 @@ class BlockCutter:
 class PieceCutter(BlockCutter):
     """Writes the one frame that compress_stream would with these `pieces`, if no block is ended early."""
 
-    def __init__(self, order: int, threads: int | None, pieces: Iterable[tuple[Encoder, int]]) -> None:
-        super().__init__(order, threads)
+    def __init__(self, plain: Encoder, threads: int | None, pieces: Iterable[tuple[Encoder, int]]) -> None:
+        super().__init__(plain, threads)
         self._plain, self._jobs = self._encoder, _cut_into_jobs(pieces)
         self._job = next(self._jobs, None)
 
@@ -174,25 +185,24 @@ def compress_stream(
 
     if note:
         frame.put(note, sink)
-    frame.add(full_jobs(), sink, thread_count(threads, size))
+    frame.add(full_jobs(), sink, encoding_threads(encoder, threads, size))
     frame.finish(*last, sink)
 
 
-def encoders_of(layout: TensorLayout | None, order: int = 0) -> Iterator[tuple[Encoder, int]]:
+def encoders_of(layout: TensorLayout | None, plain: Encoder) -> Iterator[tuple[Encoder, int]]:
     """The `pieces` for compress_stream that code each tensor of a layout by its type."""
-    return ((piece.encoder(order), piece.length) for piece in (layout.pieces() if layout else ()))
+    return ((piece.encoder(plain), piece.length) for piece in (layout.pieces() if layout else ()))
 
 
-def is_single_block(size: int, layout: TensorLayout | None, order: int = 0) -> bool:
+def is_single_block(size: int, layout: TensorLayout | None, plain: Encoder) -> bool:
     """Whether compress_content makes one block of `size` bytes. Such a frame has no index: it is `Encoder.frame`'s."""
     pieces = layout.pieces() if layout else []
-    return size < Encoder(order).block_size and not (pieces and pieces[0].length <= size)
+    return size < plain.block_size and not (pieces and pieces[0].length <= size)
 
 
 def compress_content(
-    source: Source, sink: Sink, *, order: int = 0, threads: int | None = None, size: int | None = None
+    source: Source, sink: Sink, *, plain: Encoder, threads: int | None = None, size: int | None = None
 ) -> None:
-    """Compress all of `source` as the command does: a .safetensors or .npy file by its types, and all else as bytes."""
-    encoder = Encoder(order)
+    """Compress all of `source` as the command does: a .safetensors or .npy file by its types, all else by `plain`."""
     layout, source = sniff(source)
-    compress_stream(source, sink, encoder, pieces=encoders_of(layout, order), threads=threads, size=size)
+    compress_stream(source, sink, plain, pieces=encoders_of(layout, plain), threads=threads, size=size)

@@ -10,6 +10,7 @@ from huffpack.core.base cimport status
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.frames cimport framing
 from huffpack.core.frames.writer cimport MAX_ORDER, Input, Method, encode_frame, frame_bound
+from huffpack.core.matches.levels cimport MAX_LEVEL
 
 
 cdef c.huffpack_status public_status(status.Status result) noexcept nogil:
@@ -48,14 +49,19 @@ cdef void free_context(c.huffpack_context* context) noexcept nogil:
 
 cdef c.huffpack_status compress(c.huffpack_context* context, const void* src, size_t size, int order, void* dst,
                                 size_t capacity, size_t* written) noexcept nogil:
-    if not 0 <= order <= MAX_ORDER:
+    return compress_at_level(context, src, size, order, 0, dst, capacity, written)
+
+
+cdef c.huffpack_status compress_at_level(c.huffpack_context* context, const void* src, size_t size, int order,
+                                         int level, void* dst, size_t capacity, size_t* written) noexcept nogil:
+    if not (0 <= order <= MAX_ORDER and 0 <= level <= MAX_LEVEL):
         return c.HUFFPACK_BAD_ARGUMENT
     if capacity < size or capacity < frame_bound(size):
         return c.HUFFPACK_NO_ROOM
     cdef Workspace own = Workspace(NULL, 0)
     cdef Method method
     memset(&method, 0, sizeof(Method))
-    method.order = order
+    method.order, method.level = order, level
     cdef Input source = Input(<const uint8_t*>src, size, is_live=True)
     cdef status.Status result = encode_frame(
         <Workspace*>context if context else &own, &method, source, 0, <uint8_t*>dst, written
@@ -100,4 +106,5 @@ table.compress = compress
 table.decompressed_size = decompressed_size
 table.decompress = decompress
 table.describe = describe
+table.compress_at_level = compress_at_level
 API = PyCapsule_New(&table, c.HUFFPACK_CAPSULE, NULL)

@@ -29,6 +29,7 @@ def compress_file(
     target: Location,
     *,
     overwrite: bool = False,
+    level: int = 0,
     order: int = 0,
     part_size: int | str = PART_SIZE,
     source_options: Options = None,
@@ -40,9 +41,10 @@ def compress_file(
     So .safetensors and .npy content is coded by its types. The target appears only once it is whole, and is never the
     source. A source that changes meanwhile is an OSError. The options go to fsspec, and `scheduler` to Dask.
     """
+    plain = Encoder(order, level=level)
     file = SourceFile(*locate(source, source_options))
     with writing(file, *locate(target, target_options), overwrite, part_size) as output:
-        (ranges,) = run_all([partial(cut, file, part_bytes(part_size), order)], scheduler)
+        (ranges,) = run_all([partial(cut, file, part_bytes(part_size), plain)], scheduler)
         measures = run_all((part.measure for part in ranges), scheduler)
         segments = [
             Segment(measure.length, partial(part.write, measure.digests))
@@ -67,7 +69,7 @@ class Range(NamedTuple):
 
     file: SourceFile
     pieces: list[Piece]
-    order: int
+    plain: Encoder
     is_whole_frame: bool = False
 
     @property
@@ -82,12 +84,12 @@ class Range(NamedTuple):
         """The original and the encoded bytes, as much at a time as stays in the cache. Both buffers are reused."""
         if self.is_whole_frame:
             data = memoryview(self.file.read(self.start, self.stop))
-            yield data, memoryview(Encoder(self.order).frame(data))
+            yield data, memoryview(self.plain.frame(data))
             return
         original = encoded = None
         with self.file.reading(self.start, self.stop) as source:
             for piece in self.pieces:
-                encoder, stop = piece.encoder(self.order), piece.start + piece.length
+                encoder, stop = piece.encoder(self.plain), piece.start + piece.length
                 step = job_size(encoder)
                 original, encoded = at_least(original, step), at_least(encoded, bound(step))
                 for position in range(piece.start, stop, step):
@@ -113,23 +115,23 @@ class Range(NamedTuple):
         return summarize_blocks(encoded[len(FRAME_HEAD) :] if self.is_whole_frame else encoded)
 
 
-def cut(file: SourceFile, part_size: int, order: int = 0) -> list[Range]:
+def cut(file: SourceFile, part_size: int, plain: Encoder) -> list[Range]:
     """One range or more, which cover the file. It reads the file's header, so it is work for a task."""
     with file.reading(0, file.size, FIRST_READ) as source:
         layout, _ = sniff(source)
-    if is_single_block(file.size, layout, order):
-        return [Range(file, [Piece(0, file.size)], order, is_whole_frame=True)]
+    if is_single_block(file.size, layout, plain):
+        return [Range(file, [Piece(0, file.size)], plain, is_whole_frame=True)]
     pieces = layout.pieces() if layout else []
     pieces.append(Piece(sum(piece.length for piece in pieces), file.size))
     least = part_bytes(part_size, file.size)
     ranges: list[Range] = []
     room = 0
     for piece in pieces:
-        block_size = piece.encoder(order).block_size
+        block_size = piece.encoder(plain).block_size
         start, stop = piece.start, min(piece.start + piece.length, file.size)  # a header may promise too much
         while start < stop:
             if room <= 0:
-                ranges.append(Range(file, [], order))
+                ranges.append(Range(file, [], plain))
                 room = least
             length = min(-(-room // block_size) * block_size, stop - start)
             ranges[-1].pieces.append(piece._replace(start=start, length=length))

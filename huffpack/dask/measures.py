@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from huffpack.core.frames.encoding import Encoder
 from huffpack.dask.compressing import Measure, Range, cut, framing
 from huffpack.dask.locations import Location, Options, SourceFile, locate, look_up
 from huffpack.dask.tasks import PART_SIZE, batched, part_bytes, run_all, run_sum, task
@@ -120,7 +121,7 @@ def _expand(options: Options, location: Location) -> list[tuple[Any, str]]:
 
 
 def _cut_all(files: list[SourceFile], part_size: int) -> list[list[Range]]:
-    return [cut(file, part_size) for file in files]
+    return [cut(file, part_size, Encoder()) for file in files]
 
 
 @dataclass

@@ -2,7 +2,7 @@
  *
  * There is nothing to link. Call huffpack_import() once, with the GIL; the functions that it gives never need the GIL.
  * They read and write the same frames as huffpack.compress() and huffpack.decompress(), on the calling thread.
- * Input and output must not overlap. compress() reads each byte of its input once, so that may change meanwhile.
+ * Input and output must not overlap. Compression reads each byte of its input once, so that may change meanwhile.
  */
 #ifndef HUFFPACK_H
 #define HUFFPACK_H
@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 /* Later versions only add members to the end of huffpack_api, so a module keeps working without a rebuild. */
-#define HUFFPACK_API_VERSION 1
+#define HUFFPACK_API_VERSION 2
 #define HUFFPACK_CAPSULE "huffpack.core.native.API"
 
 typedef enum {
@@ -37,7 +37,7 @@ typedef struct {
 
     /* The capacity that compress() needs for `size` bytes. It may use all of it as scratch. */
     size_t (*compress_bound)(size_t size);
-    /* Writes one frame. `order` is 0, 1 or 2. */
+    /* Writes one frame at level 0. `order` is 0, 1 or 2. */
     huffpack_status (*compress)(huffpack_context *context, const void *src, size_t size, int order, void *dst,
                                 size_t capacity, size_t *written);
 
@@ -49,6 +49,10 @@ typedef struct {
 
     /* A static sentence in English. */
     const char *(*describe)(huffpack_status status);
+
+    /* Since version 2. As compress(), with a `level` from 0 to 9. It needs the same capacity. */
+    huffpack_status (*compress_at_level)(huffpack_context *context, const void *src, size_t size, int order, int level,
+                                         void *dst, size_t capacity, size_t *written);
 } huffpack_api;
 
 /* The interface, valid until the process ends; or NULL, with a Python exception set. */

@@ -30,5 +30,7 @@ cdef extern from "huffpack.h":
         huffpack_status (*decompress)(huffpack_context* context, const void* src, size_t size, void* dst,
                                       size_t capacity, size_t* written) noexcept nogil
         const char* (*describe)(huffpack_status status) noexcept nogil
+        huffpack_status (*compress_at_level)(huffpack_context* context, const void* src, size_t size, int order,
+                                             int level, void* dst, size_t capacity, size_t* written) noexcept nogil
 
     const huffpack_api* huffpack_import() except NULL

@@ -140,7 +140,8 @@ def _analyze(
             None if any_order else _SymbolCounter(symbols, order, codec, lambda text: check_start(text, name, encoding))
         )
         tallying = _TallyingEncoder()
-        compress_stream(read, measure, Encoder() if in_order else tallying, pieces=encoders_of(layout), size=size)
+        plain = Encoder() if in_order else tallying
+        compress_stream(read, measure, plain, pieces=encoders_of(layout, plain), size=size)
         ngrams = in_order.finish() if in_order else None
 
     report = build_report(
@@ -159,7 +160,8 @@ class _SizeMeter:
     """Compresses data at one order as they arrive, and keeps only the length."""
 
     def __init__(self, order: int, layout: TensorLayout | None) -> None:
-        self._cutter = PieceCutter(order, 1, encoders_of(layout, order))
+        plain = Encoder(order)
+        self._cutter = PieceCutter(plain, 1, encoders_of(layout, plain))
         self._size = 0
 
     def _count(self, output: bytes | memoryview) -> None:

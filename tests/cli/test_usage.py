@@ -140,10 +140,28 @@ def test_start_up_imports_nothing_heavy(a):
     assert set(loaded.split()).isdisjoint(["numpy", "bitarray", "tqdm", "typing", "shutil", "threading", "tempfile"])
 
 
-@pytest.mark.parametrize("level", ["-1", "-9", "-19"])
-def test_a_level_is_a_usage_error_that_names_the_orders(cli, a, names, level):
+@pytest.mark.parametrize("level", ["-10", "-19", "-k22", "-19k"])
+def test_a_level_above_9_is_a_usage_error(cli, a, names, level):
     status, _, (message,) = cli(f"{level} a")
-    assert (status, names()) == (2, ["a"]) and "--order" in message
+    assert (status, names()) == (2, ["a"]) and "the levels are -0 to -9" in message
+
+
+@pytest.mark.parametrize(
+    ("options", "level"),
+    [("-c3", 3), ("-9kc", 9), ("-c -9 -1", 1), ("-c9 -0", 0), ("-c --fast", 1), ("-1 --best -c", 9), ("-3cT16", 3)],
+)
+def test_the_last_level_wins(cli, folder, text, options, level):
+    (folder / "a").write_bytes(3 * text)
+    assert cli(f"{options} a")[:2] == (0, compress(3 * text, level=level))
+
+
+def test_a_level_is_ignored_in_restoring(cli, archive, text):
+    assert cli("-3 -dc b.huff")[:2] == (0, text)
+
+
+def test_a_file_may_be_named_like_a_level(cli, folder, text):
+    (folder / "-19").write_bytes(text)
+    assert cli("-c -- -19")[:2] == (0, compress(text))
 
 
 def test_the_last_direction_wins(cli, a, text):

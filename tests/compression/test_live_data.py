@@ -40,6 +40,8 @@ WAYS = {
     "compress": huffpack.compress,
     "order 1": lambda array: huffpack.compress(array, order=1),
     "order 2": lambda array: huffpack.compress(array, order=2),
+    "level 3": lambda array: huffpack.compress(array, level=3),
+    "array at level 3": lambda array: huffpack.compress_array(array, level=3),
     "read-only view": lambda array: huffpack.compress(memoryview(array).toreadonly()),
     "compress_array": huffpack.compress_array,
     "Compressor": lambda array: huffpack.Compressor().compress(array, huffpack.FLUSH_FRAME),

@@ -37,6 +37,7 @@ def test_the_bytes_are_those_of_compress(large, size, threads, step):
 def test_pieces_have_their_own_encoders_within_one_frame(large, size):
     class Watched:
         def __init__(self):
+            self.level = 0
             self.block_size, self.frame, self.seen = Encoder().block_size, Encoder().frame, []
 
         def blocks_into(self, data, position, out):

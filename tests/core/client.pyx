@@ -29,6 +29,17 @@ def compress(bytes data, int order=0, Py_ssize_t shortfall=0):
     return bytes(out[:written])
 
 
+def compress_at_level(const unsigned char[::1] data, int level, int order=0):
+    cdef size_t size = len(data), capacity = api.compress_bound(size), written = 0
+    cdef bytearray out = bytearray(capacity)
+    cdef char* dst = out
+    cdef huffpack_status status
+    with nogil:
+        status = api.compress_at_level(NULL, &data[0], size, order, level, dst, capacity, &written)
+    check(status)
+    return bytes(out[:written])
+
+
 def decompress(bytes data, Py_ssize_t shortfall=0):
     cdef const char* src = data
     cdef size_t size = len(data), written = 0

@@ -12,6 +12,7 @@ from huffpack import decompress, open_tensors
 from huffpack.compression.containers.safetensors import TYPES
 from huffpack.compression.containers.sniffing import sniff
 from huffpack.compression.writing import compress_content
+from huffpack.core.frames.encoding import Encoder
 from tests.fuzz.support import JSON_TOKENS, REFUSED, outcome
 
 MAX_SIZE = 1024
@@ -53,7 +54,7 @@ def check(data):
         missing = max(tensor.end for tensor in layout.tensors) - len(content)
         content += BODY[: max(0, missing + (0, 0, -3, 5)[options >> 2 & 3])]
     archive = io.BytesIO()
-    compress_content(io.BytesIO(content).readinto, archive.write, order=int(options >> 4 == 15), threads=1)
+    compress_content(io.BytesIO(content).readinto, archive.write, plain=Encoder(int(options >> 4 == 15)), threads=1)
     assert decompress(archive.getvalue()) == content
 
     archive.seek(0)

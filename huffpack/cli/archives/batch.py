@@ -36,9 +36,6 @@ class Batch:
         self.progress = Progress("", quiet=True)
         self.listing = Listing()
         self.status = 0
-        for path in self.paths:  # argparse takes -9 for a file
-            if path.startswith("-") and path[1:].isdecimal() and not os.path.lexists(path):
-                raise argparse.ArgumentError(None, f"{path}: there are no levels; --order 1 or 2 gives smaller files")
         if args.files_from is not None:
             if args.files_from == STANDARD and STANDARD in self.paths:
                 raise argparse.ArgumentError(None, "stdin cannot be both an input and the list of inputs")
@@ -164,15 +161,15 @@ class Batch:
 
         if self.compressing:
             from huffpack.compression.writing import compress_content
+            from huffpack.core.frames.encoding import Encoder
 
             if stream and not self.args.force and file.isatty():
                 raise ValueError("compressed data is not written to a terminal; redirect it, or use -f (or see --help)")
             with AppendLock(file) if stream else nullcontext():
                 if stream and is_appending(file):
                     self.note_cut_end(file)
-                compress_content(
-                    source.read_into, sink, order=self.args.order, threads=self.args.threads, size=source.size
-                )
+                plain = Encoder(self.args.order, level=self.args.level)
+                compress_content(source.read_into, sink, plain=plain, threads=self.args.threads, size=source.size)
             return written
         from huffpack.fileio.holes import SparseWriter
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from huffpack.cli.archives.batch import Batch
+from huffpack.cli.levels import add_level_options
 
 MAX_THREADS = 256
 
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--files-from", metavar="FILE", help="also take the paths in FILE, one a line; - is stdin")
     add("-n", "--no-name", action="store_true", help="accepted as by gzip; no name or time is ever stored")
     add("-T", "--threads", type=threads, metavar="N", help="use up to N threads (default 0: the usable cores)")
+    add_level_options(parser, "the level: 0 (the default) is the fastest; 1 to 9 also find repeats")
     add("--order", type=int, choices=(0, 1, 2), default=0, help="bytes of context: more is smaller, and slower")
     add("-q", "--quiet", action="store_true", help="show no progress and no notes, only errors")
     add("-v", "--verbose", action="store_true", help="show the sizes of each file when it is done")

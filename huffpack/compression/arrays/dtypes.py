@@ -48,7 +48,7 @@ def record_columns(types: Mapping[str, int], record_size: int, offsets: Iterable
     return next(iter(types)) if list(types.values()) == [width] else f"{order}u{width}", record_size // width
 
 
-def element_encoder(element: str, shape: Sequence[int] = (), *, fields: int = 1) -> Encoder:
+def element_encoder(element: str, shape: Sequence[int] = (), *, fields: int = 1, level: int = 0) -> Encoder:
     """The encoder for a C-order array of this shape, whose items are `fields` unlike elements each.
 
     `element` is a numpy type string such as "<f4", or "bfloat16". Any other type is taken for single bytes.
@@ -64,7 +64,9 @@ def element_encoder(element: str, shape: Sequence[int] = (), *, fields: int = 1)
     if not 0 < channels <= MAX_CHANNELS:
         channels, is_record, row = 1, False, channels
     swapped = element.startswith(">") and width > 1
-    return Encoder(layout=(width, mantissa, swapped, is_record, channels, row if row <= LONGEST_ROW else 0))
+    return Encoder(
+        layout=(width, mantissa, swapped, is_record, channels, row if row <= LONGEST_ROW else 0), level=level
+    )
 
 
 def _split(name: str) -> tuple[int, int, int]:

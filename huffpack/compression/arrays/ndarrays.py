@@ -10,7 +10,7 @@ import numpy as np
 from huffpack.compression.arrays.conversion import exact_array, is_masked
 from huffpack.compression.arrays.dtypes import element_encoder, record_columns
 from huffpack.compression.arrays.note import ArrayNote, format_note, parse_note, type_name
-from huffpack.compression.buffers import ONE_CALL, as_bytes, compress_with, decompress_into
+from huffpack.compression.buffers import ONE_CALL, as_bytes, compress_with, decompress_into, is_one_call
 from huffpack.compression.parallel import thread_count
 from huffpack.compression.reading import check_size
 from huffpack.core.frames.decoding import HEAD_SIZE, scan_all
@@ -27,24 +27,24 @@ if TYPE_CHECKING:
     from huffpack.core.frames.encoding import Encoder
 
 
-def compress_array(array: ArrayLike, *, threads: int | None = None) -> bytes:
+def compress_array(array: ArrayLike, *, level: int = 0, threads: int | None = None) -> bytes:
     """Compress an array of any fixed-size dtype, bit for bit, together with its dtype and shape.
 
-    The method is chosen from the values, block by block. `threads=None` uses the usable cores on large input. The
-    result does not depend on the threads or on the CPU, and the array is only read. A list, a column or a table is a
-    TypeError if making an array of it would change a value.
+    The method is chosen from the values, block by block; `level` 1 to 9 spends more time on that. `threads=None` uses
+    the usable cores on large input. The result does not depend on the threads or on the CPU, and the array is only
+    read. A list, a column or a table is a TypeError if making an array of it would change a value.
     """
     if type(array) is not np.ndarray:
         array = exact_array(array)
     flags, dtype = array.flags, array.dtype
     fortran = flags.f_contiguous and not flags.c_contiguous
     # Equal dtypes with fields can still differ, in their alignment flag.
-    encoder, note = (_prepare if dtype.names is None else _prepare.__wrapped__)(dtype, array.shape, fortran)
+    encoder, note = (_prepare if dtype.names is None else _prepare.__wrapped__)(dtype, array.shape, fortran, level)
     if fortran:
         array = array.T
     elif not flags.c_contiguous:
         array = np.ascontiguousarray(_opaque(array))
-    if thread_count(threads, array.nbytes) == 1 and array.nbytes <= ONE_CALL:
+    if is_one_call(encoder, threads, array.nbytes):
         return encoder.frame(array, note)
     return compress_with(encoder, _flat(array), threads, note)
 
@@ -82,14 +82,14 @@ def decompress_array(
     return target if out is None else out
 
 
-def array_encoder(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Encoder:
+def array_encoder(dtype: np.dtype[Any], shape: tuple[int, ...], level: int = 0) -> Encoder:
     """The encoder for a C-order array."""
     if dtype.names is None:
-        return element_encoder(type_name(dtype), shape)
+        return element_encoder(type_name(dtype), shape, level=level)
     leaves = set(_leaves(dtype, 0))
     types = {type_name(leaf): leaf.itemsize for leaf, _ in leaves}
     element, fields = record_columns(types, dtype.itemsize, (offset for _, offset in leaves))
-    return element_encoder(element, shape, fields=fields)
+    return element_encoder(element, shape, fields=fields, level=level)
 
 
 def _leaves(dtype: np.dtype[Any], offset: int) -> Iterator[tuple[np.dtype[Any], int]]:
@@ -102,9 +102,9 @@ def _leaves(dtype: np.dtype[Any], offset: int) -> Iterator[tuple[np.dtype[Any], 
 
 
 @lru_cache(maxsize=64)
-def _prepare(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool) -> tuple[Encoder, bytes]:
+def _prepare(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool, level: int) -> tuple[Encoder, bytes]:
     note = write_note(format_note(dtype, shape, fortran))
-    return array_encoder(dtype, shape[::-1] if fortran else shape), note
+    return array_encoder(dtype, shape[::-1] if fortran else shape, level), note
 
 
 def _opaque(array: NDArray[Any]) -> NDArray[Any]:

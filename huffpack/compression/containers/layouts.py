@@ -37,12 +37,12 @@ class Piece(NamedTuple):
     shape: tuple[int, ...] = ()
     fields: int = 1
 
-    def encoder(self, order: int = 0) -> Encoder:
-        """At order 1 and 2, elements are also tried as bytes in context, and the shorter result stays."""
+    def encoder(self, plain: Encoder) -> Encoder:
+        """`plain` is for bytes, and sets the level. If it has an order, elements are also tried as bytes in context."""
         if not self.element:
-            return Encoder(order)
-        typed = element_encoder(self.element, self.shape, fields=self.fields)
-        return _Shorter(typed, Encoder(order)) if order else typed
+            return plain
+        typed = element_encoder(self.element, self.shape, fields=self.fields, level=plain.level)
+        return _Shorter(typed, plain) if plain.order else typed
 
 
 class _Shorter(Encoder):
@@ -52,7 +52,7 @@ class _Shorter(Encoder):
     _plain: Encoder
 
     def __new__(cls, typed: Encoder, plain: Encoder) -> _Shorter:
-        self = super().__new__(cls)
+        self = super().__new__(cls, plain.order, None, plain.level)  # type: ignore[call-arg]
         self._typed, self._plain = typed, plain
         return self
 

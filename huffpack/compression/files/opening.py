@@ -13,6 +13,7 @@ from huffpack.compression.files.raw import RawReader, RawWriter
 from huffpack.compression.incremental import FLUSH_BLOCK, FLUSH_FRAME, check_flush_mode, with_size_keyword
 from huffpack.compression.parallel import thread_count
 from huffpack.compression.writing import BlockCutter
+from huffpack.core.frames.encoding import Encoder
 from huffpack.fileio.checks import check_path_or_file, is_path
 from huffpack.fileio.locking import AppendLock, is_appending
 
@@ -58,12 +59,14 @@ class HuffpackFile(io.BufferedIOBase):
     __slots__ = ("closed",)  # a text file asks for it at every line
     closed: bool
 
-    def __init__(self, file: File, mode: str = "rb", *, order: int = 0, threads: int | None = None) -> None:
+    def __init__(
+        self, file: File, mode: str = "rb", *, level: int = 0, order: int = 0, threads: int | None = None
+    ) -> None:
         # All is checked before the file is opened, which may empty it.
         if mode not in ("r", "rb", "w", "wb", "x", "xb", "a", "ab"):
             raise ValueError(f"invalid mode: {mode!r}")
         thread_count(threads, 0)
-        cutter = None if mode[0] == "r" else BlockCutter(order, threads)
+        cutter = None if mode[0] == "r" else BlockCutter(Encoder(order, None, level), threads)
         self.mode = "wb" if cutter else "rb"
         self._reader: io.BufferedReader[RawReader] = _NO_READER
         self._writer: io.BufferedWriter = _NO_WRITER
@@ -223,6 +226,7 @@ if TYPE_CHECKING:
         file: File,
         mode: Literal["r", "rb", "w", "wb", "x", "xb", "a", "ab"] = "rb",
         *,
+        level: int = 0,
         order: int = 0,
         threads: int | None = None,
     ) -> HuffpackFile: ...
@@ -232,6 +236,7 @@ if TYPE_CHECKING:
         file: File,
         mode: Literal["rt", "wt", "xt", "at"],
         *,
+        level: int = 0,
         order: int = 0,
         threads: int | None = None,
         encoding: str | None = None,
@@ -247,6 +252,7 @@ def open(  # type: ignore[misc]
     file: File,
     mode: str = "rb",
     *,
+    level: int = 0,
     order: int = 0,
     threads: int | None = None,
     encoding: str | None = None,
@@ -259,10 +265,10 @@ def open(  # type: ignore[misc]
     if mode not in ("rt", "wt", "xt", "at"):
         if (encoding, errors, newline) != (None, None, None):
             raise ValueError(f"encoding, errors and newline are for the modes rt, wt, xt and at, not for {mode!r}")
-        return HuffpackFile(file, mode, order=order, threads=threads)
+        return HuffpackFile(file, mode, level=level, order=order, threads=threads)
     encoding = io.text_encoding(encoding)
     io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # refuses a misspelt one before the file is emptied
-    binary = HuffpackFile(file, mode[0], order=order, threads=threads)
+    binary = HuffpackFile(file, mode[0], level=level, order=order, threads=threads)
     if mode != "rt":
         return _TextWriter(binary, encoding, errors, newline)
     return io.TextIOWrapper(binary, encoding, errors, newline)

@@ -10,6 +10,7 @@ from functools import partial
 
 from huffpack.compression.reading import decompress_stream
 from huffpack.compression.writing import compress_content
+from huffpack.core.frames.encoding import Encoder
 from huffpack.fileio.checks import check_path_or_file, has_changed, is_path, refuse_own_input, source_changed
 from huffpack.fileio.holes import SparseWriter
 from huffpack.fileio.locking import AppendLock, is_appending
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def compress_file(
-    source: File, target: File, *, order: int = 0, threads: int | None = None, overwrite: bool = False
+    source: File, target: File, *, level: int = 0, order: int = 0, threads: int | None = None, overwrite: bool = False
 ) -> None:
     """Compress a file to the very bytes that the command writes: .safetensors and .npy content is coded by its types.
 
@@ -37,7 +38,7 @@ def compress_file(
     mode and times of a source path, and is never the source itself. A source path that is written to meanwhile is an
     OSError.
     """
-    _convert(partial(compress_content, order=order, threads=threads), source, target, overwrite)
+    _convert(partial(compress_content, plain=Encoder(order, level=level), threads=threads), source, target, overwrite)
 
 
 def decompress_file(source: File, target: File, *, threads: int | None = None, overwrite: bool = False) -> None:

@@ -1,5 +1,6 @@
 """The frame writer, for Python. Buffers must be contiguous."""
 
+from cpython.number cimport PyNumber_Index
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
@@ -52,7 +53,7 @@ cdef class Encoder:
         cdef ElementLayout* known = &self.method.layout
         if order not in (0, 1, 2):
             raise ValueError(f"order must be 0, 1 or 2, not {order!r}")
-        if level not in range(MAX_LEVEL + 1):
+        if not 0 <= PyNumber_Index(level) <= MAX_LEVEL:
             raise ValueError(f"level must be from 0 to {MAX_LEVEL}, not {level!r}")
         self.method.order, self.method.level = order, level
         if layout is not None:
@@ -64,6 +65,19 @@ cdef class Encoder:
             if not 0 < known.channels < 256 or known.row >> 24:
                 raise ValueError(f"no such shape: {layout!r}")
         self.block_size = writer.unit_size(&self.method)
+
+    @property
+    def order(self):
+        return self.method.order
+
+    @property
+    def level(self):
+        return self.method.level
+
+    def __reduce__(self):
+        cdef ElementLayout* known = &self.method.layout
+        layout = known.width, known.mantissa, known.swapped, known.is_record, known.channels, known.row
+        return Encoder, (self.order, layout if known.width else None, self.level)
 
     def frame(self, data, bytes note not None=b""):
         """All of `data` as one frame. `note` is a whole note block to put first."""

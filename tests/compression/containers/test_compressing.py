@@ -204,7 +204,7 @@ def test_a_higher_order_is_never_larger():
 def test_pieces_coded_apart_give_the_same_blocks(order):
     blocks = b""
     for piece in layout_of(MODEL).pieces():
-        encoder: Encoder = piece.encoder(order)
+        encoder: Encoder = piece.encoder(Encoder(order))
         for start in range(piece.start, piece.start + piece.length, encoder.block_size):
             part = MODEL[start : min(start + encoder.block_size, piece.start + piece.length)]
             out = bytearray(bound(len(part)))
