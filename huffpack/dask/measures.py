@@ -66,6 +66,7 @@ def analyze_files(
     paths: Location | Iterable[Location],
     *,
     symbols: str = "bytes",
+    level: int = 0,
     encoding: str | None = None,
     part_size: int | str = PART_SIZE,
     storage_options: Options = None,
@@ -74,36 +75,58 @@ def analyze_files(
     """One report over files, given as paths, URLs or patterns such as "logs/*.txt".
 
     Its counts are the sums of those that `analyze_file` finds, and its compressed size is what `compress_file` would
-    write in all. Large files are split by range; only text in another `encoding` than UTF-8 is counted by one task for
-    each file. A file that changes meanwhile is an OSError.
+    write in all, as is its size at a `level`. Large files are split by range; only text in another `encoding` than
+    UTF-8 is counted by one task for each file. A file that changes meanwhile is an OSError.
     """
     if symbols != "bytes" and symbols not in _STARTS:
         raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")
     check_encoding(encoding)
+    at_level, part = Encoder(level=level), part_bytes(part_size)
     given = [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
     if not given:
         raise ValueError("no files were given")
     with ThreadPoolExecutor() as pool:  # remote storage answers slowly, but many questions at once
         found = [match for matches in pool.map(partial(_expand, storage_options), given) for match in matches]
         files = list(pool.map(lambda place: SourceFile(*place), found))
-        cuts = (partial(_cut_all, batch, part_bytes(part_size)) for batch in batched(files, lambda _: 1, CUT_TOGETHER))
-        ranges = [parts for batch in run_all(cuts, scheduler) for parts in batch]
-        batches = batched(
-            (part for parts in ranges for part in parts),
-            lambda part: part.stop - part.start + FILE_COST,
-            part_bytes(part_size),
-        )
+        ranges, batches = _plan(files, part, Encoder(), scheduler)
         total = run_sum([task(partial(_survey, batch, symbols, encoding)) for batch in batches], scheduler)
+        level_size = _size_with(at_level, files, part, scheduler) if level else None
         list(pool.map(SourceFile.check_unchanged, files))
-    measures = iter(total.measures)
-    around = [framing(parts[0], list(islice(measures, len(parts)))) for parts in ranges]
     return build_report(
         total.counts,
         original_size=sum(file.size for file in files),
-        compressed_size=sum(measure.length for measure in total.measures) + sum(len(b"".join(ends)) for ends in around),
+        compressed_size=_total_size(ranges, total.measures),
         name=files[0].path if len(files) == 1 else f"{len(files):,} files",
         symbols=symbols,
+        level=at_level.level,
+        level_size=level_size,
     )
+
+
+def _plan(
+    files: list[SourceFile], part_size: int, plain: Encoder, scheduler: Any
+) -> tuple[list[list[Range]], Iterable[list[Range]]]:
+    """The ranges of each file, and the same ranges in batches of one task each."""
+    cuts = (partial(_cut_all, batch, part_size, plain) for batch in batched(files, lambda _: 1, CUT_TOGETHER))
+    ranges = [parts for batch in run_all(cuts, scheduler) for parts in batch]
+    every = (part for parts in ranges for part in parts)
+    return ranges, batched(every, lambda part: part.stop - part.start + FILE_COST, part_size)
+
+
+def _total_size(ranges: list[list[Range]], measures: list[Measure]) -> int:
+    remaining = iter(measures)
+    around = [framing(parts[0], list(islice(remaining, len(parts)))) for parts in ranges]
+    return sum(measure.length for measure in measures) + sum(len(b"".join(ends)) for ends in around)
+
+
+def _size_with(plain: Encoder, files: list[SourceFile], part_size: int, scheduler: Any) -> int:
+    ranges, batches = _plan(files, part_size, plain, scheduler)
+    measured = run_all((partial(_measure_all, batch) for batch in batches), scheduler)
+    return _total_size(ranges, [measure for batch in measured for measure in batch])
+
+
+def _measure_all(parts: list[Range]) -> list[Measure]:
+    return [part.measure() for part in parts]
 
 
 def _expand(options: Options, location: Location) -> list[tuple[Any, str]]:
@@ -120,8 +143,8 @@ def _expand(options: Options, location: Location) -> list[tuple[Any, str]]:
     return [(fs, name) for name in matches]
 
 
-def _cut_all(files: list[SourceFile], part_size: int) -> list[list[Range]]:
-    return [cut(file, part_size, Encoder()) for file in files]
+def _cut_all(files: list[SourceFile], part_size: int, plain: Encoder) -> list[list[Range]]:
+    return [cut(file, part_size, plain) for file in files]
 
 
 @dataclass

@@ -23,6 +23,7 @@ from huffpack.report.inputs.sources import (
     reader_of,
     source_name,
 )
+from huffpack.report.levelsample import LevelSample
 from huffpack.report.render.display import UNITS
 from huffpack.report.results import Report, build_report
 
@@ -39,19 +40,21 @@ _PIECE = 1 << 20
 _CONTEXT_ORDERS = (1, 2)  # that the codec has
 
 
-def analyze(data: Any, *, symbols: str | None = None, order: int = 0, encoding: str | None = None) -> Report:
+def analyze(
+    data: Any, *, symbols: str | None = None, level: int = 0, order: int = 0, encoding: str | None = None
+) -> Report:
     """The entropy, Huffman code and compressed size of a buffer or a text. A str is a text, never a path.
 
     `symbols` is "bytes", "chars" or "words"; by default, the characters of a text and the bytes of a buffer. A text's
     bytes are its UTF-8. With `order`, the report also has the context entropies H1 to that order, and the
-    sizes that compression gives at those orders, up to 2.
+    sizes that compression gives at those orders, up to 2. With `level`, it also has the size at that level.
 
     A numpy array is analysed by its elements, with the size that compress_array() gives, unless `symbols` is given.
     """
     if symbols is None and "numpy" in sys.modules and isinstance(data, sys.modules["numpy"].ndarray):
         from huffpack.report.tensors import analyze_array
 
-        return analyze_array(data, _checked(order))
+        return analyze_array(data, _checked(order), level)
     if isinstance(data, str):
         data, symbols, encoding = data.encode(), symbols or "chars", "utf-8"
     try:
@@ -68,10 +71,12 @@ def analyze(data: Any, *, symbols: str | None = None, order: int = 0, encoding: 
         buffer[:count], rest = rest[:count], rest[count:]
         return count
 
-    return _analyze(read_into, len(rest), None, symbols or "bytes", order, encoding)
+    return _analyze(read_into, len(rest), None, symbols or "bytes", level, order, encoding)
 
 
-def analyze_file(path: PathOrFile, *, symbols: str = "bytes", order: int = 0, encoding: str | None = None) -> Report:
+def analyze_file(
+    path: PathOrFile, *, symbols: str = "bytes", level: int = 0, order: int = 0, encoding: str | None = None
+) -> Report:
     """As `analyze`, for a path or a binary file of any size. Memory grows only with the distinct n-grams.
 
     Characters and words are read as UTF-8, without a byte-order mark, unless `encoding` is given. Words are what
@@ -80,7 +85,7 @@ def analyze_file(path: PathOrFile, *, symbols: str = "bytes", order: int = 0, en
     """
     with open_binary(path) as file:
         layout, read_into = sniff(reader_of(file))
-        return _analyze(read_into, None, source_name(path), symbols, order, encoding, layout)
+        return _analyze(read_into, None, source_name(path), symbols, level, order, encoding, layout)
 
 
 def count_file(path: PathOrFile, *, symbols: str = "bytes", encoding: str | None = None) -> Counts:
@@ -103,12 +108,15 @@ def _analyze(
     size: int | None,
     name: str | None,
     symbols: str,
+    level: int,
     order: int,
     encoding: str | None,
     layout: TensorLayout | None = None,
 ) -> Report:
     original_size = compressed_size = 0
-    meters = [_SizeMeter(context_order, layout) for context_order in _CONTEXT_ORDERS[: _checked(order)]]
+    meters = [_SizeMeter(Encoder(context_order), layout) for context_order in _CONTEXT_ORDERS[: _checked(order)]]
+    at_level = _SizeMeter(Encoder(level=level), layout) if level else None
+    sample = LevelSample()
     tensors = None
     if layout:
         from huffpack.report.tensors import TensorMeter
@@ -119,6 +127,7 @@ def _analyze(
         nonlocal original_size
         count = read_into(buffer)
         original_size += count
+        (at_level or sample).update(buffer[:count])
         if tensors:
             tensors.read(buffer[:count])
         if in_order and count:
@@ -152,16 +161,18 @@ def _analyze(
         symbols=symbols,
         orders=ngrams.estimates() if ngrams else (),
         context_sizes=[meter.finish() for meter in meters],
+        level=operator.index(level),
+        level_size=at_level.finish() if at_level else None,
+        sample=None if at_level else sample,
     )
     return tensors.added_to(report) if tensors else report
 
 
 class _SizeMeter:
-    """Compresses data at one order as they arrive, and keeps only the length."""
+    """Compresses data in one way as they arrive, and keeps only the length."""
 
-    def __init__(self, order: int, layout: TensorLayout | None) -> None:
-        plain = Encoder(order)
-        self._cutter = PieceCutter(plain, 1, encoders_of(layout, plain))
+    def __init__(self, plain: Encoder, layout: TensorLayout | None) -> None:
+        self._cutter = PieceCutter(plain, None if plain.level else 1, encoders_of(layout, plain))
         self._size = 0
 
     def _count(self, output: bytes | memoryview) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from huffpack.report.levelsample import SAMPLED_LEVEL
 from huffpack.report.render.document import Block, Heading, Table, counted, to_text
 from huffpack.report.render.figures import Picture
 from huffpack.report.render.renderable import Renderable
@@ -70,6 +71,9 @@ class Overview(Renderable):
             notes.append(f"cross-H and KL are against {', '.join(names)}")
         if any(other.unseen_symbols for other in comparisons):
             notes.append("~ infinite, as the other lacks some symbols; shown with half a count added to every symbol")
+        if repeating := sum(bool(report.level_hint) for report in self.reports):
+            level = f"level {SAMPLED_LEVEL} (-{SAMPLED_LEVEL})"
+            notes.append(f"By their samples, {level} makes {repeating:,} of the files much smaller.")
         cells = [[row.get(key, "") for key in header] for row in rows]
         return Table(header, cells, "l" + "r" * (len(header) - 1), ["", *notes] if notes else [])
 
@@ -96,4 +100,6 @@ def _cells(report: Report) -> dict[str, str]:
         cells["KL"] = f"~{other.smoothed_kl_divergence:.3f}" if unseen else f"{other.kl_divergence:.3f}"
     cells["huffpack bytes"] = f"{report.compressed_size:,}"
     cells |= {f"at order {order}": f"{size:,}" for order, size in enumerate(report.context_sizes, 1)}
+    if report.level:
+        cells[f"at level {report.level}"] = f"{report.level_size:,}"
     return cells

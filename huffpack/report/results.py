@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.codes.stats import CodeStats, rate_huffman_code
+from huffpack.report.levelsample import SAMPLED_LEVEL, LevelSample
 from huffpack.report.render.display import UNITS, efficiency_line
 from huffpack.report.render.document import PAGE_ROWS, Block, Heading, Table, counted, to_html, to_text
 from huffpack.report.render.renderable import Renderable
@@ -51,7 +52,7 @@ class Report(CodeStats, Renderable):
 
     `count` is in symbols and the two sizes are in bytes. `orders` holds H0 to Hk, each with its bias-corrected value
     and whether the data support it. `compressed_sizes` holds the size at each of those orders that the codec has.
-    For empty data, the entropies and lengths are 0.
+    `level_size` is the size at `level`, if one above 0 was asked for. For empty data, the entropies and lengths are 0.
     """
 
     count: int
@@ -61,10 +62,13 @@ class Report(CodeStats, Renderable):
     symbols: str = "bytes"
     contexts: tuple[Estimate, ...] = dataclasses.field(default=(), repr=False)  # H1 to Hk
     context_sizes: tuple[int, ...] = dataclasses.field(default=(), repr=False)  # at orders 1 and 2
+    level: int = dataclasses.field(default=0, repr=False)
+    level_size: int | None = dataclasses.field(default=None, repr=False)
     comparison: Comparison | None = dataclasses.field(default=None, repr=False)
     tensors: tuple[TensorRow, ...] = dataclasses.field(default=(), repr=False)  # of an array or a file of them
     header_fault: str | None = dataclasses.field(default=None, repr=False)  # what is false in such a file's header
     _tally: Counts | tuple[int, ...] = dataclasses.field(repr=False, hash=False)  # of bytes, their 256 counts
+    _sample: LevelSample | None = dataclasses.field(default=None, repr=False, compare=False)
 
     @functools.cached_property
     def counts(self) -> Counts:
@@ -82,6 +86,15 @@ class Report(CodeStats, Renderable):
     @property
     def compressed_sizes(self) -> tuple[int, ...]:
         return self.compressed_size, *self.context_sizes
+
+    @property
+    def level_hint(self) -> str:
+        """A sentence, if a sample shows that a level would save much more."""
+        saving = self._sample.saving(self.compressed_size) if self._sample else 0
+        if not saving:
+            return ""
+        level, percent = SAMPLED_LEVEL, min(5 * round(20 * saving), 95)
+        return f"The data repeats: by a sample, level {level} (-{level}) makes the file about {percent} % smaller."
 
     @property
     def is_small_sample(self) -> bool:
@@ -136,6 +149,8 @@ class Report(CodeStats, Renderable):
         """What `huffpack analyze --json` prints, with a table of the `top` commonest symbols; None for all."""
         keys = ["name", "symbols", "count", "original_size", "compressed_size", "is_small_sample"]
         result = {key: getattr(self, key) for key in keys + [field.name for field in dataclasses.fields(CodeStats)]}
+        if self.level:
+            result |= {"level": self.level, "level_size": self.level_size}
         if self.contexts:
             result["orders"] = [estimate._asdict() for estimate in self.orders]
             result["compressed_sizes"] = list(self.compressed_sizes)
@@ -204,7 +219,7 @@ class Report(CodeStats, Renderable):
         achieved = [8 * size / self.count for size in self.compressed_sizes]
         return [
             *tensor_pictures(self.tensors),
-            charts.bounds(self, self.unit, {"huffpack file": achieved[0]}),
+            charts.bounds(self, self.unit, {name: 8 * size / self.count for name, size in self._files()}),
             charts.lengths(rows, as_bytes=as_bytes),
             *([charts.orders({"": self.orders}, self.unit, achieved)] if self.contexts else []),
             treechart.tree(Tree(self.code, as_bytes=as_bytes)),
@@ -216,16 +231,20 @@ class Report(CodeStats, Renderable):
             return [name, "infinite", ""]
         return [name, f"{bits:.3f}", f"{math.ceil(round(bits * self.count / 8, 4)):,}"]
 
+    def _files(self) -> list[tuple[str, int]]:
+        at_level = [] if self.level_size is None else [(f"at level {self.level}", self.level_size)]
+        return [("huffpack file", self.compressed_size), *at_level]
+
     def _summary(self) -> Table:
         header = ["", f"bits/{self.unit}", "bytes"]
         if not self.count:
-            return Table(header, [["huffpack file", "", f"{self.compressed_size:,}"]], "lrr")
-        achieved = 8 * self.compressed_size / self.count
+            return Table(header, [[name, "", f"{size:,}"] for name, size in self._files()], "lrr")
+        achieved = 8 * min(size for _, size in self._files()) / self.count
         rows = [
             self._cells("uniform, log2 n", self.max_entropy),
             self._cells("Huffman code, L", self.average_length),
             self._cells("entropy, H", self.entropy),
-            ["huffpack file", f"{achieved:.3f}", f"{self.compressed_size:,}"],
+            *([name, f"{8 * size / self.count:.3f}", f"{size:,}"] for name, size in self._files()),
         ]
         notes = ["", efficiency_line(self, self.unit)]
         if self.is_small_sample:
@@ -236,6 +255,8 @@ class Report(CodeStats, Renderable):
             notes.append("The file codes bytes, not words. L and H leave out the vocabulary and the spaces.")
         elif achieved < self.entropy:
             notes.append("The file can beat H, which takes all symbols as independent and equally distributed.")
+        if hint := self.level_hint:
+            notes.append(hint)
         return Table(header, rows, "lrr", notes)
 
     def _order_table(self) -> Table:
@@ -284,6 +305,9 @@ def build_report(
     symbols: str = "bytes",
     orders: Sequence[Estimate] = (),
     context_sizes: Sequence[int] = (),
+    level: int = 0,
+    level_size: int | None = None,
+    sample: LevelSample | None = None,
 ) -> Report:
     """The report on data with these counts and sizes, which may be sums over many parts.
 
@@ -303,5 +327,8 @@ def build_report(
         symbols=symbols,
         contexts=tuple(orders[1:]),
         context_sizes=tuple(context_sizes),
+        level=level,
+        level_size=level_size,
         _tally=tally,
+        _sample=sample,
     )

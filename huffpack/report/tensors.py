@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import operator
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -162,7 +163,7 @@ class TensorMeter:
         return dataclasses.replace(report, tensors=self.rows(), header_fault=fault)
 
 
-def analyze_array(array: NDArray[Any], order: int = 0) -> Report:
+def analyze_array(array: NDArray[Any], order: int = 0, level: int = 0) -> Report:
     """The report on an array, with the size that compress_array() gives. The array is read a part at a time.
 
     Its symbols are the elements, if those are numbers or dates of at most MAX_DISTINCT values, and else its bytes.
@@ -173,24 +174,10 @@ def analyze_array(array: NDArray[Any], order: int = 0) -> Report:
     fortran = array.flags.f_contiguous and not array.flags.c_contiguous
     note = write_note(format_note(dtype, array.shape, fortran))
     tensor = Tensor("", dtype.str, array.shape, 0, array.nbytes, 8 * dtype.itemsize)
-    meter, size = TensorMeter(TensorLayout(0, [tensor])), 0
+    meter = TensorMeter(TensorLayout(0, [tensor]))
     array = array.T if fortran else array
-    chunks, unread = map(_bytes_of, _chunks(array)), memoryview(b"")
-
-    def read_into(buffer: memoryview) -> int:
-        nonlocal unread
-        unread = unread or next(chunks, unread)
-        count = min(len(unread), len(buffer))
-        buffer[:count], unread = unread[:count], unread[count:]
-        meter.read(buffer[:count])
-        return count
-
-    def measure(output: bytes | memoryview) -> None:
-        nonlocal size
-        size += len(output)
-        meter.write(output)
-
-    compress_stream(read_into, measure, array_encoder(dtype, array.shape), note=note, size=array.nbytes)
+    level_size = _compressed_size(array, note, level) if level else None
+    size = _compressed_size(array, note, 0, meter)
     row = meter.rows()[0]._replace(dtype="record" if dtype.names else str(dtype))
     narrow_float = dtype.type.__module__ == "ml_dtypes" and "complex" not in dtype.name
     by_element = meter.is_countable and (dtype.kind in "biufmM" or narrow_float)
@@ -206,8 +193,32 @@ def analyze_array(array: NDArray[Any], order: int = 0) -> Report:
         compressed_size=size,
         symbols="elements" if by_element else "bytes",
         orders=ngrams.estimates() if order else (),
+        level=operator.index(level),
+        level_size=level_size,
     )
     return dataclasses.replace(report, tensors=(row,))
+
+
+def _compressed_size(array: NDArray[Any], note: bytes, level: int, meter: TensorMeter | None = None) -> int:
+    chunks, unread, size = map(_bytes_of, _chunks(array)), memoryview(b""), 0
+
+    def read_into(buffer: memoryview) -> int:
+        nonlocal unread
+        unread = unread or next(chunks, unread)
+        count = min(len(unread), len(buffer))
+        buffer[:count], unread = unread[:count], unread[count:]
+        if meter:
+            meter.read(buffer[:count])
+        return count
+
+    def measure(output: bytes | memoryview) -> None:
+        nonlocal size
+        size += len(output)
+        if meter:
+            meter.write(output)
+
+    compress_stream(read_into, measure, array_encoder(array.dtype, array.shape, level), note=note, size=array.nbytes)
+    return size
 
 
 def _chunks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:

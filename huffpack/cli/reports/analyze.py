@@ -2,6 +2,7 @@
 
 examples:
   huffpack analyze book.txt --order 2 --top 10
+  huffpack analyze -3 server.log
   huffpack analyze --symbols words *.txt
   huffpack analyze model.safetensors
   huffpack analyze german.txt --against english.txt --html report.html
@@ -9,6 +10,7 @@ examples:
 
 import argparse
 
+from huffpack.cli.levels import add_level_options
 from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.cli.reports import reporting
 from huffpack.report.analysis import MAX_ORDER, analyze_file
@@ -22,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="several make one table; - or none reads standard input")
     add("-s", "--symbols", choices=UNITS, default="bytes", help="what to count (default: bytes)")
+    add_level_options(parser, "also show the real size at that level")
     add("--order", type=reporting.natural, default=0, metavar="N", help="also show H1 to HN, and sizes at orders 1, 2")
     add("--table", dest="top", action="store_const", const=None, default=0, help="list each symbol with its codeword")
     add("--top", type=reporting.positive, default=0, metavar="N", help="list the N commonest symbols")
@@ -46,11 +49,11 @@ def _check_options(args: argparse.Namespace, inputs: list[str]) -> None:
 def run(args: argparse.Namespace) -> int:
     paths = reporting.default_inputs(args.files)
     _check_options(args, paths if args.against is None else [*paths, args.against])
-    other = None if args.against is None else _analyze(args.against, args, order=0)
+    other = None if args.against is None else _analyze(args.against, args)
     reports, status = [], 0
     for path in paths:
         try:
-            report = _analyze(path, args, args.order)
+            report = _analyze(path, args, args.level, args.order)
         except FAILURES as error:
             complain(describe(error, None if isinstance(error.__cause__, UnicodeError) else path))
             status = 1
@@ -69,6 +72,6 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _analyze(path: str, args: argparse.Namespace, order: int) -> Report:
+def _analyze(path: str, args: argparse.Namespace, level: int = 0, order: int = 0) -> Report:
     with reporting.open_input(path) as file:
-        return analyze_file(file, symbols=args.symbols, order=order, encoding=args.encoding)
+        return analyze_file(file, symbols=args.symbols, level=level, order=order, encoding=args.encoding)
