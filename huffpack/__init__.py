@@ -12,6 +12,7 @@ __version__ = "1.0.0"
 _NAMES = {
     "codes.code": "Code",
     "codes.coding.bitstream": "BitReader BitWriter",
+    "codes.messages.codec": "MessageCodec",
     "codes.stats": "CodeStats",
     "codes.symbols": "ESCAPE",
     "compression.arrays.ndarrays": "compress_array decompress_array",

@@ -8,6 +8,7 @@ from huffpack import tables as tables
 from huffpack import zarr as zarr
 from huffpack.codes.code import Code
 from huffpack.codes.coding.bitstream import BitReader, BitWriter
+from huffpack.codes.messages.codec import MessageCodec
 from huffpack.codes.stats import CodeStats
 from huffpack.codes.symbols import ESCAPE
 from huffpack.compression.arrays.ndarrays import compress_array, decompress_array
@@ -58,6 +59,7 @@ __all__ = [
     "Evaluation",
     "HuffpackError",
     "HuffpackFile",
+    "MessageCodec",
     "NgramCounter",
     "NgramModel",
     "Report",

@@ -32,3 +32,20 @@ def skewed(size, seed=0):
 
 def mask(size, density=0.01, seed=0):
     return (np.random.default_rng(seed).random(size) < density).tobytes()
+
+
+def log_lines(count, seed=0):
+    """Lines of a made-up web server's log, as bytes."""
+    rng, words = np.random.default_rng(seed), prose(2000).decode().split()
+    events = [
+        "INFO http.server: GET /api/v2/{word}/{number} answered 200 in {small} ms",
+        "INFO storage.cache: entry {word} of {number} bytes was evicted to make room",
+        "WARN auth.session: the token of user {word} from 10.0.{small}.7 has expired",
+        "ERROR db.pool: no connection was free after {number} ms; {small} requests are waiting",
+    ]
+    columns = zipf(len(events), count, seed), zipf(len(words), count, seed + 1), *rng.integers(0, 9999, (2, count))
+    return [
+        f"2024-05-17 09:{time // 60 % 60:02}:{time % 60:02} ".encode()
+        + events[event].format(word=words[word], number=number, small=number % 97).encode()
+        for event, word, number, time in zip(*(column.tolist() for column in columns), strict=True)
+    ]

@@ -12,6 +12,7 @@ TARGETS = (
     "code_json",
     "encoders",
     "frames",
+    "messages",
     "tensor_headers",
     "weights",
 )

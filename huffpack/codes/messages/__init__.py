@@ -1,0 +1,1 @@
+"""`MessageCodec`: a Huffman code over tokens that are learned from sample messages."""

@@ -1,0 +1,332 @@
+"""The methods of `MessageCodec` that encode and decode. docs/format-messages.md has the format.
+
+Nothing here changes after `_load`, and each call has its own scratch memory, so threads need no lock.
+"""
+
+cimport cython
+from cpython.buffer cimport PyObject_CheckBuffer
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport free, realloc
+from libc.string cimport memcpy
+
+from huffpack.codes.loops.bitio cimport SINK_SLACK, BitSink, BitSource, flush_bits, peek_bits, put_bits
+from huffpack.codes.loops.codewords cimport Codewords, assign_codewords, build_table
+from huffpack.codes.loops.prefix_encoder cimport WordMap, encode_keys
+from huffpack.codes.messages.matcher cimport Matcher, Trie, parse_tokens
+from huffpack.core.base.memory cimport WORTH_RELEASING_GIL
+from huffpack.core.base.status cimport BAD_PAYLOAD, NO_MEMORY, OK, Status
+
+from huffpack.errors import HuffpackError
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_COMPACT_ASCII(object text)
+
+cdef enum:
+    RAW_MARK = 0xFF  # the first byte of a message that is stored as it is
+    TOKENS_PER_STEP = 256  # are parsed before their codewords are written
+    ENCODE_SLACK = 3 * TOKENS_PER_STEP + SINK_SLACK  # a step may write this far past the size of the message
+    CODEWORDS_PER_PEEK = 3  # of at most 18 bits
+    COPY_STEP = 32  # tokens are copied in whole steps of this many bytes
+    DECODE_SLACK = CODEWORDS_PER_PEEK * 256  # what the tokens of one peek may write
+    STACK_BYTES = 4096
+    BATCH = 4096  # messages that are coded each time the GIL is released
+
+
+cdef struct Tables:
+    const Trie* trie
+    WordMap words
+    uint32_t* table  # from build_table, with no subtables
+    unsigned width
+    uint32_t* spans  # for each token, its offset in `spellings` << 8 | its size
+    const uint8_t* spellings  # with COPY_STEP bytes to spare
+
+
+# Output that starts on the stack, and moves to the heap if it outgrows that.
+cdef struct Scratch:
+    uint8_t* start
+    size_t size
+    size_t capacity
+    uint8_t[STACK_BYTES] stack
+
+
+cdef struct Span:
+    const uint8_t* start
+    size_t size
+
+
+cdef inline void open_scratch(Scratch* out) noexcept nogil:
+    out.start, out.size, out.capacity = out.stack, 0, STACK_BYTES
+
+
+cdef inline void close_scratch(Scratch* out) noexcept nogil:
+    if out.capacity > STACK_BYTES:
+        free(out.start)
+
+
+cdef inline bint reserve(Scratch* out, size_t room) noexcept nogil:
+    """Makes room for that many more bytes, and says if it could."""
+    return out.capacity - out.size >= room or grow(out, max(out.size + room, 2 * out.capacity))
+
+
+cdef bint grow(Scratch* out, size_t capacity) noexcept nogil:
+    cdef bint on_stack = out.capacity == STACK_BYTES
+    cdef uint8_t* start = <uint8_t*>realloc(NULL if on_stack else out.start, capacity)
+    if not start:
+        return False
+    if on_stack:
+        memcpy(start, out.stack, out.size)
+    out.start, out.capacity = start, capacity
+    return True
+
+
+cdef Status encode_message(const Tables* tables, Span message, Scratch* out) noexcept nogil:
+    """Appends the message's codewords or, if they are longer than it, the message itself."""
+    if not reserve(out, message.size + ENCODE_SLACK):
+        return NO_MEMORY
+    cdef uint16_t[TOKENS_PER_STEP] tokens
+    cdef uint8_t* start = out.start + out.size
+    cdef BitSink sink = BitSink(start, 0, 0)
+    cdef size_t count, position = 0
+    while position < message.size and <size_t>(sink.out - start) <= message.size:
+        count = parse_tokens(tables.trie, message.start, message.size, &position, tokens, TOKENS_PER_STEP)
+        encode_keys(&tables.words, <const uint16_t*>tokens, count, &sink)
+    put_bits(&sink, <uint64_t>0xFE << 56, 7)  # fills a partial byte with ones, but makes no new one
+    flush_bits(&sink)
+    if <size_t>(sink.out - start) <= message.size:
+        out.size += sink.out - start
+    else:
+        start[0] = RAW_MARK
+        memcpy(start + 1, message.start, message.size)
+        out.size += message.size + 1
+    return OK
+
+
+cdef inline bint copy_tokens(const Tables* tables, BitSource* source, Scratch* out) noexcept nogil:
+    """Decodes tokens while `out` has DECODE_SLACK to spare. Returns whether it came to the last whole codeword."""
+    cdef const uint32_t* table = tables.table
+    cdef const uint32_t* spans = tables.spans
+    cdef const uint8_t* spellings = tables.spellings
+    cdef const uint8_t* spelling
+    cdef uint8_t* cursor = out.start + out.size
+    cdef uint8_t* stop = out.start + out.capacity - DECODE_SLACK
+    cdef uint64_t window, length, left = source.end - source.position
+    cdef unsigned shift = 64 - tables.width
+    cdef uint32_t entry, span
+    cdef size_t copied
+    while cursor <= stop:
+        window = peek_bits(source, source.end - left)
+        for _ in range(CODEWORDS_PER_PEEK):
+            entry = table[window >> shift]
+            length = <uint8_t>entry
+            if length - 1 >= left:  # no codeword, or one that ends too late
+                source.position, out.size = source.end - left, cursor - out.start
+                return True
+            window <<= entry & 63
+            left -= length
+            span = spans[entry >> 8]
+            spelling = spellings + (span >> 8)
+            memcpy(cursor, spelling, COPY_STEP)
+            copied = COPY_STEP
+            while copied < <uint8_t>span:
+                memcpy(cursor + copied, spelling + copied, COPY_STEP)
+                copied += COPY_STEP
+            cursor += <uint8_t>span
+    source.position, out.size = source.end - left, cursor - out.start
+    return False
+
+
+cdef Status decode_message(const Tables* tables, Span data, Scratch* out) noexcept nogil:
+    """Appends the message that `data` holds."""
+    if not data.size:
+        return OK
+    if data.start[0] == RAW_MARK:
+        if not reserve(out, data.size):
+            return NO_MEMORY
+        memcpy(out.start + out.size, data.start + 1, data.size - 1)
+        out.size += data.size - 1
+        return OK
+    cdef BitSource source = BitSource(data.start, 0, 8 * <uint64_t>data.size)
+    while True:
+        if not reserve(out, DECODE_SLACK):
+            return NO_MEMORY
+        if copy_tokens(tables, &source, out):
+            break
+    cdef uint64_t padding = source.end - source.position
+    return OK if padding < 8 and not ~data.start[data.size - 1] & ((1 << padding) - 1) else BAD_PAYLOAD
+
+
+cdef inline Status code_message(const Tables* tables, Span given, Scratch* out, bint encoding) noexcept nogil:
+    return encode_message(tables, given, out) if encoding else decode_message(tables, given, out)
+
+
+cdef inline object open_input(object given, bint is_text, Span* span):
+    """Points `span` at bytes that cannot change, and returns the object that owns them."""
+    if is_text and isinstance(given, str) and PyUnicode_IS_COMPACT_ASCII(given):
+        span[0] = Span(<const uint8_t*>PyUnicode_DATA(given), PyUnicode_GET_LENGTH(given))
+        return given
+    if is_text or not isinstance(given, bytes):
+        given = as_bytes(given, is_text)
+    span[0] = Span(<const uint8_t*>PyBytes_AS_STRING(given), PyBytes_GET_SIZE(given))
+    return given
+
+
+cpdef bytes as_bytes(object message, bint is_text):
+    """The bytes of a message, which must be a str if `is_text`, and else a buffer."""
+    if is_text and isinstance(message, str):
+        return str.encode(message, "utf-8", "surrogatepass")
+    if not is_text and type(message) is bytes:
+        return message
+    if not is_text and PyObject_CheckBuffer(message) and not isinstance(message, str):
+        return memoryview(message).tobytes()
+    raise TypeError(f"expected {'str' if is_text else 'bytes'}, not {type(message).__name__}")
+
+
+cdef inline object make_output(const uint8_t* start, size_t size, bint is_text):
+    if is_text:
+        return PyUnicode_DecodeUTF8(<const char*>start, size, "surrogatepass")
+    return PyBytes_FromStringAndSize(<const char*>start, size)
+
+
+cdef object refusal(Status status, str subject):
+    if status == NO_MEMORY:
+        return MemoryError()
+    return HuffpackError(f"{subject} is not a message of this codec: it is damaged, cut short, or from another codec")
+
+
+def iterate(messages):
+    """An iterator over many messages. One message would pass for many, as its characters or bytes."""
+    if isinstance(messages, (str, bytes, bytearray, memoryview)):
+        raise TypeError(f"expected an iterable of messages, such as a list, not one {type(messages).__name__} object")
+    return iter(messages)
+
+
+cdef class MessageCoder:
+    cdef Tables tables
+    cdef bytes spellings
+    cdef readonly Matcher _matcher
+    cdef readonly bint _is_text
+
+    def _load(self, list tokens not None, const uint32_t[::1] lengths, order, bint is_text):
+        """Takes tokens and code lengths that keep the format's rules. `order` is as for a Matcher."""
+        if self._matcher is not None:
+            raise TypeError("a MessageCodec is immutable")
+        cdef size_t i, offset = 0, n = len(tokens)
+        self.spellings = b"".join([*tokens, bytes(COPY_STEP)])
+        self.tables.spellings = self.spellings
+        for i in range(n):
+            self.tables.width = max(self.tables.width, lengths[i])
+        cdef uint64_t* words = <uint64_t*>PyMem_Calloc(n, sizeof(uint64_t))
+        self.tables.words = WordMap(words, 0, n, NULL, 0)
+        self.tables.spans = <uint32_t*>PyMem_Calloc(n, sizeof(uint32_t))
+        self.tables.table = <uint32_t*>PyMem_Calloc(<size_t>1 << self.tables.width, sizeof(uint32_t))
+        if not words or not self.tables.spans or not self.tables.table:
+            raise MemoryError
+        for i in range(n):
+            self.tables.spans[i] = <uint32_t>(offset << 8 | len(tokens[i]))
+            offset += len(tokens[i])
+        assign_codewords(&lengths[0], n, words)
+        cdef Codewords book = Codewords(words, n, NULL)
+        build_table(&book, NULL, self.tables.width, self.tables.table)
+        self._matcher, self._is_text = Matcher(tokens, order), is_text
+        self.tables.trie = &self._matcher.trie
+
+    def __dealloc__(self):
+        PyMem_Free(<void*>self.tables.words.dense)
+        PyMem_Free(self.tables.spans)
+        PyMem_Free(self.tables.table)
+
+    @cython.final
+    cdef inline int require_tables(self) except -1:
+        if not self.tables.trie:
+            raise TypeError("make a MessageCodec with MessageCodec.train or from_bytes")
+        return 0
+
+    @cython.final
+    cdef inline object code_one(self, object given, bint encoding):
+        cdef Span span
+        cdef Scratch out
+        cdef Status status
+        self.require_tables()
+        given = open_input(given, self._is_text and encoding, &span)
+        open_scratch(&out)
+        if span.size < WORTH_RELEASING_GIL:
+            status = code_message(&self.tables, span, &out, encoding)
+        else:
+            with nogil:
+                status = code_message(&self.tables, span, &out, encoding)
+        try:
+            if status != OK:
+                raise refusal(status, "the data")
+            return make_output(out.start, out.size, self._is_text and not encoding)
+        except UnicodeDecodeError:
+            raise refusal(BAD_PAYLOAD, "the data") from None
+        finally:
+            close_scratch(&out)
+
+    @cython.final
+    cdef int code_batch(self, Span* spans, size_t n, bint encoding, Scratch* out, list results) except -1:
+        """Appends to `results`."""
+        cdef size_t i, start = 0, done = 0
+        cdef Status status = OK
+        out.size = 0
+        with nogil:
+            while done < n:
+                status = code_message(&self.tables, spans[done], out, encoding)
+                if status != OK:
+                    break
+                spans[done].size = out.size  # from here on, where its output ends
+                done += 1
+        try:
+            for i in range(done):
+                results.append(make_output(out.start + start, spans[i].size - start, self._is_text and not encoding))
+                start = spans[i].size
+        except UnicodeDecodeError:
+            status = BAD_PAYLOAD
+        if status != OK:
+            raise refusal(status, f"item {len(results):,}")
+        return 0
+
+    @cython.final
+    cdef list code_many(self, object given, bint encoding):
+        cdef list owners = [], results = []
+        cdef Scratch out
+        cdef Span* spans
+        self.require_tables()
+        given = iterate(given)
+        spans = <Span*>PyMem_Malloc(BATCH * sizeof(Span))
+        if not spans:
+            raise MemoryError
+        open_scratch(&out)
+        try:
+            for item in given:
+                owners.append(open_input(item, self._is_text and encoding, spans + len(owners)))
+                if len(owners) == BATCH:
+                    self.code_batch(spans, BATCH, encoding, &out, results)
+                    owners = []
+                    PyErr_CheckSignals()
+            self.code_batch(spans, len(owners), encoding, &out, results)
+        finally:
+            close_scratch(&out)
+            PyMem_Free(spans)
+        return results
+
+    def encode(self, message):
+        """Returns the message as bytes, which are at most one more than its own. They carry no checksum."""
+        return self.code_one(message, True)
+
+    def decode(self, data):
+        """Returns the message that `encode` made `data` from. Bits that are no message raise HuffpackError."""
+        return self.code_one(data, False)
+
+    def encode_many(self, messages):
+        """Returns a list of what `encode` gives for each message. The coding runs without the GIL."""
+        return self.code_many(messages, True)
+
+    def decode_many(self, packed):
+        """Returns a list of what `decode` gives for each item. The coding runs without the GIL."""
+        return self.code_many(packed, False)

@@ -1,0 +1,9 @@
+from collections.abc import Iterable
+
+from huffpack.info.counting.numbering import Array
+
+def common_prefix_size(first: bytes, second: bytes) -> int: ...
+
+class Matcher:
+    def __init__(self, tokens: list[bytes], order: Iterable[int]) -> None: ...
+    def parse(self, text: bytes, bounds: Array, tokens: Array, ends: Array, split: bool) -> int: ...
