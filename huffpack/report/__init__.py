@@ -7,6 +7,7 @@ from huffpack.loading import lazy_names
 
 _NAMES = {
     "report.analysis": "analyze analyze_file",
+    "report.columns": "ColumnRow ColumnsReport PairRow analyze_columns",
     "report.codetable": "code_html",
     "report.render.symbolrows": "SymbolRow",
     "report.explanation": "Explanation explain",

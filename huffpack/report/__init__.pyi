@@ -3,6 +3,7 @@
 from huffpack.codes.classic import block_code_lengths, fano_code, fixed_code, shannon_code
 from huffpack.report.analysis import analyze, analyze_file
 from huffpack.report.codetable import code_html
+from huffpack.report.columns import ColumnRow, ColumnsReport, PairRow, analyze_columns
 from huffpack.report.explanation import Explanation, explain
 from huffpack.report.inputs.sentences import hold_out
 from huffpack.report.inputs.weights import load_weights, parse_weights
@@ -15,9 +16,12 @@ from huffpack.report.results import Comparison, Report, build_report
 from huffpack.report.tensortable import TensorRow
 
 __all__ = [
+    "ColumnRow",
+    "ColumnsReport",
     "Comparison",
     "Explanation",
     "Overview",
+    "PairRow",
     "PerplexityReport",
     "Profile",
     "Region",
@@ -26,6 +30,7 @@ __all__ = [
     "TensorRow",
     "WeightTable",
     "analyze",
+    "analyze_columns",
     "analyze_file",
     "block_code_lengths",
     "build_report",

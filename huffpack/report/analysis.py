@@ -6,7 +6,7 @@ import codecs
 import operator
 import sys
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, overload
 
 from huffpack.compression.buffers import as_bytes
 from huffpack.compression.containers.sniffing import sniff
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from huffpack.compression.containers.layouts import TensorLayout
     from huffpack.info.counting.tally import Counts
     from huffpack.info.sequences.counter import NgramCounter
+    from huffpack.report.columns import ColumnsReport
 
 MAX_ORDER = 64
 
@@ -40,9 +41,20 @@ _PIECE = 1 << 20
 _CONTEXT_ORDERS = (1, 2)  # that the codec has
 
 
+class _Frame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
+@overload
+def analyze(data: _Frame) -> ColumnsReport: ...  # type: ignore[overload-overlap]
+@overload
+def analyze(
+    data: object, *, symbols: str | None = None, level: int = 0, order: int = 0, encoding: str | None = None
+) -> Report: ...
 def analyze(
     data: Any, *, symbols: str | None = None, level: int = 0, order: int = 0, encoding: str | None = None
-) -> Report:
+) -> Report | ColumnsReport:
     """The entropy, Huffman code and compressed size of a buffer or a text. A str is a text, never a path.
 
     `symbols` is "bytes", "chars" or "words"; by default, the characters of a text and the bytes of a buffer. A text's
@@ -50,7 +62,12 @@ def analyze(
     sizes that compression gives at those orders, up to 2. With `level`, it also has the size at that level.
 
     A numpy array is analysed by its elements, with the size that compress_array() gives, unless `symbols` is given.
+    A pandas Series is analysed by its values. A DataFrame gives a `ColumnsReport`.
     """
+    if hasattr(data, "iloc") or hasattr(data, "columns"):
+        from huffpack.report.labelled import analyze_labelled
+
+        return analyze_labelled(data, symbols or encoding, operator.index(level), _checked(order))
     if symbols is None and "numpy" in sys.modules and isinstance(data, sys.modules["numpy"].ndarray):
         from huffpack.report.tensors import analyze_array
 

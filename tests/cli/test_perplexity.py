@@ -131,7 +131,7 @@ def test_plot_and_page(run):
 @pytest.mark.parametrize("piece", [1, 2, 3, 7])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_lines_and_their_numbers_do_not_depend_on_the_pieces(monkeypatch, piece, encoding):
-    monkeypatch.setattr(sentences, "_PIECE", piece)
+    monkeypatch.setattr("huffpack.report.inputs.lines._PIECE", piece)
     data = "cafe\u0301 😀\r\n\r\n two\rthree\r".encode(encoding)
     assert list(sentences.read_lines(io.BytesIO(data), encoding)) == ["café 😀", "two", "three"]
     for bad in b"\xdc\xdc\xdc\xdc", b"\xe2":

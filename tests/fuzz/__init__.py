@@ -10,6 +10,7 @@ TARGETS = (
     "bitstreams",
     "blocks",
     "code_json",
+    "columns",
     "encoders",
     "frames",
     "messages",

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import traceback
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -108,3 +109,10 @@ def reference(function, *args):
 def is_sampled(data, cost):
     """True for one input in about `cost`, and always for the same ones."""
     return google_crc32c.value(data) % (cost + 1) == 0
+
+
+def raised_on_purpose(error):
+    """Readers add the file's name to any ValueError, so this tells one that a library raised by accident."""
+    first = error.__context__ if str(error).endswith(f": {error.__context__}") else error
+    place = traceback.extract_tb(first.__traceback__)[-1]
+    return "huffpack" in place.filename and (place.filename.endswith(".pyx") or place.line.startswith("raise"))

@@ -1,11 +1,10 @@
 """`load_weights` and `parse_weights`. An input is a byte of options and the text."""
 
 import io
-import traceback
 
 from huffpack import Code
 from huffpack.report import load_weights, parse_weights
-from tests.fuzz.support import JSON_TOKENS
+from tests.fuzz.support import JSON_TOKENS, raised_on_purpose
 
 MAX_SIZE = 1024
 TOKENS = [
@@ -50,10 +49,7 @@ def check(data):
     try:
         table = read(int.from_bytes(data[:1]), data[1:])
     except ValueError as error:
-        # The reader adds the file's name to any ValueError, so look for one that a library raised by accident.
-        first = error.__context__ if str(error).endswith(f": {error.__context__}") else error
-        place = traceback.extract_tb(first.__traceback__)[-1]
-        if not ("huffpack" in place.filename and place.line.startswith("raise")):
+        if not raised_on_purpose(error):
             raise
         return
     assert min(table.values()) >= 0

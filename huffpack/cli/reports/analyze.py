@@ -5,6 +5,7 @@ examples:
   huffpack analyze -3 server.log
   huffpack analyze --symbols words *.txt
   huffpack analyze model.safetensors
+  huffpack analyze --columns survey.csv --plot pairs.png
   huffpack analyze german.txt --against english.txt --html report.html
 """
 
@@ -12,7 +13,7 @@ import argparse
 
 from huffpack.cli.levels import add_level_options
 from huffpack.cli.messages import FAILURES, complain, describe
-from huffpack.cli.reports import reporting
+from huffpack.cli.reports import columns, reporting
 from huffpack.report.analysis import MAX_ORDER, analyze_file
 from huffpack.report.inputs.sources import check_encoding
 from huffpack.report.overview import Overview
@@ -30,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--top", type=reporting.positive, default=0, metavar="N", help="list the N commonest symbols")
     add("--against", metavar="OTHER", help="what OTHER's statistics would cost here: cross-entropy and KL")
     reporting.add_encoding_option(parser)
-    reporting.add_output_options(parser, pictures=("bounds", "lengths", "orders", "tree", "tensors"))
+    columns.add_arguments(parser)
+    reporting.add_output_options(parser, pictures=("bounds", "lengths", "orders", "pairs", "tree", "tensors"))
 
 
 def _check_options(args: argparse.Namespace, inputs: list[str]) -> None:
@@ -48,6 +50,8 @@ def _check_options(args: argparse.Namespace, inputs: list[str]) -> None:
 
 def run(args: argparse.Namespace) -> int:
     paths = reporting.default_inputs(args.files)
+    if columns.is_wanted(args):
+        return columns.run(args, paths)
     _check_options(args, paths if args.against is None else [*paths, args.against])
     other = None if args.against is None else _analyze(args.against, args)
     reports, status = [], 0

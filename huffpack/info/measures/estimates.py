@@ -52,6 +52,10 @@ class Summary(NamedTuple):
         return Summary._make(map(sum, zip(self, Summary.of(counts), strict=True)))
 
 
+def is_supported(samples: int, distinct: int, singletons: int) -> bool:
+    return singletons <= MAX_NOVELTY * samples and samples >= MIN_MEAN_COUNT * distinct > 0
+
+
 def estimate(order: int, ngrams: Summary, contexts: Summary, unit: float, ceiling: float = np.inf) -> Estimate:
     """H(n-gram) - H(its context), both from the same counts. `unit` and `ceiling` are in nats."""
     samples = ngrams.total
@@ -59,7 +63,7 @@ def estimate(order: int, ngrams: Summary, contexts: Summary, unit: float, ceilin
     if ngrams.distinct > contexts.distinct:  # else each context has one successor, and rounding must not hide that
         plain = max(0.0, contexts.log_sum - ngrams.log_sum) / samples
         corrected = (contexts.corrected_log_sum - ngrams.corrected_log_sum) / samples
-    supported = ngrams.singletons <= MAX_NOVELTY * samples and samples >= MIN_MEAN_COUNT * ngrams.distinct > 0
+    supported = is_supported(samples, ngrams.distinct, ngrams.singletons)
     plain = min(plain, ceiling)
     corrected = min(max(corrected, plain), ceiling)
     return Estimate(order, plain / unit, corrected / unit, supported, samples, ngrams.distinct, ngrams.singletons)

@@ -1,15 +1,21 @@
 """Splits the lines of a table into rows of cells. It streams, and holds a few hundred lines at most."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from statistics import median_low
 from typing import NamedTuple
 
 from huffpack.report.inputs.numbers import is_number
+from huffpack.report.render.display import shorten
 
 DELIMITERS = "\t;,|=: "  # the first of equally good ones wins
 SAMPLE_LINES = 200  # the layout is decided on these
+MAX_COLUMNS = 1000
+REMARK = re.compile(r"(?s)#[^\t].*|(?!.*\t).*(: |( \S+){3}).*")  # a comment, or a lone cell with a colon or four words
+TOTAL = re.compile(r"((?i:(grand )?totals?( \w+)?|summe|gesamt\w*)|(?i:sum)|[Σ∑]|All)[: ]*")
+
 _SAMPLE_WIDTH = 1000
 
 
@@ -30,6 +36,10 @@ class Row(NamedTuple):
         return sum(map(bool, self.cells)) > 1 and any(map(is_number, self.cells))
 
 
+def row_note(row: Row, kind: str) -> str:
+    return f"line {row.line} is a {kind}: {shorten(' '.join(row.filled()), 50)!r}"
+
+
 def table_width(sample: list[Row]) -> int:
     """The usual width of the rows. A row at the top that lacks it is a title."""
     return median_low(map(Row.width, sample))
@@ -41,16 +51,17 @@ def read_rows(lines: Iterable[str], delimiters: str = DELIMITERS) -> tuple[Itera
     head = list(islice(numbered, SAMPLE_LINES))
 
     def votes(delimiter: str) -> tuple[int, int]:
-        rows = list(_split(((n, line[:_SAMPLE_WIDTH]) for n, line in head), delimiter, strict=False))
+        rows = list(split_rows(((n, line[:_SAMPLE_WIDTH]) for n, line in head), delimiter, strict=False))
         # "a;0,5" splits at its comma too, so a tab or a semicolon counts double. Rows with no number only break ties.
         records = sum(map(Row.is_record, rows)) * (2 if delimiter in "\t;" else 1)
         return records, sum(len(row.cells) > 1 for row in rows if not records and delimiter != " ")
 
     delimiter = max(delimiters, key=votes)
-    return _split(chain(head, numbered), delimiter, strict=True), delimiter
+    return split_rows(chain(head, numbered), delimiter, strict=True), delimiter
 
 
-def _split(lines: Iterator[tuple[int, str]], delimiter: str, *, strict: bool) -> Iterator[Row]:
+def split_rows(lines: Iterator[tuple[int, str]], delimiter: str, *, strict: bool) -> Iterator[Row]:
+    """The rows of numbered lines, but for blank ones."""
     for number, line in lines:
         cells = line.split() if delimiter == " " else line.rstrip("\r\n").split(delimiter)
         # A lone quote in a row that ends with a number is a symbol that nobody escaped.

@@ -1,54 +1,18 @@
 """Reads a text as sentences, one a line, and parts them into those to train on and those to test on."""
 
-import codecs
-import io
-import itertools
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from huffpack.report.inputs.sources import PathOrFile, decoding, file_pieces, nul_error, open_binary, source_name
+from huffpack.report.inputs.lines import whole_lines
+from huffpack.report.inputs.sources import PathOrFile
 
 HELD_OUT = 0.1
 
-_PIECE = 1 << 18
-
 
 def read_lines(source: PathOrFile, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a text that are not blank, without surrounding white space and with composed accents (NFC).
-
-    Lines end at LF, CR or CRLF, as in editors. Memory grows only with the longest.
-    """
-    open_line: list[str] = []
-    for text in itertools.chain(_text_pieces(source, encoding), "\n"):
-        whole, line_end, rest = text.rpartition("\n")
-        if line_end:
-            lines = unicodedata.normalize("NFC", "".join([*open_line, whole])).split("\n")
-            yield from filter(None, map(str.strip, lines))
-            open_line.clear()
-        open_line.append(rest)
-
-
-def _text_pieces(source: PathOrFile, encoding: str | None) -> Iterator[str]:
-    """The text with LF for each line end. A ValueError names the line of what is no text."""
-    name, line = source_name(source) or "the input", 1
-    with open_binary(source) as file, decoding(name, encoding) as codec:
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), translate=True)
-        for piece in itertools.chain(map(bytes, file_pieces(file, _PIECE)), [b""]):
-            state = decoder.getstate()
-            try:
-                text = decoder.decode(piece, final=not piece)
-            except UnicodeDecodeError as error:
-                decoder.setstate(state)
-                valid = piece[: max(0, len(piece) - (len(error.object) - error.start))]
-                line += decoder.decode(valid).count("\n") + decoder.getstate()[1] % 2  # the flag of a waiting CR
-                with decoding(f"{name}, line {line},", encoding):
-                    raise
-            if "\0" in text:
-                line += text.count("\n", 0, text.index("\0"))
-                raise nul_error(f"{name}, line {line},")
-            line += text.count("\n")
-            yield text
+    """The lines of a text that are not blank, without surrounding white space and with composed accents (NFC)."""
+    for text in whole_lines(source, encoding):
+        yield from filter(None, map(str.strip, text.split("\n")))
 
 
 def training_count(sentences: int, share: float = HELD_OUT) -> int:

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from huffpack.report.inputs.numbers import is_number
-from huffpack.report.inputs.rows import SAMPLE_LINES, Row, table_width
+from huffpack.report.inputs.rows import MAX_COLUMNS, REMARK, SAMPLE_LINES, Row, row_note, table_width
 from huffpack.report.render.display import shorten
 
 Entry = tuple[int, str, str]  # the line (0 for none), the symbol, and its weight as written
 
 _WEIGHTS = re.compile(r"(?i)(?:(count|weight)|(freq(?:uency|uencie)?)|(p|prob(?:ability|abilitie)?))s?(?: ?\(.*)?")
 TEXT_HINT = "to count the symbols of a text, use `counts(text)`"
-_REMARK = re.compile(r"(?s)#[^\t].*|(?!.*\t).*(: |( \S+){3}).*")  # a comment, or a lone cell with a colon or four words
-_MAX_COLUMNS = 1000
 
 
 def read_table(rows: Iterator[Row], column: str | None, notes: list[str], *, keyed: bool = False) -> Iterator[Entry]:
@@ -24,26 +22,22 @@ def read_table(rows: Iterator[Row], column: str | None, notes: list[str], *, key
     records = [row for row in head[keyed:] if row.is_record()]
     if 4 * len(records) < len(head) or not head:
         raise ValueError(f"there are no weights: {'few rows have numbers' if head else 'it is empty'}; {TEXT_HINT}")
-    if (width := table_width(records)) > _MAX_COLUMNS:
-        raise ValueError(f"a table of weights has at most {_MAX_COLUMNS:,} columns; {TEXT_HINT}")
+    if (width := table_width(records)) > MAX_COLUMNS:
+        raise ValueError(f"a table of weights has at most {MAX_COLUMNS:,} columns; {TEXT_HINT}")
     start = 1 if keyed else _count_headings(head, records, width)
     headers = [row for row in reversed(head[:start]) if keyed or row.width() >= width]
     header = max(headers, key=lambda row: min(len(row.filled()), width), default=Row(0, []))
-    notes += [_note(row, "header" if row is header else "title") for row in head[keyed:start]]
+    notes += [row_note(row, "header" if row is header else "title") for row in head[keyed:start]]
     body = [row for row in head[start:] if row.is_record()]
-    names = [header.cell(i).strip() for i in range(min(header.width() or width, _MAX_COLUMNS))]
+    names = [header.cell(i).strip() for i in range(min(header.width() or width, MAX_COLUMNS))]
     return _entries(chain(head[start:], rows), header, _choose_columns(names, body, column, notes), len(names), notes)
-
-
-def _note(row: Row, kind: str) -> str:
-    return f"line {row.line} is a {kind}: {shorten(' '.join(row.filled()), 50)!r}"
 
 
 def _entries(rows: Iterator[Row], header: Row, pair: Sequence[int], width: int, notes: list[str]) -> Iterator[Entry]:
     for row in (row for row in rows if row.cells != header.cells):  # joined files repeat their header
         symbol, weight = row.cell(pair[0]), row.cell(pair[1])
-        if not weight[-1:].isdigit() and not row.is_record() and _REMARK.fullmatch("\t".join(row.filled())):
-            notes.append(_note(row, "remark"))
+        if not weight[-1:].isdigit() and not row.is_record() and REMARK.fullmatch("\t".join(row.filled())):
+            notes.append(row_note(row, "remark"))
         elif not symbol or (len(row.cells) > width and any(map(is_number, row.cells[width:]))):
             problem = "there are too many cells" if symbol else "the symbol is missing"
             raise ValueError(f"line {row.line}: {problem}; put a space, or a cell that holds the delimiter, in quotes")
@@ -55,13 +49,13 @@ def _read_list(head: list[Row], rest: Iterator[Row], notes: list[str]) -> Iterat
     """Weights in one column, or in one row, which may have its symbols above it."""
     start = next((i for i, row in enumerate(head) if any(map(is_number, row.cells))), len(head))
     if head[start:] and all(sum(map(bool, row.cells)) == 1 for row in head[start:]):
-        notes += [_note(row, "title") for row in head[:start]]
+        notes += [row_note(row, "title") for row in head[:start]]
         return ((row.line, str(i), " ; ".join(row.filled())) for i, row in enumerate(chain(head[start:], rest)))
     label = len(head) == 2 and len(head[1].cells) > 2 and bool(_WEIGHTS.fullmatch(head[1].cells[0]))
     if not (label or start == len(head) - 1) or not all(map(is_number, (last := head[-1]).filled()[label:])):
         return None
     named = len(head) > 1 and head[-2].width() == last.width()
-    notes += [_note(row, "title") for row in head[: -1 - named]]
+    notes += [row_note(row, "title") for row in head[: -1 - named]]
     names = head[-2].cell if named else str
     return ((last.line, names(i), last.cells[i]) for i in range(label, last.width()) if last.cells[i] or named)
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from huffpack.report.inputs.documents import read_json
 from huffpack.report.inputs.numbers import is_number, read_column, rounded_sum
-from huffpack.report.inputs.rows import DELIMITERS, SAMPLE_LINES, read_rows
+from huffpack.report.inputs.rows import DELIMITERS, SAMPLE_LINES, TOTAL, read_rows
 from huffpack.report.inputs.sources import PathOrFile, check_start, nul_error, open_text, source_name
 from huffpack.report.inputs.table import TEXT_HINT, Entry, read_table
 from huffpack.report.inputs.weighttable import WeightTable
@@ -25,7 +25,6 @@ _BETWEEN_PAIRS = re.compile(r"""(?<=[\d%¼½¾])(?:[,;]\s*+|\s++)(?=(?:'[^']++'|
 _PAIR = re.compile(r"""(?:'(.+)'|"(.+)"|(.+))[=:]([^=:]*)""", re.DOTALL)
 _UNIQ_LINE = re.compile(r"(?=[ \d]{4} |[ \d]{7} )( *+[1-9]\d*+) (?! \S)((?!.*  \S)[^\r\n]*)\s*")  # BSD's, or GNU's
 _DECIMAL_COMMA_LINE = re.compile(r'([^,"]*[\s=:|])?[\d.]*\d,\d+([eE][-+]?\d+)?\s*%?\s*')
-_TOTAL = re.compile(r"((?i:(grand )?totals?( \w+)?|summe|gesamt\w*)|(?i:sum)|[Σ∑]|All)[: ]*")
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:
@@ -129,7 +128,7 @@ def _collect(entries: Iterable[Entry], decimal: str | None, notes: list[str], de
     if not any(values):
         raise ValueError("all the weights are zero" if values else "there are no weights")
     top = values.index(max(values))  # a total outweighs every other row
-    if lines[top] and delimiter and len(values) > 2 and (name := _TOTAL.fullmatch(symbols[top])):
+    if lines[top] and delimiter and len(values) > 2 and (name := TOTAL.fullmatch(symbols[top])):
         rest = rounded_sum(values[:top] + values[top + 1 :])
         is_sum = 100 * abs(values[top] - rest) <= 3 * rest  # within 3 %, since the rows may be rounded
         if is_sum and name[1] != "All" and top in (0, len(values) - 1) and (top or name[1] != "sum"):
