@@ -1,5 +1,6 @@
 """N-gram models: fitting against plain counting, memory, scaling, and KenLM's perplexities."""
 
+import heapq
 from collections import Counter
 
 import pytest
@@ -54,3 +55,30 @@ def test_perplexity_against_kenlm(record, corpus, train, order):
     test = sentences(corpus("kjv.test.txt", lambda: pytest.skip("needs --corpus with kjv.test.txt")))
     found = NgramModel.fit(train, order).evaluate(test).perplexity
     record("perplexity", f"order {order}", {"huffpack": found, "KenLM": KENLM_PERPLEXITY[order]}, digits=4)
+
+
+def test_next_tokens_against_kenlm(race, record, train, tmp_path):
+    """KenLM scores each word from a state that is made once, which is its quickest way from Python."""
+    kenlm = pytest.importorskip("kenlm")
+    model = NgramModel.fit(train, 3)
+    model.to_arpa(tmp_path / "model.arpa")
+    peer, words = kenlm.Model(str(tmp_path / "model.arpa")), model.vocabulary
+    contexts = [sentence[2:4] for sentence in train[:: len(train) // 50] if sentence[3:]]
+
+    def best_ten(context):
+        state, after = kenlm.State(), kenlm.State()
+        peer.NullContextWrite(state)
+        for word in context:
+            peer.BaseScore(state, word, after)
+            state, after = after, state
+        return heapq.nlargest(10, [peer.BaseScore(state, word, after) for word in words])
+
+    result = race(
+        lambda: [model.next_tokens(context, top=10) for context in contexts],
+        {"kenlm": lambda: list(map(best_ten, contexts))},
+    )
+    figures = {"µs a call": result.ours / len(contexts) * 1e6, "times scoring each word with `kenlm`": result.ratio}
+    record("prediction", "`next_tokens(top=10)`, order 3", figures)
+    for context in contexts:
+        expected = [10**score for score in best_ten(context)]
+        assert list(model.next_tokens(context, top=10).values()) == pytest.approx(expected, rel=1e-4)

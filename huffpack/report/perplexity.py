@@ -56,6 +56,8 @@ class PerplexityReport(Renderable):
     scores: tuple[Score, ...]
     model: NgramModel
     """That of the highest order."""
+    generated: tuple[str, ...] = ()
+    """Sentences that were drawn from it."""
 
     @cached_property
     def best(self) -> Score | None:
@@ -76,6 +78,7 @@ class PerplexityReport(Renderable):
             **highest,
             "best_order": self.best and self.best.order,
             "models": [score.to_dict() for score in self.scores],
+            **({"generated": self.generated} if self.generated else {}),
         }
 
     def records(self) -> list[dict[str, Any]]:
@@ -87,12 +90,16 @@ class PerplexityReport(Renderable):
 
     def blocks(self) -> list[Block]:
         header = ["", "perplexity", "known only", "bits/token", "saved", "95 % interval", ""]
-        return [
+        blocks: list[Block] = [
             Heading(self.title),
             Paragraph(self._test_text()),
             Table(header, [_row(score) for score in self.scores], "lrrrrrl"),
             Paragraph("saved: bits a token against the row above, by a paired bootstrap over sentences", self._notes()),
         ]
+        if self.generated:
+            first, *others = self.generated
+            blocks += [Heading(f"Drawn from the {self.scores[-1].name} model"), Paragraph(first, others)]
+        return blocks
 
     def _test_text(self) -> str:
         test = self.scores[0].evaluation

@@ -153,3 +153,22 @@ def test_memory_does_not_follow_the_training_text(run):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_generated_sentences_follow_the_seed_and_the_saved_model(run):
+    found = run("text --json --generate 4 --arpa m.arpa")["generated"]
+    assert len(set(found)) == 4
+    assert {word for sentence in found for word in sentence.split()} <= {*WORDS, "<unk>"}
+    assert run("text --generate 4").endswith("3-gram model\n\n" + "".join(f"  {line}\n" for line in found))
+    assert run("--model m.arpa --generate 4").splitlines() == found
+    assert run("--model m.arpa text --generate 4 --json")["generated"] == found
+    assert run("--model m.arpa --generate 4 --seed 1 --json")["generated"] != found
+    assert "generated" not in run("text --json")
+    assert "--seed needs --generate" in run("text --seed 1", 2)
+    assert "nothing to save" in run("--model m.arpa --generate 1 --html a.html", 2)
+
+
+def test_generated_characters_are_joined_and_stay_text(run):
+    Path("text").write_text("ab\x1b[0m cd\n" * 3000)
+    assert run("text -s chars --order 5 --generate 1 --arpa m.arpa").endswith("  ab\\x1b[0m cd\n")
+    assert run("--model m.arpa --generate 1") == "ab\\x1b[0m cd\n"

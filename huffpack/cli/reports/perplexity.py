@@ -7,6 +7,7 @@ examples:
   huffpack perplexity train.txt --test test.txt --order 5
   huffpack perplexity books/*.txt --symbols chars --order 6 --plot orders.png
   huffpack perplexity --model news.arpa test.txt
+  huffpack perplexity --model news.arpa --generate 5 --seed 1
 """
 
 import argparse
@@ -17,6 +18,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+
 from huffpack.cli.archives.inputs import STANDARD, name_of
 from huffpack.cli.messages import complain
 from huffpack.cli.reports import reporting
@@ -24,9 +27,11 @@ from huffpack.info.language.arpa import MAX_ORDER
 from huffpack.info.language.model import NgramModel, SmoothingWarning
 from huffpack.report.inputs.sentences import HELD_OUT, Words, read_lines, training_count
 from huffpack.report.perplexity import PerplexityReport, score_models
+from huffpack.report.render.display import plain
 from huffpack.report.render.document import counted
 
 DEFAULT_ORDER = 3
+MAX_GENERATED = 1000  # tokens of a sentence
 TRAINING_OPTIONS = ("test", "held_out", "order", "vocabulary", "discount", "arpa")
 
 
@@ -55,16 +60,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--discount", type=float, metavar="D", help="one fixed discount, above 0 and up to 1 (default: estimated)")
     add("--arpa", metavar="FILE", help="save the model of the highest order")
     add("--model", metavar="FILE", help="do not train: test this ARPA model on all of the text")
+    add("--generate", type=reporting.positive, metavar="N", help="also draw N sentences from the last model")
+    add("--seed", type=reporting.natural, metavar="N", help="of those draws (default: 0)")
     reporting.add_encoding_option(parser)
     reporting.add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.model is not None and args.generate and not args.files:
+        return _only_generate(args)
     paths = reporting.default_inputs(args.files, "name a text to train on, or pipe one in")
     inputs = [*paths, *(args.test or ())]
     _check_usage(args, inputs)
     reporting.check_outputs(args, inputs if args.model is None else [*inputs, args.model], more=["arpa"])
     result = _train_and_test(args, paths) if args.model is None else _test_model(args, paths)
+    result = dataclasses.replace(result, generated=tuple(_generate(args, result.model)))
     reporting.write_outputs(args, result)
     if args.arpa is not None:
         result.model.to_arpa(args.arpa, overwrite=args.force)
@@ -75,7 +85,30 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _only_generate(args: argparse.Namespace) -> int:
+    _check_usage(args, [])
+    if reporting.saves_files(args):
+        raise argparse.ArgumentError(None, "there is nothing to save without a text to test on")
+    sentences = _generate(args, _load_model(args.model))
+    if args.json:
+        reporting.emit_json({"generated": list(sentences)})
+    else:
+        for sentence in sentences:
+            reporting.emit(plain(sentence))
+    return 0
+
+
+def _generate(args: argparse.Namespace, model: NgramModel) -> Iterator[str]:
+    rng = np.random.default_rng(args.seed or 0)
+    are_characters = args.symbols == "chars" or (args.model is not None and " " in model.vocabulary)
+    for _ in range(args.generate or 0):
+        tokens = model.generate(seed=rng, max_tokens=MAX_GENERATED)
+        yield ("" if are_characters else " ").join(map(str, tokens))
+
+
 def _check_usage(args: argparse.Namespace, inputs: list[str]) -> None:
+    if args.seed is not None and not args.generate:
+        raise argparse.ArgumentError(None, "--seed needs --generate")
     for option in TRAINING_OPTIONS:
         if args.model is not None and getattr(args, option) is not None:
             raise argparse.ArgumentError(None, f"--{option.replace('_', '-')} does not go with --model")
@@ -123,12 +156,16 @@ def _hold_out(args: argparse.Namespace, paths: list[str]) -> tuple[Iterator[str]
     return chain.from_iterable(starts), ends
 
 
-def _test_model(args: argparse.Namespace, paths: list[str]) -> PerplexityReport:
-    test = _test_lines(args, paths)
+def _load_model(path: str) -> NgramModel:
     with warnings.catch_warnings(record=True, action="always", category=SmoothingWarning) as caught:
-        model = NgramModel.from_arpa(args.model)
+        model = NgramModel.from_arpa(path)
     for warning in caught:
         complain(str(warning.message))
+    return model
+
+
+def _test_model(args: argparse.Namespace, paths: list[str]) -> PerplexityReport:
+    test, model = _test_lines(args, paths), _load_model(args.model)
     if not all(isinstance(token, str) for token in model.vocabulary):
         raise ValueError(f"{args.model} is a model of token ids, not of text")
     if model.of_characters and args.symbols == "words" and any(len(word) > 1 for word in test[0].split()):

@@ -1,5 +1,6 @@
 """N-gram language models."""
 
+import math
 import numbers
 import operator
 import warnings
@@ -13,8 +14,9 @@ from huffpack.info.counting.numbering import Array
 from huffpack.info.language import arpa
 from huffpack.info.language.backoff import Level, score
 from huffpack.info.language.evaluation import Evaluation, evaluate
+from huffpack.info.language.prediction import Predictor, draw, likeliest
 from huffpack.info.language.smoothing import FALLBACK_DISCOUNTS, Discounts, count_sentences, smooth
-from huffpack.info.language.vocabulary import MARKERS, START, Sentences, Vocabulary, as_tokens, keep_commonest
+from huffpack.info.language.vocabulary import END, MARKERS, START, Sentences, Vocabulary, as_tokens, keep_commonest
 
 
 class SmoothingWarning(UserWarning):
@@ -128,15 +130,61 @@ class NgramModel:
         number = self._vocabulary.number_of(token)
         if number == START:
             return 0.0
-        history = self._context_tokens(context)[-self.order :]
-        tokens = np.array([*map(self._vocabulary.number_of, history), number], np.uint32)
+        tokens = np.array([*self._history(context), number], np.uint32)
         return float(10.0 ** score(self._levels, tokens)[-1])
+
+    def next_tokens(self, context: Iterable[Any] = (), *, top: int | None = None) -> dict[Any, float]:
+        """What `prob` gives for each token of the vocabulary, or for the `top` likeliest. The likeliest come first."""
+        if top is not None and operator.index(top) < 0:
+            raise ValueError(f"top must be 0 or more, not {top}")
+        probs = self._predictor.probabilities(np.array(self._history(context), np.uint32))
+        ranked = likeliest(probs, top)
+        return dict(zip(map(self._tokens.__getitem__, ranked.tolist()), probs[ranked].tolist(), strict=True))
+
+    def token_bits(self, sentence: Iterable[Any]) -> Array:
+        """-log2 p of each token of a sentence, and last of its `</s>`. Their sum is what `evaluate` finds."""
+        tokens = np.concatenate(list(self._numbered([sentence])))
+        bits: Array = 0.0 - score(self._levels, tokens)[1:] * math.log2(10)
+        return bits
+
+    def generate(self, *, seed: Any, context: Iterable[Any] = (), max_tokens: int = 100) -> list[Any]:
+        """Draws tokens, each by its probability, until `</s>` or `max_tokens`. The result has only the new tokens.
+
+        They follow `context`, which is as for `prob`; without one, they start a sentence. `seed` is a whole number, or
+        a numpy Generator to draw several sentences from.
+        """
+        if operator.index(max_tokens) < 0:
+            raise ValueError(f"max_tokens must be 0 or more, not {max_tokens}")
+        rng, history = np.random.default_rng(seed), self._history(context) or [START]
+        given = len(history)
+        for _ in range(max_tokens):
+            probs = self._predictor.probabilities(np.array(history[-self.order :], np.uint32))
+            if (number := draw(probs, rng.random())) == END:
+                break
+            history.append(number)
+        return [self._tokens[number] for number in history[given:]]
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._levels)
+
+    @cached_property
+    def _tokens(self) -> list[Any]:
+        return self._vocabulary.tokens()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out what can be made again."""
+        return {name: value for name, value in vars(self).items() if name not in ("_predictor", "_tokens")}
+
+    def _history(self, context: Iterable[Any]) -> list[int]:
+        return list(map(self._vocabulary.number_of, self._context_tokens(context)[-self.order :]))
+
+    def _numbered(self, sentences: Sentences) -> Iterator[Array]:
+        return self._vocabulary.number_sentences(sentences if self.of_characters else _refusing_text(sentences))
 
     def evaluate(self, sentences: Sentences) -> Evaluation:
         """The perplexity and cross-entropy of sentences, with the token counts that they rest on."""
-        if not self.of_characters:
-            sentences = _refusing_text(sentences)
-        return evaluate(self._levels, self._vocabulary.number_sentences(sentences), self.vocabulary_size)
+        return evaluate(self._levels, self._numbered(sentences), self.vocabulary_size)
 
     @cached_property
     def of_characters(self) -> bool:
