@@ -218,6 +218,7 @@ KERNEL HP_INLINE wide halves_across_lanes(wide v) { return _mm256_permute4x64_ep
 #include "x86_planes.h"
 
 #include "elements.h"
+#include "deltas.h"
 
 KERNEL HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) {
     return differing_half(a, b) | (uint64_t)differing_half(a + 32, b + 32) << 32;
@@ -247,6 +248,6 @@ KERNEL HP_INLINE size_t list_bits(uint64_t bits, unsigned base, uint16_t *list) 
 
 const hp_kernels hp_avx2 = {
     "avx2", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
+    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
 };
 #endif

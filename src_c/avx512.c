@@ -199,6 +199,7 @@ KERNEL HP_INLINE wide halves_across_lanes(wide v) {
 #include "x86_planes.h"
 
 #include "elements.h"
+#include "deltas.h"
 
 KERNEL HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) { return _mm512_cmpneq_epi8_mask(load(a), load(b)); }
 KERNEL HP_INLINE uint64_t at_least(const uint8_t *p, unsigned mask, unsigned least) {
@@ -256,6 +257,6 @@ KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint
 
 const hp_kernels hp_avx512 = {
     "avx512", prepare, crc32c_on_both_units, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
+    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
 };
 #endif

@@ -12,6 +12,7 @@
 #define HP_MARGIN 128
 
 #define HP_ESCAPE 255
+#define HP_LOWEST_DOUBLE_EXPONENT 896 /* a byte holds the 256 exponents from here on, which are those of a float */
 
 /* Promises that the rounds of the next loop do not depend on each other. */
 #if defined(__clang__)
@@ -132,6 +133,17 @@ typedef struct {
     void (*subtract)(const uint8_t *src, size_t n, unsigned width, size_t distance, uint8_t *dst);
     /* The inverse, in place. */
     void (*accumulate)(uint8_t *list, size_t n, unsigned width, size_t distance);
+
+    /* Deltas ("Deltas" in docs/format-bases.md), of elements of 1, 2, 4 or 8 bytes. They touch exactly n elements. */
+
+    /* Writes byte k of each element's delta from its partner to planes[k]. Returns the OR of the deltas. */
+    uint64_t (*find_deltas)(const uint8_t *src, const uint8_t *partner, size_t n, unsigned width, unsigned is_float,
+                            uint8_t *const *planes);
+    /* The inverse. */
+    void (*add_deltas)(const uint8_t *const *planes, const uint8_t *partner, size_t n, unsigned width, unsigned is_float,
+                       uint8_t *dst);
+    /* The exponent of each float, as a byte. `mantissa` is from 1 to 8 * width - 2. */
+    void (*exponents)(const uint8_t *src, size_t n, unsigned width, unsigned mantissa, uint8_t *dst);
 
     /* Matches. These read nothing outside a tile's data. A result of `found` has room for HP_TILE + 1 matches. */
 

@@ -202,6 +202,7 @@ HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
 }
 #include "running_sums.h"
 #include "elements.h"
+#include "deltas.h"
 
 HP_INLINE uint64_t differing_in(const uint8_t *a, const uint8_t *b, unsigned vectors) {
     uint8x16_t same[4];
@@ -234,6 +235,6 @@ HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) {
 
 const hp_kernels hp_neon = {
     "neon", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
+    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
 };
 #endif

@@ -123,6 +123,7 @@ static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8
 
 #define KERNEL
 #include "elements.h"
+#include "deltas.h"
 
 HP_INLINE size_t ones(uint64_t bits) { return count((const uint8_t *)&bits, sizeof bits); }
 
@@ -163,5 +164,5 @@ HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) {
 
 const hp_kernels hp_scalar = {
     "scalar", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
+    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
 };

@@ -123,7 +123,7 @@ def _decode_frames(file: SourceFile, start: int, stop: int, sink: "Sink") -> Non
 
 def _decode_spans(file: SourceFile, spans: list[Span], sink: "Sink") -> bytes:
     """Returns a summary of their blocks."""
-    scanner = Scanner(spans[0].offset, spans[0].position)
+    scanner = Scanner(spans[0].offset, spans[0].position, needed_base=spans[0].needed_base)
     summaries: list[bytes] = []
 
     def runs() -> Iterator[Run]:

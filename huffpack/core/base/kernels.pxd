@@ -68,6 +68,11 @@ cdef extern from "kernels.h" nogil:
         void (*swap)(const uint8_t* src, size_t n, unsigned width, uint8_t* dst) noexcept nogil
         void (*subtract)(const uint8_t* src, size_t n, unsigned width, size_t distance, uint8_t* dst) noexcept nogil
         void (*accumulate)(uint8_t* values, size_t n, unsigned width, size_t distance) noexcept nogil
+        uint64_t (*find_deltas)(const uint8_t* src, const uint8_t* partner, size_t n, unsigned width, unsigned is_float,
+                                uint8_t** planes) noexcept nogil
+        void (*add_deltas)(const uint8_t** planes, const uint8_t* partner, size_t n, unsigned width, unsigned is_float,
+                           uint8_t* dst) noexcept nogil
+        void (*exponents)(const uint8_t* src, size_t n, unsigned width, unsigned mantissa, uint8_t* dst) noexcept nogil
         size_t (*find_matches)(const Finder* finder, const Tile* tile, Match* found) noexcept nogil
         size_t (*find_repeats)(uint32_t offset, uint32_t price, const Tile* tile, Match* found) noexcept nogil
         size_t (*fill_gaps)(const Tile* tile, uint32_t last_offset, const Match* matches, size_t n,

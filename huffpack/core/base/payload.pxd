@@ -35,6 +35,7 @@ cdef struct Reader:
     const uint8_t* readable  # end of the buffer that holds it
     uint8_t* spare  # SPARE_SIZE bytes
     uint32_t description
+    const uint8_t* partner  # for a block of deltas: as many bytes of the base as the block holds
 
 # Starts zeroed, and grows on demand. One thread uses it at a time.
 cdef struct Workspace:

@@ -14,6 +14,7 @@ cdef enum Status:
     BAD_PAYLOAD
     BAD_CHECK
     BAD_INDEX
+    NO_BASE
     NO_ROOM
     NO_MEMORY
 

@@ -14,6 +14,7 @@ cdef enum BlockType:
     NOTE = 4
     INDEX = 6
     MATCHES = 7
+    DELTAS = 8
 
 cdef enum:
     MAX_BLOCK = 1 << 23  # original bytes
@@ -22,6 +23,7 @@ cdef enum:
     MAX_HEADER = 9
     MAX_BACKLINK = 5
     MAX_FRAMING = MAX_HEADER + CHECK_SIZE + MAX_BACKLINK
+    BASE_TAG = 0x42  # "B", the first byte of a note that describes a base
 
 cdef struct Block:
     const uint8_t* start
@@ -33,10 +35,16 @@ cdef struct Block:
     uint32_t check
     BlockType type
     bint is_final
+    const uint8_t* partner  # which DELTAS need in order to decode; see partners.pyx
 
 
 cdef inline bint is_index(BlockType type) noexcept nogil:
     return type == INDEX or type == SHORT_INDEX
+
+
+# Its first byte of payload must be at hand.
+cdef inline bint is_base_note(const Block* block) noexcept nogil:
+    return block.type == NOTE and block.stored and block.start[block.header_size] == BASE_TAG
 
 
 cdef Writer open_block(Block* block, size_t most_stored, uint8_t* dst) noexcept nogil

@@ -5,8 +5,10 @@ from libc.string cimport memcmp, memcpy
 from huffpack.core.base.bits cimport floor_log2, load32, store32, store64
 from huffpack.core.base.kernels cimport kernel
 from huffpack.core.base.payload cimport SPARE_SIZE, Reader, reserve, take_description
-from huffpack.core.base.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_MEMORY, OK, TRUNCATED
+from huffpack.core.base.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_BASE, NO_MEMORY, OK, TRUNCATED
 from huffpack.core.contexts.decoder cimport context_decoder_scratch, decode_contexts
+from huffpack.core.deltas.decoder cimport decode_deltas
+from huffpack.core.deltas.format cimport planes_scratch
 from huffpack.core.elements.block cimport decode_elements
 from huffpack.core.elements.format cimport elements_scratch
 from huffpack.core.matches.decoder cimport decode_matches, match_decoder_scratch
@@ -51,6 +53,7 @@ add_type(ELEMENTS, elements_scratch, decode_elements)
 add_type(NOTE, stream_scratch, take_all)
 add_type(INDEX, stream_scratch, take_all)
 add_type(MATCHES, match_decoder_scratch, decode_matches)
+add_type(DELTAS, planes_scratch, decode_deltas)
 
 
 cdef inline size_t field_size(uint8_t kind) noexcept nogil:
@@ -130,6 +133,7 @@ cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noex
     block.start = src
     block.length = 1
     block.type = UNREAD
+    block.partner = NULL
     if not available:
         return TRUNCATED
     cdef uint8_t kind = src[0]
@@ -147,6 +151,8 @@ cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noex
         if block.size or not block.is_final:
             return BAD_HEADER
     elif block.size > (0 if block.type == NOTE else MAX_BLOCK) or block.stored > MAX_STORED:
+        return BAD_HEADER
+    elif block.type == DELTAS and block.is_final:  # a frame's size must be known without its base
         return BAD_HEADER
     block.length = total_length(kind, block.stored)
     if available < block.length:
@@ -168,12 +174,14 @@ cdef size_t final_length(const uint8_t* end) noexcept nogil:
 cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst,
                              uint32_t* check) noexcept nogil:
     """Writes block.size bytes, and the check that they call for. The block's buffer ends at `readable`."""
+    if block.type == DELTAS and not block.partner:
+        return NO_BASE
     cdef Decoder decoder = decoders[<int>block.type]
     cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + decoder.scratch_size(block.size))
     if not scratch:
         return NO_MEMORY
     cdef const uint8_t* payload = block.start + block.header_size
-    cdef Reader source = Reader(payload, payload + block.stored, readable, scratch, 0)
+    cdef Reader source = Reader(payload, payload + block.stored, readable, scratch, 0, block.partner)
     if not decoder.decode(&source, dst, block.size, scratch + SPARE_SIZE) or source.at != source.end:
         return BAD_PAYLOAD
     check[0] = check_of(block, kernel.crc32c(0, dst, block.size), source.description)

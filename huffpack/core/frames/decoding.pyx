@@ -12,26 +12,14 @@ from huffpack.core.base.memory cimport (
     write_view,
 )
 from huffpack.core.base.payload cimport Workspace
-from huffpack.core.base.status cimport NO_ROOM, OK, TRUNCATED, Status, fail
+from huffpack.core.base.status cimport BAD_HEADER, NO_BASE, NO_ROOM, OK, TRUNCATED, Status, fail
 from huffpack.core.frames cimport blocks, framing
-from huffpack.core.frames.blocks cimport Block
+from huffpack.core.frames.blocks cimport Block, is_base_note
 from huffpack.core.frames.framing cimport BETWEEN_FRAMES, Cursor
+from huffpack.core.frames.partners cimport attach_partner, base_description
 
 HEAD_SIZE = framing.HEAD_SIZE
 MAX_HEADER_SIZE = blocks.MAX_HEADER
-
-
-cdef int decode(Cursor cursor, const uint8_t* readable, uint64_t offset, uint8_t* dst, size_t size) except -1:
-    cdef const uint8_t* start = cursor.at
-    cdef Workspace workspace = borrow_workspace()
-    cdef Status status
-    if size < WORTH_RELEASING_GIL:
-        status = framing.decode_blocks(&workspace, &cursor, readable, dst, size)
-    else:
-        with nogil:
-            status = framing.decode_blocks(&workspace, &cursor, readable, dst, size)
-    return_workspace(workspace)
-    return 0 if status == OK else fail(status, offset + (cursor.at - start))
 
 
 cdef class Run:
@@ -42,10 +30,12 @@ cdef class Run:
     cdef readonly uint64_t offset  # where it starts in the compressed data
     cdef readonly size_t length  # compressed bytes
     cdef readonly uint64_t size  # original bytes
+    cdef object base
+    cdef str needed_base  # as the last base note before the run describes it
 
     def decode(self):
         cdef Output output = Output.__new__(Output, self.size)
-        decode(self.cursor, self.readable(), self.offset, output.start, self.size)
+        self.decode_to(output.start)
         return output.finish(self.size)
 
     def decode_into(self, out):
@@ -53,7 +43,49 @@ cdef class Run:
         cdef View target = write_view(out)
         if target.size < self.size:
             fail(NO_ROOM, 0)
-        decode(self.cursor, self.readable(), self.offset, target.start, self.size)
+        self.decode_to(target.start)
+
+    cdef int decode_to(self, uint8_t* dst) except -1:
+        cdef Cursor cursor = self.cursor
+        cdef const uint8_t* readable = self.readable()
+        cdef Workspace workspace = borrow_workspace()
+        cdef Status status
+        try:
+            if self.base is not None:
+                status = self.decode_with_base(&workspace, &cursor, dst)
+            elif self.size < WORTH_RELEASING_GIL:
+                status = framing.decode_blocks(&workspace, &cursor, readable, dst, self.size)
+            else:
+                with nogil:
+                    status = framing.decode_blocks(&workspace, &cursor, readable, dst, self.size)
+            if status == NO_BASE and self.base is None:  # go over it again, to learn what the notes say of the base
+                cursor = self.cursor
+                status = self.decode_with_base(&workspace, &cursor, dst)
+        finally:
+            return_workspace(workspace)
+        return 0 if status == OK else fail(status, self.offset + (cursor.at - self.cursor.at))
+
+    cdef Status decode_with_base(self, Workspace* workspace, Cursor* cursor, uint8_t* dst) except *:
+        """framing.decode_blocks(), which takes the GIL between blocks to fetch their partners."""
+        cdef const uint8_t* readable = self.readable()
+        cdef size_t left = self.size
+        cdef Block block
+        cdef Status status
+        needed = self.needed_base
+        while cursor.at < cursor.end:
+            status = framing.next_block(cursor, &block)
+            if status == OK:
+                _partner = attach_partner(&block, self.base, needed)
+                with nogil:
+                    status = blocks.decode_block(workspace, &block, readable, dst) if block.size <= left else NO_ROOM
+            if status != OK:
+                cursor.at = block.start
+                return status
+            if is_base_note(&block):
+                needed = base_description(&block)
+            dst += block.size
+            left -= block.size
+        return BAD_HEADER if left else OK
 
     cdef const uint8_t* readable(self) noexcept:
         return self.source.start + self.source.size if self.source is not None else NULL
@@ -67,14 +99,14 @@ cdef Run start_run(data, int64_t position, uint64_t offset):
     return run
 
 
-def scan_all(data):
+def scan_all(data, base=None):
     """One Run of all the data, which must be one or more whole frames."""
     cdef Run run = start_run(data, BETWEEN_FRAMES, 0)
     cdef Cursor cursor = run.cursor
     cdef Status status = framing.scan_all(&cursor, &run.size)
     if status != OK:
         fail(status, cursor.at - run.cursor.at)
-    run.length = run.source.size
+    run.length, run.base = run.source.size, base
     return run
 
 
@@ -82,9 +114,12 @@ cdef class Scanner:
     """Cuts compressed data, as it arrives, into runs of whole blocks.
 
     `offset` says where the data starts, for messages. To start at a block inside a frame, give its `position` there,
-    and the `digest` of the blocks before it.
+    and the `digest` of the blocks before it, and what its frame's note says of the `needed_base`. Runs decode their
+    deltas against `base`, which partners.pyx describes.
     """
 
+    cdef public object base
+    cdef public str needed_base
     cdef framing.Ledger ledger
     cdef int64_t position
     cdef readonly uint64_t offset  # the compressed bytes so far
@@ -92,8 +127,8 @@ cdef class Scanner:
     cdef readonly uint32_t digest  # of the frame's blocks so far; between frames, the check of the last final block
     cdef readonly size_t wanted  # after a scan that ran out of data: how long the rest must be to get further
 
-    def __cinit__(self, uint64_t offset=0, position=None, uint32_t digest=0):
-        self.offset = offset
+    def __cinit__(self, uint64_t offset=0, position=None, uint32_t digest=0, *, base=None, needed_base=None):
+        self.offset, self.base, self.needed_base = offset, base, needed_base
         self.position = BETWEEN_FRAMES if position is None else position
         self.ledger.partial = position is not None
         self.digest = self.ledger.digest = digest
@@ -116,6 +151,7 @@ cdef class Scanner:
         cdef Block block
         cdef Status status
         self.wanted = 0
+        run.base, run.needed_base = self.base, self.needed_base
         while True:
             ahead = cursor
             if run.size and framing.next_block(&ahead, &block) == OK and block.size and run.size + block.size > budget:
@@ -127,6 +163,8 @@ cdef class Scanner:
                 fail(status, self.offset)
             if status != OK:
                 break
+            if is_base_note(&block):
+                self.needed_base = base_description(&block)
             run.size += block.size
             self.frames += block.is_final
             self.digest = block.check if block.is_final else self.ledger.digest

@@ -15,8 +15,9 @@ from huffpack.core.base.memory cimport Output, borrow_workspace, return_workspac
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.base.status cimport BAD_INDEX, NO_MEMORY, OK, Status, fail
 from huffpack.core.frames cimport blocks, framing
-from huffpack.core.frames.blocks cimport CHECK_SIZE, MAX_BACKLINK, SHORT_INDEX, Block, is_index
+from huffpack.core.frames.blocks cimport CHECK_SIZE, MAX_BACKLINK, SHORT_INDEX, Block, is_base_note, is_index
 from huffpack.core.frames.framing cimport DIGEST_SIZE, ENTRY_SIZE, HEAD_SIZE, SHORT_ENTRY_SIZE
+from huffpack.core.frames.partners cimport base_description
 from huffpack.core.frames.viewport cimport Viewport
 
 from bisect import bisect_left, bisect_right
@@ -42,6 +43,7 @@ cdef class Span:
     cdef readonly uint64_t start  # in the original bytes of the whole archive
     cdef readonly uint64_t end  # in the archive; for the last span of a frame, that of the frame
     cdef readonly bint is_first, is_last  # of its frame
+    cdef readonly str needed_base  # as its frame's note describes it; None if there is none
     cdef uint32_t digest  # of the frame up to the span's end
     cdef bint lacks_digest  # a short index states only the last
     cdef uint32_t final_check  # of the frame
@@ -76,6 +78,17 @@ cdef list read_index(const Block* index):
     return spans or [span]
 
 
+cdef str base_note_at(Viewport viewport, uint64_t offset):
+    """What the first block of a frame says, if it is a base note."""
+    cdef Block block
+    viewport.move_to(offset, blocks.MAX_HEADER + 1)
+    if viewport.header_at(offset, &block) != OK or viewport.available <= block.header_size or not is_base_note(&block):
+        return None
+    block.position = 0
+    is_whole = viewport.block_at(offset, &block) == OK and passes_check(viewport, &block)
+    return base_description(&block) if is_whole else "one whose description is damaged"
+
+
 cdef list frame_before(Viewport viewport, uint64_t end):
     """The spans of the frame that ends here, at least one; or None if no frame does."""
     cdef Block block
@@ -101,11 +114,13 @@ cdef list frame_before(Viewport viewport, uint64_t end):
         span.size, block.position, spans = block.size, 0, [span]
     if length > end - HEAD_SIZE or not passes_check(viewport, &block):
         return None
+    viewport.move_to(end - length - HEAD_SIZE, HEAD_SIZE + blocks.MAX_HEADER + 1)  # one read for the head and a tag
     if viewport.head_at(end - length - HEAD_SIZE) != OK:
         return None
+    needed_base = base_note_at(viewport, end - length)
     for span in spans:
         span.offset += end - length
-        span.end, span.final_check = span.offset + span.length, block.check
+        span.end, span.final_check, span.needed_base = span.offset + span.length, block.check, needed_base
     (<Span>spans[0]).is_first, span.is_last, span.end = True, True, end
     return spans
 
@@ -126,13 +141,15 @@ def frames_from_end(archive, uint64_t start=0, size_t look_behind=LOOK_BEHIND):
 
 
 def measure(archive):
-    """(frames, original size) of a series of whole frames, in flat memory."""
+    """(frames, original size, the last base that one needs or None) of a series of whole frames, in flat memory."""
     cdef uint64_t count = 0, size = 0
     cdef Span last
+    needed_base = None
     for spans in frames_from_end(archive):
         last = spans[len(spans) - 1]
         count, size = count + 1, size + last.position + last.size
-    return count, size
+        needed_base = needed_base or last.needed_base
+    return count, size, needed_base
 
 
 def check_end(archive):
@@ -203,6 +220,7 @@ cdef class FrameMap:
     cdef object archive
     cdef readonly uint64_t length  # of what is mapped
     cdef readonly uint64_t size  # its original bytes
+    cdef readonly str needed_base  # as the last frame that needs one describes it
     cdef list spans
     cdef tuple walked  # the span that was last proved, and its marks. Replaced as a whole
 
@@ -221,6 +239,7 @@ cdef class FrameMap:
         for span in reversed(added):
             span.start = self.size
             self.size, self.length = self.size + span.size, span.end
+            self.needed_base = span.needed_base or self.needed_base
             self.spans.append(span)
 
     def locate(self, uint64_t target):
@@ -234,7 +253,7 @@ cdef class FrameMap:
         offset, position, digest = marks[bisect_right(marks, wanted, key=lambda mark: mark[1]) - 1]
         if span.is_first and offset == span.offset:
             return span.start, Scanner(offset - HEAD_SIZE)
-        return span.start + position - span.position, Scanner(offset, position, digest)
+        return span.start + position - span.position, Scanner(offset, position, digest, needed_base=span.needed_base)
 
     def prove(self, scanner):
         """Raise HuffpackError unless all that the Scanner has passed of its frame belongs to the frame that is mapped.

@@ -14,8 +14,9 @@ from huffpack.core.base.memory cimport Output, borrow_workspace, return_workspac
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.base.status cimport NO_MEMORY, OK, Status, fail
 from huffpack.core.frames cimport blocks, framing
-from huffpack.core.frames.blocks cimport Block, is_index
+from huffpack.core.frames.blocks cimport Block, is_base_note, is_index
 from huffpack.core.frames.framing cimport BETWEEN_FRAMES, HEAD_SIZE
+from huffpack.core.frames.partners cimport attach_partner, base_description
 from huffpack.core.frames.viewport cimport Viewport
 
 from bisect import bisect_right
@@ -63,6 +64,8 @@ cdef class Gap:
 
 cdef class Recovery:
     cdef Viewport viewport
+    cdef object base
+    cdef str needed_base
     cdef list whole_frames  # (start, end) of those that the indexes show, in order
     cdef uint64_t offset, recovered
     cdef int64_t position  # of the block at `offset`
@@ -74,7 +77,8 @@ cdef class Recovery:
     cdef bytes content
     cdef uint32_t share  # that its position must have, for its check to pass
 
-    def __cinit__(self, archive):
+    def __cinit__(self, archive, base=None):
+        self.base = base
         self.viewport, self.whole_frames, self.position = Viewport(archive, 0, READ_AHEAD), [], BETWEEN_FRAMES
         with suppress(HuffpackError):
             for spans in frames_from_end(archive):
@@ -105,6 +109,7 @@ cdef class Recovery:
             return False
         if self.viewport.block_at(offset, &self.block) != OK:
             return False
+        _partner = attach_partner(&self.block, self.base, self.needed_base)
         cdef Output output = Output.__new__(Output, self.block.size)
         cdef Workspace workspace = borrow_workspace()
         self.block.position = 0
@@ -126,12 +131,15 @@ cdef class Recovery:
             self.block.stored < framing.DIGEST_SIZE or framing.stated_digest(&self.block) != self.digest
         )
 
-    cdef void accept_block(self) noexcept:
+    cdef int accept_block(self) except -1:
+        if is_base_note(&self.block):
+            self.needed_base = base_description(&self.block)
         self.offset += self.block.length
         self.recovered += self.block.size
         self.position = BETWEEN_FRAMES if self.block.is_final else self.position + self.block.size
         self.last_size = self.block.size or self.last_size
         self.digest = framing.extend_digest(self.digest, self.block.check)
+        return 0
 
     cdef Gap gap(self, uint64_t end, lost, bint is_foreign):
         cdef Gap gap = Gap.__new__(Gap)

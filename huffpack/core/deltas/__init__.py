@@ -1,0 +1,1 @@
+"""Blocks that store elements as their differences from those of a base (docs/format-bases.md)."""

@@ -1,0 +1,147 @@
+"""Encodes a block of deltas.
+
+Training moves weights by amounts that hardly depend on their size. So a delta, which counts steps from one float to the
+next, is one bit longer for each exponent that its partner is smaller. Its *scale*, the sum of its length and that
+exponent, is about the same throughout a block, and tells which exponents make a difference to each plane.
+"""
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
+
+from huffpack.core.base.bits cimport floor_log2, store32, store64
+from huffpack.core.base.kernels cimport kernel
+from huffpack.core.base.payload cimport describe
+from huffpack.core.deltas.format cimport (
+    MAX_PLANE_CLASSES,
+    MAX_WIDTH,
+    REFERENCE_SIZE,
+    UNCHANGED,
+    Planes,
+    classify,
+    lay_out,
+    planes_scratch,
+    reference_check,
+)
+from huffpack.core.streams.encoder cimport encode_stream
+from huffpack.core.streams.guided cimport encode_guided, guided_bound
+
+
+cdef enum:
+    TILE = 1 << 13  # bytes of each side that are copied, checked and compared while they are in the first-level cache
+    SAMPLES = 256
+    SCALES = 256 + 8 * MAX_WIDTH
+    RARE_PERCENT = 4  # the exponents at either end, up to this share of all, get no class of their own
+    NOISE_BITS = 8  # a plane is noise where the usual delta has this many bits in it and above it
+    QUIET_BITS = 1  # and it is nearly all zeros where the usual delta ends this far below it
+    LEAST_CLASS = 2048  # elements, on average, for a class to repay its table
+
+# What a sample says of a block of floats.
+cdef struct Spread:
+    int scale
+    int lowest, highest  # of the exponents that are not rare
+
+
+cdef size_t deltas_bound(size_t size) noexcept nogil:
+    return REFERENCE_SIZE + 2 + guided_bound(size, 0) + MAX_WIDTH * (2 + guided_bound(0, MAX_PLANE_CLASSES))
+
+
+cdef size_t delta_encoder_scratch(size_t size) noexcept nogil:
+    return 2 * TILE + planes_scratch(size)
+
+
+cdef uint64_t compare(Pair* pair, Planes* planes, uint32_t* crc, uint8_t* src) noexcept nogil:
+    """Fills the planes, the exponents and both CRCs, reading each byte once. Returns the OR of all the deltas."""
+    cdef uint8_t* partner = src + TILE
+    cdef uint8_t* parts[MAX_WIDTH]
+    cdef size_t size, first, done = 0
+    cdef uint64_t used_bits = 0
+    cdef unsigned k, width = pair.width
+    crc[0] = pair.reference.crc = 0
+    while done < pair.size:
+        size, first = min(pair.size - done, <size_t>TILE), done // width
+        memcpy(src, pair.src + done, size)
+        memcpy(partner, pair.partner + done, size)
+        crc[0] = kernel.crc32c(crc[0], src, size)
+        pair.reference.crc = kernel.crc32c(pair.reference.crc, partner, size)
+        for k in range(width):
+            parts[k] = planes.plane[k] + first
+        used_bits |= kernel.find_deltas(src, partner, size // width, width, pair.mantissa != 0, parts)
+        if pair.mantissa:
+            kernel.exponents(partner, size // width, width, pair.mantissa, planes.exponents + first)
+        done += size
+    return used_bits
+
+
+cdef int at_rank(const uint32_t* counts, size_t rank) noexcept nogil:
+    """The value that has `rank` of the counted ones before it."""
+    cdef int value = 0
+    while counts[value] <= rank:
+        rank -= counts[value]
+        value += 1
+    return value
+
+
+cdef Spread measure_spread(const Planes* planes, size_t n, unsigned width) noexcept nogil:
+    """Unchanged elements are left out: they look the same in every class. If all are, no exponent is set apart."""
+    cdef uint32_t scales[SCALES]
+    cdef uint32_t exponents[256]
+    cdef size_t i, place, changed = 0
+    cdef uint64_t delta
+    cdef unsigned k
+    memset(scales, 0, sizeof(scales))
+    memset(exponents, 0, sizeof(exponents))
+    for i in range(SAMPLES):
+        place, delta = <uint64_t><uint32_t>(i * 0x9E3779B9U) * n >> 32, 0  # the golden ratio avoids any row length
+        for k in range(width):
+            delta |= <uint64_t>planes.plane[k][place] << 8 * k
+        if delta:
+            scales[floor_log2(delta) + 1 + planes.exponents[place]] += 1
+            exponents[planes.exponents[place]] += 1
+            changed += 1
+    if not changed:
+        return Spread(0, 0, 0)
+    cdef size_t rare = changed * RARE_PERCENT // 100
+    return Spread(at_rank(scales, changed // 2), at_rank(exponents, rare), at_rank(exponents, changed - 1 - rare))
+
+
+cdef void put_plane(Writer* sink, Planes* planes, size_t n, unsigned number, Spread spread) noexcept nogil:
+    cdef int level = spread.scale - 8 * number  # the exponent at which the usual delta ends just below this plane
+    cdef int last = min(spread.highest, level + QUIET_BITS)
+    cdef int count = last + 1 - max(spread.lowest, level - NOISE_BITS)
+    count = min(count, <int>min(n // LEAST_CLASS, <size_t>MAX_PLANE_CLASSES))
+    if count <= 1:
+        sink.at[0] = 1
+        describe(sink, 1)
+        encode_stream(sink, planes.plane[number], n, planes.rest)
+        return
+    sink.at[0], sink.at[1] = count, last + 1 - count
+    describe(sink, 2)
+    classify(planes, n, last + 1 - count, count)
+    encode_guided(sink, planes.plane[number], planes.classes, n, count, planes.rest)
+
+
+cdef uint32_t encode_deltas(Writer* sink, Pair pair, uint8_t* scratch) noexcept nogil:
+    """Writes at most deltas_bound(size) bytes, using delta_encoder_scratch(size). Returns the CRC of the elements."""
+    cdef size_t n = pair.size // pair.width
+    cdef Planes planes
+    cdef uint32_t crc
+    lay_out(&planes, n, pair.width, scratch + 2 * TILE)
+    cdef uint64_t used_bits = compare(&pair, &planes, &crc, scratch)
+    store32(sink.at, pair.reference.key)
+    store64(sink.at + 4, pair.reference.offset)
+    store32(sink.at + 12, pair.reference.crc)
+    store32(sink.at + REFERENCE_SIZE - 4, reference_check(sink.at, pair.size))
+    sink.at[REFERENCE_SIZE] = pair.width if used_bits else UNCHANGED
+    sink.at[REFERENCE_SIZE + 1] = pair.mantissa if used_bits else 0
+    describe(sink, REFERENCE_SIZE + 2)
+    if not used_bits:
+        return crc
+    cdef Spread spread = measure_spread(&planes, n, pair.width) if pair.mantissa else Spread(0, 0, 0)
+    cdef unsigned k
+    for k in range(pair.width):
+        if used_bits >> 8 * k & 0xFF:
+            put_plane(sink, &planes, n, k, spread)
+        else:
+            sink.at[0] = 0
+            describe(sink, 1)
+    return crc
