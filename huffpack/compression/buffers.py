@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from _typeshed import ReadableBuffer, WriteableBuffer
 
+    from huffpack.core.frames.partners import Partners
+
 ONE_CALL = 32 << 20
 """The most that one thread does in one call to the core, so that Ctrl-C is answered."""
 
@@ -123,7 +125,7 @@ def decompress(
     if threads == 1 and whole.size <= ONE_CALL:
         return whole.decode()
     output = Output(whole.size)
-    _decode_in_parts(memoryview(source), memoryview(output), threads)
+    decode_in_parts(memoryview(source), memoryview(output), threads)
     return output.finish(whole.size)
 
 
@@ -146,13 +148,15 @@ def decompress_into(data: ReadableBuffer, out: WriteableBuffer, *, threads: int 
     if threads == 1 and whole.size <= ONE_CALL:
         whole.decode_into(target)
     else:
-        _decode_in_parts(memoryview(source), target[: whole.size], threads)
+        decode_in_parts(memoryview(source), target[: whole.size], threads)
     return whole.size
 
 
-def _decode_in_parts(source: memoryview, target: memoryview, threads: int) -> None:
+def decode_in_parts(source: memoryview, target: memoryview, threads: int, base: Partners | None = None) -> None:
+    """Restore scanned frames into a `target` of just their size, a job at a time."""
+
     def runs() -> Iterator[Run]:
-        scanner, left = Scanner(), len(target)
+        scanner, left = Scanner(base=base), len(target)
         while (run := scanner.scan(source[scanner.offset :], _share(left, threads, ONE_CALL))).length:
             left -= run.size
             yield run

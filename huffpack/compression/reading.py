@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from types import EllipsisType
 
+    from huffpack.core.frames.partners import Partners
     from huffpack.fileio.transport import Sink, Source
 
 READ_AHEAD = 1 << 15
@@ -93,12 +94,14 @@ def decode_into(runs: Iterable[Run], target: memoryview, threads: int | None) ->
     return done
 
 
-def decompress_stream(source: Source, sink: Sink, *, threads: int | None = None, size: int | None = None) -> int:
+def decompress_stream(
+    source: Source, sink: Sink, *, base: Partners | None = None, threads: int | None = None, size: int | None = None
+) -> int:
     """Restore all the frames of `source`, and return how many there were. Only checked bytes reach the sink.
 
     `size`, the length of the source if known, only guides the number of threads.
     """
-    reader, results = RunReader(source), BufferPool()
+    reader, results = RunReader(source, Scanner(base=base)), BufferPool()
 
     def decode(run: Run) -> tuple[memoryview, int]:
         buffer = results.take(_rounded(run.size))

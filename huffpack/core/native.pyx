@@ -9,6 +9,7 @@ cimport huffpack_api as c
 from huffpack.core.base cimport status
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.frames cimport framing
+from huffpack.core.frames.blocks cimport Block, is_base_note
 from huffpack.core.frames.writer cimport MAX_ORDER, Input, Method, encode_frame, frame_bound
 from huffpack.core.matches.levels cimport MAX_LEVEL
 
@@ -20,6 +21,8 @@ cdef c.huffpack_status public_status(status.Status result) noexcept nogil:
         return c.HUFFPACK_TRUNCATED
     if result == status.NEWER_VERSION or result == status.NEWER_BLOCK:
         return c.HUFFPACK_NEWER
+    if result == status.NO_BASE:
+        return c.HUFFPACK_NEEDS_BASE
     return c.HUFFPACK_NO_MEMORY if result == status.NO_MEMORY else c.HUFFPACK_DAMAGED
 
 
@@ -32,6 +35,8 @@ cdef const char* describe(c.huffpack_status result) noexcept nogil:
         return "the data is damaged, or is not huffpack data"
     if result == c.HUFFPACK_NEWER:
         return "a newer huffpack is needed, or the data is damaged"
+    if result == c.HUFFPACK_NEEDS_BASE:
+        return "the data needs the base that it was compressed against"
     if result == c.HUFFPACK_NO_ROOM:
         return "the output buffer is too small"
     return "out of memory" if result == c.HUFFPACK_NO_MEMORY else "invalid argument"
@@ -97,6 +102,16 @@ cdef c.huffpack_status decompress(c.huffpack_context* context, const void* src, 
     return public_status(result)
 
 
+cdef const char* needed_base(const void* src, size_t size, size_t* length) noexcept nogil:
+    cdef framing.Cursor cursor = cursor_over(src, size)
+    cdef Block block
+    while framing.next_block(&cursor, &block) == status.OK:
+        if is_base_note(&block):
+            length[0] = block.stored - 1
+            return <const char*>block.start + block.header_size + 1
+    return NULL
+
+
 cdef c.huffpack_api table
 table.version = c.HUFFPACK_API_VERSION
 table.new_context = new_context
@@ -107,4 +122,5 @@ table.decompressed_size = decompressed_size
 table.decompress = decompress
 table.describe = describe
 table.compress_at_level = compress_at_level
+table.needed_base = needed_base
 API = PyCapsule_New(&table, c.HUFFPACK_CAPSULE, NULL)

@@ -117,6 +117,21 @@ def fill(source: Source, buffer: memoryview, least: int) -> int:
     return done
 
 
+def replaying(unread: memoryview, rest: Source | None) -> Source:
+    """What has been read of a source, and then its `rest`: None if it has ended, as a terminal would wait again."""
+
+    def replay(buffer: memoryview) -> int:
+        nonlocal unread
+        if not unread:
+            return rest(buffer) if rest else 0
+        count = min(len(unread), len(buffer))
+        buffer[:count] = unread[:count]
+        unread = unread[count:] or memoryview(b"")  # an empty slice would keep it all alive
+        return count
+
+    return replay
+
+
 def at_least(buffer: memoryview | None, size: int) -> memoryview:
     """`buffer` if it holds `size` bytes, or else a new one, uninitialised."""
     return buffer if buffer is not None and len(buffer) >= size else memoryview(Output(size))

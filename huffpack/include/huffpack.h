@@ -22,7 +22,8 @@ typedef enum {
     HUFFPACK_NEWER = 3,       /* it needs a newer huffpack */
     HUFFPACK_NO_ROOM = 4,     /* the output buffer is too small; nothing was written */
     HUFFPACK_NO_MEMORY = 5,
-    HUFFPACK_BAD_ARGUMENT = 6
+    HUFFPACK_BAD_ARGUMENT = 6,
+    HUFFPACK_NEEDS_BASE = 7   /* it was compressed against a base, which only the Python functions can take */
 } huffpack_status;
 
 /* Scratch memory, which saves allocating it in every call. One thread uses it at a time. */
@@ -53,6 +54,9 @@ typedef struct {
     /* Since version 2. As compress(), with a `level` from 0 to 9. It needs the same capacity. */
     huffpack_status (*compress_at_level)(huffpack_context *context, const void *src, size_t size, int order, int level,
                                          void *dst, size_t capacity, size_t *written);
+    /* Since version 2. What the first frame that needs a base says of it, or NULL. The text is `length` bytes within
+     * `src`, with no NUL after it. It is meant to be UTF-8, but is unchecked: treat it as you would any input. */
+    const char *(*needed_base)(const void *src, size_t size, size_t *length);
 } huffpack_api;
 
 /* The interface, valid until the process ends; or NULL, with a Python exception set. */

@@ -16,6 +16,7 @@ cdef extern from "huffpack.h":
         HUFFPACK_NO_ROOM
         HUFFPACK_NO_MEMORY
         HUFFPACK_BAD_ARGUMENT
+        HUFFPACK_NEEDS_BASE
 
     ctypedef struct huffpack_context
 
@@ -32,5 +33,6 @@ cdef extern from "huffpack.h":
         const char* (*describe)(huffpack_status status) noexcept nogil
         huffpack_status (*compress_at_level)(huffpack_context* context, const void* src, size_t size, int order,
                                              int level, void* dst, size_t capacity, size_t* written) noexcept nogil
+        const char* (*needed_base)(const void* src, size_t size, size_t* length) noexcept nogil
 
     const huffpack_api* huffpack_import() except NULL

@@ -8,6 +8,7 @@ import os
 import stat
 import sys
 from contextlib import nullcontext
+from functools import cached_property
 
 from huffpack.cli.archives.destinations import Destinations
 from huffpack.cli.archives.finding import Walker, identity, listed_paths
@@ -15,15 +16,17 @@ from huffpack.cli.archives.inputs import STANDARD, InputFile, is_archive_name, n
 from huffpack.cli.archives.listing import Listing, percent
 from huffpack.cli.archives.progress import Progress
 from huffpack.cli.messages import FAILURES, complain, describe
-from huffpack.errors import NOT_AN_ARCHIVE_MESSAGE, HuffpackError
+from huffpack.errors import NOT_AN_ARCHIVE_MESSAGE, BaseError, HuffpackError
 from huffpack.fileio.checks import refuse_own_input, source_changed
 from huffpack.fileio.locking import AppendLock, is_appending
 from huffpack.fileio.output import NamedWriter, OutputFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
+    from huffpack.compression.bases.files import Base
+    from huffpack.compression.bases.pairing import Pairing
     from huffpack.fileio.transport import Sink
 
 
@@ -36,6 +39,7 @@ class Batch:
         self.progress = Progress("", quiet=True)
         self.listing = Listing()
         self.status = 0
+        self.base: Base | None = None
         if args.files_from is not None:
             if args.files_from == STANDARD and STANDARD in self.paths:
                 raise argparse.ArgumentError(None, "stdin cannot be both an input and the list of inputs")
@@ -45,6 +49,25 @@ class Batch:
         self.destinations = Destinations(args, self.paths, compressing=self.compressing)
 
     def run(self) -> int:
+        if self.args.base is None:
+            return self.run_inputs()
+        from huffpack.compression.bases.files import Base
+
+        if self.args.base in ("", STANDARD):
+            raise argparse.ArgumentError(None, "--base needs the path of a file or a folder")
+        with Base(self.args.base) as self.base:
+            if self.args.output_dir and self.base.is_folder:
+                self.base.refuse_target(os.path.join(self.args.output_dir, ""))
+            return self.run_inputs()
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        from huffpack.compression.bases.pairing import Pairing
+
+        assert self.base
+        return Pairing(self.base)
+
+    def run_inputs(self) -> int:
         inputs = list(self.find_inputs())  # all of them first, so that -r never meets its own results
         sizes = [size for _, size in inputs if size is not None]
         label = name_of(inputs[0][0]) if len(inputs) == 1 else f"{len(inputs):,} files"
@@ -99,7 +122,7 @@ class Batch:
                 if not stat.S_ISDIR(found.st_mode):
                     yield path, found.st_size if stat.S_ISREG(found.st_mode) else None
                 elif self.args.recursive and path != STANDARD:
-                    for inner, status in walker.walk(path):
+                    for inner, status in self.outside_base(path, walker.walk(path)):
                         self.destinations.top_of[inner] = path
                         self.destinations.unsaved.add(identity(status))
                         yield inner, status.st_size
@@ -108,8 +131,20 @@ class Batch:
             except FAILURES as error:
                 self.fail(error, path)
 
+    def outside_base(
+        self, top: str, found: Iterable[tuple[str, os.stat_result]]
+    ) -> Iterator[tuple[str, os.stat_result]]:
+        """What -r `found` under `top`, but for a base that lies there."""
+        for path, status in found:
+            if self.base and self.base.holds(path) and not self.base.holds(os.path.join(top, "")):
+                self.note(path, "belongs to the base; skipped")
+            else:
+                yield path, status
+
     def convert(self, source: InputFile, target: str) -> None:
         remove, same = False, True
+        if self.base:
+            self.base.refuse_target(os.fstat(1) if target == STANDARD and sys.stdout else target)
         if target == STANDARD:
             if not sys.stdout:  # its descriptor now belongs to some other file
                 raise ValueError("stdout is closed")
@@ -119,6 +154,7 @@ class Batch:
                 written = self.code(source, stdout, stream=True)
         else:
             removable = self.args.remove and source.is_file and not os.path.islink(source.path)
+            removable = removable and not self.is_base(source)
             like = source.status if source.is_file else None
             self.destinations.refuse_other_result(source, target)
             output = OutputFile(target, force=self.args.force, inputs=[source.status], like=like, durable=removable)
@@ -130,10 +166,13 @@ class Batch:
                 written = self.code(source, output.file, stream=output.is_stream)
                 remove = removable and not output.is_stream
                 if remove and self.compressing:
-                    same = source.matches(output.read_back(), self.args.threads)
+                    same = source.matches(output.read_back(), self.args.threads, self.base)
             if not output.is_stream:
                 self.destinations.source_of[identity(os.lstat(target))] = identity(source.status)
         self.conclude(source, target, written, remove=remove, same=same)
+
+    def is_base(self, source: InputFile) -> bool:
+        return bool(self.base and self.base.is_one_of(source.status))
 
     def conclude(self, source: InputFile, target: str, written: int, *, remove: bool, same: bool) -> None:
         """Report on a source whose result is written, and `remove` it if it is still the `same`."""
@@ -146,6 +185,8 @@ class Batch:
         elif source.has_changed():
             # A failure, as for zstd and tar: `huffpack a && rm a` must not lose what was added.
             raise source_changed(name_of(source.path), "; the result holds the bytes as they were read")
+        elif self.args.remove and self.is_base(source):
+            self.note(source.path, "kept: it belongs to the base")
         elif self.args.remove and source.path != STANDARD:
             self.note(source.path, "kept: --rm only replaces a regular file with another")
 
@@ -160,16 +201,12 @@ class Batch:
                 file.flush()
 
         if self.compressing:
-            from huffpack.compression.writing import compress_content
-            from huffpack.core.frames.encoding import Encoder
-
             if stream and not self.args.force and file.isatty():
                 raise ValueError("compressed data is not written to a terminal; redirect it, or use -f (or see --help)")
             with AppendLock(file) if stream else nullcontext():
                 if stream and is_appending(file):
                     self.note_cut_end(file)
-                plain = Encoder(self.args.order, level=self.args.level)
-                compress_content(source.read_into, sink, plain=plain, threads=self.args.threads, size=source.size)
+                self.compress(source, sink)
             return written
         from huffpack.fileio.holes import SparseWriter
 
@@ -177,19 +214,37 @@ class Batch:
             if self.args.recover:
                 from huffpack.cli.archives.recovering import recover
 
-                recover(source, sparse.write, lambda gap: self.fail(HuffpackError(gap), source.path))
+                recover(source, sparse.write, lambda gap: self.fail(HuffpackError(gap), source.path), self.base)
             else:
                 self.restore(source, sparse.write)
         return sparse.written
+
+    def compress(self, source: InputFile, sink: Sink) -> None:
+        from huffpack.compression.writing import compress_content
+        from huffpack.core.frames.encoding import Encoder
+
+        plain, threads = Encoder(self.args.order, level=self.args.level), self.args.threads
+        if not self.base:
+            compress_content(source.read_into, sink, plain=plain, threads=threads, size=source.size)
+            return
+        from huffpack.compression.bases.streams import compress_file_against
+
+        name = self.destinations.inner_name(source.path).replace(os.sep, "/")
+        ends = source.file, source.read_into, sink
+        is_used = compress_file_against(self.pairing, name, *ends, plain=plain, threads=threads, size=source.size)
+        if not is_used and source.path not in self.destinations.top_of:
+            self.note(source.path, "gains nothing from the base, so it is compressed alone")
 
     def restore(self, source: InputFile, sink: Sink) -> int:
         """Returns the number of frames."""
         from huffpack.compression.reading import decompress_stream
 
         try:
-            return decompress_stream(source.read_into, sink, threads=self.args.threads, size=source.size)
+            return decompress_stream(
+                source.read_into, sink, base=self.base, threads=self.args.threads, size=source.size
+            )
         except HuffpackError as error:
-            if str(error) == NOT_AN_ARCHIVE_MESSAGE:
+            if str(error) == NOT_AN_ARCHIVE_MESSAGE or isinstance(error, BaseError):
                 raise
             raise HuffpackError(f"{error}; --recover restores all that is intact") from None
 
@@ -224,11 +279,11 @@ class Batch:
 
         if source.is_file and not self.args.test:
             try:
-                frames, size = measure(archive := Archive(source.file))
+                frames, size, needed_base = measure(archive := Archive(source.file))
             except HuffpackError:  # reading forwards tells better what is wrong
                 source.file.seek(0)
             else:
-                self.listing.add(name_of(source.path), frames, archive.length, size)
+                self.listing.add(name_of(source.path), frames, archive.length, size, needed_base)
                 return
         frames, size = self.decode(source)
         self.progress.clear()

@@ -49,6 +49,10 @@ class Destinations:
         # "-.huff" restores to a file, not to stdout.
         return os.path.join(os.curdir, STANDARD) if path == STANDARD + SUFFIX else path.removesuffix(SUFFIX)
 
+    def inner_name(self, path: str) -> str:
+        """Its path within the folder that -r found it in, or else its last part."""
+        return os.path.relpath(path, self.top_of[path]) if path in self.top_of else os.path.basename(path)
+
     def mirrored(self, path: str) -> str:
         """Its place under --output-dir. The folders on the way are made, each as private as the one that it mirrors."""
         source, target = self.top_of.get(path), str(self.args.output_dir)

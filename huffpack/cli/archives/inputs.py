@@ -15,6 +15,7 @@ from huffpack.fileio.transport import fill, source_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from huffpack.cli.archives.progress import Progress
+    from huffpack.compression.bases.files import Base
 
 STANDARD = "-"
 SUFFIX = ".huff"
@@ -61,7 +62,7 @@ class InputFile:
     def has_changed(self) -> bool:
         return self.size is not None and has_changed(os.fstat(self.file.fileno()), self.status)
 
-    def matches(self, archive: io.FileIO, threads: int | None) -> bool:
+    def matches(self, archive: io.FileIO, threads: int | None, base: Base | None) -> bool:
         """Decode the archive just made, and raise if it is bad. Returns whether it equals this file as it is now.
 
         Times alone can miss an edit: their clock is coarse, and writes through a mapping need not move it.
@@ -82,7 +83,7 @@ class InputFile:
             self._progress.advance(length)
 
         try:
-            decompress_stream(source_of(archive), compare, threads=threads, size=self.consumed)
+            decompress_stream(source_of(archive), compare, base=base, threads=threads, size=self.consumed)
             if size != self.consumed:
                 raise HuffpackError(f"it holds {size:,} bytes of {self.consumed:,}")
         except HuffpackError as error:

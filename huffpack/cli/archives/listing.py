@@ -18,7 +18,9 @@ class Listing:
         self._rows: list[tuple[int, int, int]] = []
         self.has_failed = False
 
-    def add(self, name: str, frames: int, compressed: int, original: int) -> None:
+    def add(self, name: str, frames: int, compressed: int, original: int, needed_base: str | None = None) -> None:
+        if needed_base:
+            name += f"  (needs its base, {needed_base})"
         if not self._rows:
             self._print("frames", "compressed", "original", "ratio", "name")
         self._rows.append((frames, compressed, original))
@@ -33,4 +35,5 @@ class Listing:
 
     def finish(self) -> None:
         if len(self._rows) > 1:
-            self.add(f"({len(self._rows):,} files)", *map(sum, zip(*self._rows, strict=True)))
+            frames, compressed, original = map(sum, zip(*self._rows, strict=True))
+            self.add(f"({len(self._rows):,} files)", frames, compressed, original)

@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from huffpack.cli.archives.inputs import InputFile
+    from huffpack.compression.bases.files import Base
     from huffpack.fileio.transport import Sink
 
 
-def recover(source: InputFile, sink: Sink, report: Callable[[str], None]) -> None:
+def recover(source: InputFile, sink: Sink, report: Callable[[str], None], base: Base | None) -> None:
     """Write every block that passes its check, with nothing in place of the others, and `report` each gap.
 
     Raises HuffpackError if there are gaps and nothing else: an empty result must not pass for a rescue.
@@ -33,7 +34,7 @@ def recover(source: InputFile, sink: Sink, report: Callable[[str], None]) -> Non
         lost: int | None = 0  # original bytes so far, while that is known
         archive = Archive(file, file.tell())
         source.consumed = archive.length
-        for part in Recovery(archive):
+        for part in Recovery(archive, base):
             if isinstance(part, Gap):
                 report(_describe(part, lost))
                 lost = None if lost is None or part.lost is None else lost + part.lost

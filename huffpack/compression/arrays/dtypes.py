@@ -17,6 +17,7 @@ LONGEST_ROW = 1 << 20
 
 _MANTISSA_BITS = {2: 10, 4: 23, 8: 52}
 _BRAIN_MANTISSA_BITS = 7
+_SMALL_FLOAT = re.compile(r"float8_e[0-9]m([1-6])")
 _TYPE_STRING = re.compile(r"([<>|=]?)(?:([biufcSUV])([0-9]{1,10})|([mM])8(?:\[(?:[1-9][0-9]{0,9})?[A-Za-z]{1,2}\])?)")
 
 
@@ -67,6 +68,13 @@ def element_encoder(element: str, shape: Sequence[int] = (), *, fields: int = 1,
     return Encoder(
         layout=(width, mantissa, swapped, is_record, channels, row if row <= LONGEST_ROW else 0), level=level
     )
+
+
+def delta_numbers(element: str) -> tuple[int, int]:
+    """The width and the mantissa bits by which such elements are compared with a base's; big-endian ones as bytes."""
+    if found := _SMALL_FLOAT.match(element):
+        return 1, int(found[1])
+    return (1, 0) if element.startswith(">") else _split(element)[:2]
 
 
 def _split(name: str) -> tuple[int, int, int]:

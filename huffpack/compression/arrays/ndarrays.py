@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+import os
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from huffpack.compression.arrays.conversion import exact_array, is_masked
-from huffpack.compression.arrays.dtypes import element_encoder, record_columns
+from huffpack.compression.arrays.dtypes import delta_numbers, element_encoder, record_columns
 from huffpack.compression.arrays.note import ArrayNote, format_note, parse_note, type_name
-from huffpack.compression.buffers import ONE_CALL, as_bytes, compress_with, decompress_into, is_one_call
+from huffpack.compression.buffers import (
+    ONE_CALL,
+    as_bytes,
+    compress_with,
+    decode_in_parts,
+    decompress_into,
+    is_one_call,
+)
 from huffpack.compression.parallel import thread_count
 from huffpack.compression.reading import check_size
-from huffpack.core.frames.decoding import HEAD_SIZE, scan_all
-from huffpack.core.frames.notes import read_note, write_note
-from huffpack.errors import HuffpackError
+from huffpack.core.base.memory import overlap
+from huffpack.core.frames.decoding import HEAD_SIZE, measure_block, scan_all
+from huffpack.core.frames.encoding import FRAME_HEAD
+from huffpack.core.frames.notes import BASE_TAG, read_note, write_note
+from huffpack.errors import BaseError, HuffpackError
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -24,15 +34,21 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
     from numpy.typing import ArrayLike, NDArray
 
+    from huffpack.compression.bases.arrays import ArrayBase
     from huffpack.core.frames.encoding import Encoder
 
 
-def compress_array(array: ArrayLike, *, level: int = 0, threads: int | None = None) -> bytes:
+def compress_array(
+    array: ArrayLike, *, base: ArrayLike | None = None, level: int = 0, threads: int | None = None
+) -> bytes:
     """Compress an array of any fixed-size dtype, bit for bit, together with its dtype and shape.
 
     The method is chosen from the values, block by block; `level` 1 to 9 spends more time on that. `threads=None` uses
     the usable cores on large input. The result does not depend on the threads or on the CPU, and the array is only
     read. A list, a column or a table is a TypeError if making an array of it would change a value.
+
+    `base` is an earlier version of the array, which is needed again to restore it. One of another dtype or shape is
+    of no use, and the array is then coded alone.
     """
     if type(array) is not np.ndarray:
         array = exact_array(array)
@@ -40,10 +56,15 @@ def compress_array(array: ArrayLike, *, level: int = 0, threads: int | None = No
     fortran = flags.f_contiguous and not flags.c_contiguous
     # Equal dtypes with fields can still differ, in their alignment flag.
     encoder, note = (_prepare if dtype.names is None else _prepare.__wrapped__)(dtype, array.shape, fortran, level)
+    partner = None if base is None else _array_base(base, fortran, threads)
+    has_partner = partner is not None and (partner.array.dtype, partner.array.shape) == (dtype, array.shape)
     if fortran:
         array = array.T
     elif not flags.c_contiguous:
         array = np.ascontiguousarray(_opaque(array))
+    if partner and has_partner:
+        numbers = delta_numbers("" if dtype.names else type_name(dtype))
+        return partner.compress(_flat(array), encoder, numbers, note, threads)
     if is_one_call(encoder, threads, array.nbytes):
         return encoder.frame(array, note)
     return compress_with(encoder, _flat(array), threads, note)
@@ -52,6 +73,7 @@ def compress_array(array: ArrayLike, *, level: int = 0, threads: int | None = No
 def decompress_array(
     data: ReadableBuffer,
     *,
+    base: ArrayLike | None = None,
     out: NDArray[Any] | None = None,
     max_output_size: int | EllipsisType | None = ...,
     threads: int | None = None,
@@ -59,11 +81,15 @@ def decompress_array(
     """Restore what compress_array() made, as a new, writable array or into `out`, of the same dtype and shape.
 
     `max_output_size` guards a new array as it does in decompress(). After an error, `out` holds anything.
+    `base` is the array that it was compressed against, if any.
     """
     source = data if type(data) is bytes else as_bytes(data)
     whole = scan_all(source)
     size = whole.size
-    note = parse_note(read_note(source, HEAD_SIZE))
+    payload = read_note(source, HEAD_SIZE)
+    if payload and payload.startswith(BASE_TAG):
+        payload = read_note(source, HEAD_SIZE + measure_block(memoryview(source)[HEAD_SIZE:], HEAD_SIZE)[0])
+    note = parse_note(payload)
     if note.nbytes != size:
         raise HuffpackError(f"the array's header calls for {note.nbytes:,} bytes, but the data holds {size:,}")
     if out is None:
@@ -73,13 +99,37 @@ def decompress_array(
         _check_out(out, note)
         target = out if (out.flags.f_contiguous if note.fortran else out.flags.c_contiguous) else _allocate(note)
     in_order: Any = target.T if note.fortran else target
-    if thread_count(threads, size) == 1 and size <= ONE_CALL and target is not out:
+    if base is not None:
+        partner = _array_base(base, note.fortran, threads)
+        if out is not None and np.shares_memory(out, partner.array):
+            raise ValueError("out overlaps the base, which is never written to")
+        if overlap(source, _flat(in_order)):
+            raise ValueError("out overlaps the compressed data")
+        decode_in_parts(memoryview(source), _flat(in_order), thread_count(threads, size), partner)
+    elif thread_count(threads, size) == 1 and size <= ONE_CALL and target is not out:
         whole.decode_into(in_order)
     else:
         decompress_into(source, _flat(in_order), threads=threads)
     if out is not None and target is not out:
         _opaque(out)[...] = _opaque(target)
     return target if out is None else out
+
+
+def _array_base(base: ArrayLike, fortran: bool, threads: int | None) -> ArrayBase:
+    """`base` may also be what compress_array() made of it. Its own order in memory makes no difference."""
+    from huffpack.compression.bases.arrays import ArrayBase
+
+    if isinstance(base, bytes | bytearray | memoryview) and bytes(base[:HEAD_SIZE]) == FRAME_HEAD:
+        try:
+            base = decompress_array(base, threads=threads)
+        except BaseError as error:
+            raise BaseError(f"the base needs a base of its own, so restore it first: {error}") from None
+    if isinstance(base, str | os.PathLike):
+        raise TypeError("the base of an array is an array, not a path")
+    array = base if type(base) is np.ndarray else exact_array(base)
+    if array.dtype.hasobject:
+        raise TypeError("an array of Python objects cannot be a base")
+    return ArrayBase(array, _flat(np.ascontiguousarray(_opaque(array.T if fortran else array))))
 
 
 def array_encoder(dtype: np.dtype[Any], shape: tuple[int, ...], level: int = 0) -> Encoder:

@@ -90,6 +90,10 @@ class TensorLayout:
         """The parts of the file that hold elements, in order. Each container works them out in its own way."""
         raise NotImplementedError
 
+    def element_of(self, tensor: Tensor) -> str:
+        """Its type as numpy or ml_dtypes names it, whatever the container calls it; "" if it has fields."""
+        return "" if tensor.dtype == "record" else tensor.dtype
+
     def disjoint(self) -> list[Tensor]:
         """The tensors, but for those that start inside an earlier one."""
         kept, end = [], self.header_size

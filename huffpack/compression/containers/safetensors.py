@@ -40,6 +40,9 @@ TYPES: dict[str, tuple[int, str]] = {
 class _SafetensorsLayout(TensorLayout):
     format = "safetensors"
 
+    def element_of(self, tensor: Tensor) -> str:
+        return TYPES[tensor.dtype][1] if tensor.bits else "|u1"
+
     def typed_pieces(self) -> list[Piece]:
         pieces: list[Piece] = []
         joinable = None  # the end and the type of the last piece, if it is one of small tensors

@@ -9,7 +9,7 @@ A container is a module of this package with a line in SIGNATURES, and two funct
 from __future__ import annotations
 
 from huffpack.errors import HuffpackError
-from huffpack.fileio.transport import fill
+from huffpack.fileio.transport import fill, replaying
 from huffpack.loading import load_module
 
 TYPE_CHECKING = False
@@ -24,6 +24,9 @@ SIGNATURES = {
     "safetensors": (4, bytes(4)),  # it has no magic number; this is the high half of the length of its header
 }
 """For each container, an offset and the bytes that all of its files have there."""
+
+ZIP_SIGNATURE = b"PK\3\4"
+"""A zip file has no line there, since it takes a file that can seek: see zips.py."""
 
 PREFIX_SIZE = 12
 
@@ -66,16 +69,4 @@ def sniff(source: Source) -> tuple[TensorLayout | None, Source]:
             layout = parse_layout(container, head, start, needed) if count >= needed else None
         except HuffpackError:
             layout = None
-    ended = count < needed  # a terminal would wait for a second end of input
-    unread = memoryview(head)[:count]
-
-    def replay(buffer: memoryview) -> int:
-        nonlocal unread
-        if not unread:
-            return 0 if ended else source(buffer)
-        count = min(len(unread), len(buffer))
-        buffer[:count] = unread[:count]
-        unread = unread[count:] or memoryview(b"")  # an empty slice would keep the header alive
-        return count
-
-    return layout, replay
+    return layout, replaying(memoryview(head)[:count], source if count >= needed else None)

@@ -6,7 +6,6 @@ import io
 import os
 import stat
 from contextlib import ExitStack
-from functools import partial
 
 from huffpack.compression.reading import decompress_stream
 from huffpack.compression.writing import compress_content
@@ -24,35 +23,81 @@ if TYPE_CHECKING:
 
     from _typeshed import StrOrBytesPath
 
+    from huffpack.compression.bases.files import Base
     from huffpack.fileio.transport import Sink
 
     File: TypeAlias = StrOrBytesPath | IO[bytes]
 
 
 def compress_file(
-    source: File, target: File, *, level: int = 0, order: int = 0, threads: int | None = None, overwrite: bool = False
+    source: File,
+    target: File,
+    *,
+    base: File | None = None,
+    level: int = 0,
+    order: int = 0,
+    threads: int | None = None,
+    overwrite: bool = False,
 ) -> None:
     """Compress a file to the very bytes that the command writes: .safetensors and .npy content is coded by its types.
 
     Each end is a path or a binary file object, which stays open. A target path appears whole or not at all, takes the
     mode and times of a source path, and is never the source itself. A source path that is written to meanwhile is an
     OSError.
+
+    `base` is an earlier version: a file, a folder or a plain archive. Only what differs from it is stored, so it is
+    needed again to restore the file. It is never written to.
     """
-    _convert(partial(compress_content, plain=Encoder(order, level=level), threads=threads), source, target, overwrite)
+    plain = Encoder(order, level=level)
+
+    def compress(file: IO[bytes], sink: Sink, opened: Base | None, size: int | None) -> None:
+        if opened is None:
+            compress_content(source_of(file), sink, plain=plain, threads=threads, size=size)
+            return
+        from huffpack.compression.bases.pairing import Pairing
+        from huffpack.compression.bases.streams import compress_file_against
+
+        name = os.path.basename(os.fsdecode(source)) if is_path(source) else ""
+        compress_file_against(
+            Pairing(opened), name, file, source_of(file), sink, plain=plain, threads=threads, size=size
+        )
+
+    _convert(compress, source, target, base, overwrite)
 
 
-def decompress_file(source: File, target: File, *, threads: int | None = None, overwrite: bool = False) -> None:
+def decompress_file(
+    source: File, target: File, *, base: File | None = None, threads: int | None = None, overwrite: bool = False
+) -> None:
     """Restore any archive, with the arguments and the care of compress_file(). Runs of zeros become holes."""
-    _convert(partial(decompress_stream, threads=threads), source, target, overwrite, sparse=True)
+
+    def restore(file: IO[bytes], sink: Sink, opened: Base | None, size: int | None) -> None:
+        decompress_stream(source_of(file), sink, base=opened, threads=threads, size=size)
+
+    _convert(restore, source, target, base, overwrite, sparse=True)
 
 
-def _convert(code: Callable[..., object], source: File, target: File, overwrite: bool, *, sparse: bool = False) -> None:
+def _convert(
+    code: Callable[[IO[bytes], Sink, Base | None, int | None], None],
+    source: File,
+    target: File,
+    base: File | None,
+    overwrite: bool,
+    *,
+    sparse: bool = False,
+) -> None:
     check_path_or_file(source, "read")
     check_path_or_file(target, "write")
     with ExitStack() as stack:
         reader = stack.enter_context(io.FileIO(source)) if is_path(source) else source
         status = _regular_file(reader)
         inputs = [status] if status else []
+        opened = None
+        if base is not None:
+            from huffpack.compression.bases.files import Base
+
+            opened = stack.enter_context(Base(base))
+            if place := os.fsdecode(target) if is_path(target) else _regular_file(target):
+                opened.refuse_target(place)
         if is_path(target):
             like = None if reader is source else status
             output = OutputFile(os.fsdecode(target), force=overwrite, inputs=inputs, like=like)
@@ -67,7 +112,7 @@ def _convert(code: Callable[..., object], source: File, target: File, overwrite:
                 stack.callback(target.flush)
         if sparse:
             sink = stack.enter_context(SparseWriter(writer, sink)).write
-        code(source_of(reader), sink, size=status.st_size if status else None)
+        code(reader, sink, opened, status.st_size if status else None)
         if status and reader is not source and has_changed(os.fstat(reader.fileno()), status):
             raise source_changed(reader.name)
 

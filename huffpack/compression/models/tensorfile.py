@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import weakref
 from collections.abc import Mapping
+from contextlib import ExitStack
 from types import MappingProxyType
 from typing import IO, TYPE_CHECKING, Any, Self
 
@@ -12,14 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huffpack.compression.arrays.note import named_type
+from huffpack.compression.bases.files import Base, open_base
 from huffpack.compression.containers import safetensors
 from huffpack.compression.containers.layouts import Tensor, TensorLayout
 from huffpack.compression.containers.sniffing import PREFIX_SIZE, container_of, parse_layout
-from huffpack.compression.parallel import JOB_SIZE, run_in_order, thread_count
-from huffpack.compression.reading import RunReader, check_size
+from huffpack.compression.content import Content
+from huffpack.compression.parallel import thread_count
+from huffpack.compression.reading import check_size
 from huffpack.compression.stored import Archive
-from huffpack.core.frames.framemap import FrameMap
-from huffpack.errors import HuffpackError, TruncatedError
+from huffpack.core.frames.partners import missing_base
+from huffpack.errors import HuffpackError
 from huffpack.fileio.checks import check_path_or_file, is_path
 from huffpack.fileio.transport import can_seek
 
@@ -29,18 +32,21 @@ if TYPE_CHECKING:
 
     from _typeshed import StrOrBytesPath
 
-    from huffpack.core.frames.decoding import Run
-
 
 def open_tensors(
-    path: StrOrBytesPath | IO[bytes], *, max_output_size: int | EllipsisType | None = ..., threads: int | None = None
+    path: StrOrBytesPath | IO[bytes],
+    *,
+    base: StrOrBytesPath | IO[bytes] | Base | None = None,
+    max_output_size: int | EllipsisType | None = ...,
+    threads: int | None = None,
 ) -> TensorFile:
     """A compressed .safetensors file as a read-only mapping from names to arrays, each decoded when it is asked for.
 
     `path` may also be a seekable binary file, which stays open. A damaged or false header raises HuffpackError here,
     and a damaged tensor does when it is read. `max_output_size` guards each tensor as it does in decompress().
+    `base` is the file or folder that it was compressed against, if any.
     """
-    return TensorFile(path, max_output_size=max_output_size, threads=threads)
+    return TensorFile(path, base=base, max_output_size=max_output_size, threads=threads)
 
 
 class TensorFile(Mapping[str, NDArray[Any]]):
@@ -56,18 +62,22 @@ class TensorFile(Mapping[str, NDArray[Any]]):
         self,
         path: StrOrBytesPath | IO[bytes],
         *,
+        base: StrOrBytesPath | IO[bytes] | Base | None = None,
         max_output_size: int | EllipsisType | None = ...,
         threads: int | None = None,
     ) -> None:
         thread_count(threads, 0)
         check_path_or_file(path, "read")
-        file: IO[bytes] = io.FileIO(path) if is_path(path) else path
-        self._release = weakref.finalize(self, (lambda: None) if file is path else file.close)
+        owned = ExitStack()
+        self._release = weakref.finalize(self, owned.close)
         try:
+            file: IO[bytes] = owned.enter_context(io.FileIO(path)) if is_path(path) else path
             if not can_seek(file):
                 raise io.UnsupportedOperation("open_tensors needs a file that can seek")
             archive = Archive(file, file.tell())
-            self._content = _Content(archive, threads)
+            self._content = Content(archive, threads, owned.enter_context(open_base(base)))
+            if base is None and self._content.needed_base:
+                raise missing_base(self._content.needed_base)
             layout = self._read_layout()
         except BaseException:
             self.close()
@@ -142,56 +152,3 @@ class TensorFile(Mapping[str, NDArray[Any]]):
 
 def _numpy_type(tensor: Tensor) -> np.dtype[Any]:
     return named_type(safetensors.TYPES[tensor.dtype][1])
-
-
-class _Content:
-    """The original bytes of an archive, by range, for any number of threads. All are proved to be of one version."""
-
-    def __init__(self, archive: Archive, threads: int | None) -> None:
-        self._map, self._archive, self._threads = FrameMap(archive), archive, threads
-        self._map.extend()
-        self.size = self._map.size
-        # The last run that was only partly wanted, with its start: small tensors share a block. Replaced as a whole.
-        self._kept = 0, memoryview(b"")
-
-    def first(self, size: int) -> bytearray:
-        head = bytearray(size)
-        self.read_into(0, memoryview(head))
-        return head
-
-    def read_into(self, start: int, target: memoryview) -> None:
-        kept_start, kept = partly_wanted = self._kept
-        if kept_start <= start:
-            known = kept[start - kept_start :][: len(target)]
-            target[: len(known)] = known
-            start, target = start + len(known), target[len(known) :]
-        if not target:
-            return
-
-        def decode(job: tuple[int, Run]) -> None:
-            nonlocal partly_wanted
-            position, run = job
-            place = position - start
-            if place >= 0 and place + run.size <= len(target):
-                run.decode_into(target[place : place + run.size])
-            else:
-                decoded = memoryview(run.decode())
-                partly_wanted = position, decoded
-                part = decoded[max(-place, 0) : len(target) - place]
-                target[max(place, 0) :][: len(part)] = part
-
-        jobs = self._runs(start, start + len(target))
-        run_in_order(jobs, decode, lambda _: None, thread_count(self._threads, len(target)))
-        self._kept = partly_wanted
-
-    def _runs(self, start: int, end: int) -> Iterator[tuple[int, Run]]:
-        """The runs that hold these bytes, each with its position. They are proved once the last has been taken."""
-        position, scanner = self._map.locate(start)
-        reader = RunReader(self._archive.source_at(scanner.offset), scanner)
-        while position < end:
-            if (run := reader.take(min(end - position, JOB_SIZE))) is None:
-                raise TruncatedError("the compressed data is cut short")
-            if position + run.size > start:
-                yield position, run
-            position += run.size
-        self._map.prove(scanner)

@@ -23,7 +23,7 @@ cdef int fail(Status status, uint64_t offset) except -1:
     cause = {
         BAD_HEADER: "has an invalid header",
         BAD_PAYLOAD: "does not decode",
-        NO_BASE: "has a damaged reference to its base",  # an intact one is a BaseError, from frames/partners
+        NO_BASE: "needs a base",  # frames/partners describes it first, unless the data changes meanwhile
         BAD_CHECK: "fails its checksum",
         BAD_INDEX: "is an index that does not match the blocks before it",
     }[status]

@@ -5,10 +5,19 @@ from libc.string cimport memcmp, memcpy
 from huffpack.core.base.bits cimport floor_log2, load32, store32, store64
 from huffpack.core.base.kernels cimport kernel
 from huffpack.core.base.payload cimport SPARE_SIZE, Reader, reserve, take_description
-from huffpack.core.base.status cimport BAD_CHECK, BAD_HEADER, BAD_PAYLOAD, NEWER_BLOCK, NO_BASE, NO_MEMORY, OK, TRUNCATED
+from huffpack.core.base.status cimport (
+    BAD_CHECK,
+    BAD_HEADER,
+    BAD_PAYLOAD,
+    NEWER_BLOCK,
+    NO_BASE,
+    NO_MEMORY,
+    OK,
+    TRUNCATED,
+)
 from huffpack.core.contexts.decoder cimport context_decoder_scratch, decode_contexts
-from huffpack.core.deltas.decoder cimport decode_deltas
-from huffpack.core.deltas.format cimport planes_scratch
+from huffpack.core.deltas.decoder cimport decode_deltas, read_reference
+from huffpack.core.deltas.format cimport Reference, planes_scratch
 from huffpack.core.elements.block cimport decode_elements
 from huffpack.core.elements.format cimport elements_scratch
 from huffpack.core.matches.decoder cimport decode_matches, match_decoder_scratch
@@ -174,8 +183,11 @@ cdef size_t final_length(const uint8_t* end) noexcept nogil:
 cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst,
                              uint32_t* check) noexcept nogil:
     """Writes block.size bytes, and the check that they call for. The block's buffer ends at `readable`."""
+    cdef Reference reference
+    cdef bint is_intact
     if block.type == DELTAS and not block.partner:
-        return NO_BASE
+        is_intact = read_reference(block.start + block.header_size, block.stored, block.size, &reference)
+        return NO_BASE if is_intact else BAD_PAYLOAD
     cdef Decoder decoder = decoders[<int>block.type]
     cdef uint8_t* scratch = reserve(workspace, SPARE_SIZE + decoder.scratch_size(block.size))
     if not scratch:

@@ -18,7 +18,15 @@ class Run:
 class Scanner:
     base: Partners | None
     needed_base: str | None
-    def __init__(self, offset: int = 0, position: int | None = None, digest: int = 0, *, base: Partners | None = None, needed_base: str | None = None) -> None: ...
+    def __init__(
+        self,
+        offset: int = 0,
+        position: int | None = None,
+        digest: int = 0,
+        *,
+        base: Partners | None = None,
+        needed_base: str | None = None,
+    ) -> None: ...
     @property
     def offset(self) -> int: ...
     @property

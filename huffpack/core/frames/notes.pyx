@@ -9,6 +9,7 @@ from huffpack.core.frames cimport blocks
 from huffpack.core.frames.blocks cimport Block
 
 MAX_NOTE = blocks.MAX_STORED
+BASE_TAG = bytes([blocks.BASE_TAG])
 
 
 def write_note(payload, uint64_t position=0):

@@ -13,9 +13,9 @@ from huffpack.core.base.status cimport NO_MEMORY, NO_ROOM, fail
 from huffpack.core.deltas.decoder cimport read_reference
 from huffpack.core.deltas.encoder cimport Pair, delta_encoder_scratch, deltas_bound, encode_deltas
 from huffpack.core.deltas.format cimport Reference
-from huffpack.core.frames.blocks cimport BASE_TAG, DELTAS, MAX_BLOCK, MAX_FRAMING, close_block, open_block
+from huffpack.core.frames.blocks cimport DELTAS, MAX_BLOCK, MAX_FRAMING, close_block, open_block
 
-from huffpack.core.frames.notes import write_note
+from huffpack.core.frames.notes import BASE_TAG, write_note
 from huffpack.errors import BASE_ADVICE, BaseError
 
 
@@ -25,7 +25,7 @@ cdef enum:
 
 def write_base_note(str description not None):
     """The block that starts a frame which has deltas."""
-    return write_note(bytes([BASE_TAG]) + description.encode("utf-8", "backslashreplace"))
+    return write_note(BASE_TAG + description.encode("utf-8", "backslashreplace"))
 
 
 cdef str base_description(const Block* note):

@@ -112,7 +112,7 @@ def test_spans_decode_alone(frames):
     stored = Archive(io.BytesIO(archive))
     known = FrameMap(stored)
     known.extend()
-    assert (*measure(stored), known.size, known.length) == (5, len(data), len(data), len(archive))
+    assert (*measure(stored), known.size, known.length) == (5, len(data), None, len(data), len(archive))
     start = 0
     for span in (span for frame in reversed(list(frames_from_end(stored))) for span in frame if span.size):
         found, scanner = known.locate(start)

@@ -1,6 +1,6 @@
 /* The checks of the kernels for deltas, which check_kernels.c includes. */
 
-static uint64_t element_at(const uint8_t *list, size_t i, unsigned width) {
+static uint64_t nth_element(const uint8_t *list, size_t i, unsigned width) {
     uint64_t x = 0;
     memcpy(&x, list + i * width, width);
     return x;
@@ -26,7 +26,7 @@ static uint64_t expect_deltas(const uint8_t *list, const uint8_t *partner, size_
                               unsigned is_float, uint8_t **planes) {
     uint64_t used_bits = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t delta = delta_of(element_at(list, i, width), element_at(partner, i, width), width, is_float);
+        uint64_t delta = delta_of(nth_element(list, i, width), nth_element(partner, i, width), width, is_float);
         for (unsigned k = 0; k < width; k++) EXPECT(planes[k][i] == (uint8_t)(delta >> 8 * k));
         used_bits |= delta;
     }
@@ -61,7 +61,7 @@ static void check_exponents(void) {
     uint8_t *src = operand(count * width), *dst = operand(count);
     kernel->exponents(src, count, width, mantissa, dst);
     for (size_t i = 0; i < count; i++) {
-        uint64_t exponent = element_at(src, i, width) << (65 - 8 * width) >> (65 - 8 * width) >> mantissa;
+        uint64_t exponent = nth_element(src, i, width) << (65 - 8 * width) >> (65 - 8 * width) >> mantissa;
         EXPECT(dst[i] == (exponent < lowest ? 0 : exponent > lowest + 255 ? 255 : exponent - lowest));
     }
 }

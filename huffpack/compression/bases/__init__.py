@@ -1,0 +1,1 @@
+"""Compression against a base: an earlier version of the same file, model or array."""
