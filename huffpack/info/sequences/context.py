@@ -76,7 +76,7 @@ def _is_square(given: Any) -> bool:
     return len(shape) == 2 and shape[0] == shape[1] > 1
 
 
-def _is_stochastic(given: Any) -> bool:
+def is_stochastic(given: Any) -> bool:
     """Whether it is a square matrix whose rows, or whose columns, are probabilities. An image is not."""
     if not _is_square(given) or (cells := np.asarray(given)).dtype.kind not in "iuf":
         return False
@@ -124,7 +124,7 @@ class _Numbered:
     """A whole sequence as batches of numbers, which are bytes if there are few enough symbols."""
 
     def __init__(self, sequence: Observations, order: int) -> None:
-        if _is_stochastic(sequence):
+        if is_stochastic(sequence):
             raise TypeError(_NOT_A_SEQUENCE)
         values = as_array(sequence)
         if values is not None and values.dtype == np.uint8:
