@@ -8,6 +8,7 @@ ctypedef fused weight_t:
 
 # Nodes 0 to n - 1 are the leaves, lightest first, and the k-th merge makes node n + k. The arrays lie in the scratch.
 cdef struct Tree:
+    uint32_t root  # the last node
     void* weight  # of each node
     uint32_t* parent  # of each node but the root
     uint32_t* leaf  # the position that each of the first n nodes had in the input
@@ -40,5 +41,7 @@ cdef inline void add(weight_t* total, const weight_t* a, const weight_t* b, size
 
 cdef Tree sort_leaves(const weight_t* weights, uint32_t n, size_t width, void* scratch) noexcept nogil
 cdef Tree build_tree(const weight_t* weights, uint32_t n, size_t width, void* scratch) noexcept nogil
+cdef Tree build_radix_tree(const weight_t* weights, uint32_t n, size_t width, size_t radix,
+                           void* scratch) noexcept nogil
 cdef uint32_t leaf_depths(Tree tree, uint32_t n, uint32_t* lengths) noexcept nogil
 cdef void code_lengths(const weight_t* weights, uint32_t n, uint32_t* lengths, void* scratch) noexcept nogil

@@ -1,8 +1,8 @@
 """The heap that builds every Huffman tree.
 
-Each merge takes the two lightest nodes. Only the leaves need a heap for that: merged nodes are made in order of weight,
-so they wait in a plain queue. A heap of many leaves would spend its time on cache misses, so a radix sort puts those in
-the very order in which they would leave it.
+Each merge takes the lightest nodes: two for a binary code, and in general one for each digit. Only the leaves need a
+heap for that: merged nodes are made in order of weight, so they wait in a plain queue. A heap of many leaves would
+spend its time on cache misses, so a radix sort puts those in the very order in which they would leave it.
 
 Of two equal weights the earlier leaf goes first, and a leaf goes before a merged node. So the result depends on nothing
 but the order of the leaves, and the tree is as shallow as an optimal one can be.
@@ -96,6 +96,7 @@ cdef void radix_sort(const weight_t* weights, size_t n, Tree tree) noexcept nogi
 cdef Tree sort_leaves(const weight_t* weights, uint32_t n, size_t width, void* scratch) noexcept nogil:
     """Returns a tree that has only its leaves yet. `leaf` is a stable sorting order of the weights."""
     cdef Tree tree
+    tree.root = n - 1
     tree.weight = scratch
     tree.parent = <uint32_t*>(<weight_t*>scratch + 2 * width * n)
     tree.leaf = tree.parent + 2 * <size_t>n
@@ -108,36 +109,57 @@ cdef Tree sort_leaves(const weight_t* weights, uint32_t n, size_t width, void* s
     return tree
 
 
-cdef inline void merge_nodes(weight_t* weight, uint32_t* parent, size_t n, size_t width) noexcept nogil:
-    cdef size_t node, child, leaf = 0, merged = n
-    cdef size_t[2] pair
-    cdef bint take_leaf
-    for node in range(n, 2 * n - 1):
-        for child in range(2):
-            # No branch could predict this. The head of an empty queue is inside the array, and is ignored.
-            take_leaf = not less(weight + merged * width, weight + leaf * width, width)
-            take_leaf = (leaf < n) & ((merged == node) | take_leaf)
-            pair[child] = merged - (merged - leaf) * take_leaf
-            leaf += take_leaf
-            merged += not take_leaf
-        add(weight + node * width, weight + pair[0] * width, weight + pair[1] * width, width)
-        parent[pair[0]] = parent[pair[1]] = <uint32_t>node
+cdef inline size_t take_lightest(const weight_t* weight, size_t n, size_t width, size_t node, size_t* leaf,
+                                 size_t* merged) noexcept nogil:
+    """Takes the next leaf or the next merged node. `node` is the one that is being made."""
+    # No branch could predict this. The head of an empty queue is inside the array, and is ignored.
+    cdef bint take_leaf = not less(weight + merged[0] * width, weight + leaf[0] * width, width)
+    take_leaf = (leaf[0] < n) & ((merged[0] == node) | take_leaf)
+    cdef size_t taken = merged[0] - (merged[0] - leaf[0]) * take_leaf
+    leaf[0] += take_leaf
+    merged[0] += not take_leaf
+    return taken
+
+
+cdef inline uint32_t merge_nodes(weight_t* weight, uint32_t* parent, size_t n, size_t width,
+                                 size_t radix) noexcept nogil:
+    """Returns the root."""
+    cdef size_t node, first, other, leaf = 0, merged = n, stop = n + (n - 1) // (radix - 1)
+    for node in range(n, stop):
+        first = take_lightest(weight, n, width, node, &leaf, &merged)
+        other = take_lightest(weight, n, width, node, &leaf, &merged)
+        add(weight + node * width, weight + first * width, weight + other * width, width)
+        parent[first] = parent[other] = <uint32_t>node
+        for _ in range(radix - 2):
+            other = take_lightest(weight, n, width, node, &leaf, &merged)
+            add(weight + node * width, weight + node * width, weight + other * width, width)
+            parent[other] = <uint32_t>node
+    return <uint32_t>(stop - 1)
+
+
+cdef Tree build_radix_tree(const weight_t* weights, uint32_t n, size_t width, size_t radix,
+                           void* scratch) noexcept nogil:
+    """Builds the Huffman tree of 1 <= n < 2^31 leaves in `wide_scratch_size(n, width)` bytes.
+
+    Every merge takes `radix` nodes, so n - 1 must be a multiple of radix - 1.
+    """
+    cdef Tree tree = sort_leaves(weights, n, width, scratch)
+    if width == 1 and radix == 2:  # the codec's case, for which the compiler removes the inner loops
+        tree.root = merge_nodes(<weight_t*>tree.weight, tree.parent, n, 1, 2)
+    else:
+        tree.root = merge_nodes(<weight_t*>tree.weight, tree.parent, n, width, radix)
+    return tree
 
 
 cdef Tree build_tree(const weight_t* weights, uint32_t n, size_t width, void* scratch) noexcept nogil:
-    """Builds the Huffman tree of 1 <= n < 2^31 leaves in `wide_scratch_size(n, width)` bytes."""
-    cdef Tree tree = sort_leaves(weights, n, width, scratch)
-    if width == 1:
-        merge_nodes(<weight_t*>tree.weight, tree.parent, n, 1)
-    else:
-        merge_nodes(<weight_t*>tree.weight, tree.parent, n, width)
-    return tree
+    """The binary tree."""
+    return build_radix_tree(weights, n, width, 2, scratch)
 
 
 cdef uint32_t leaf_depths(Tree tree, uint32_t n, uint32_t* lengths) noexcept nogil:
     """Writes the depths of the leaves in input order and returns the greatest. This uses up `tree.parent`."""
     cdef uint32_t* link = tree.parent
-    cdef uint32_t i, node = 2 * n - 2
+    cdef uint32_t i, node = tree.root
     # Parents come after their children, so a pass from the root turns each link into a depth.
     link[node] = 0
     while node:
