@@ -37,9 +37,11 @@ _NAMES = {
     "info.sequences.context": """context_entropies context_entropy entropy_rate vocabulary_entropy
         vocabulary_perplexity""",
     "info.sequences.counter": "NgramCounter",
+    "info.sequences.markov": "MarkovSource",
     "numcodecs": "",
     "report": "",
     "report.analysis": "analyze analyze_file",
+    "report.checking": "check_code",
     "report.results": "Report",
     "tables": "",
     "zarr": "",

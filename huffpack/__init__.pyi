@@ -41,7 +41,9 @@ from huffpack.info.sequences.context import (
     vocabulary_perplexity,
 )
 from huffpack.info.sequences.counter import NgramCounter
+from huffpack.info.sequences.markov import MarkovSource
 from huffpack.report.analysis import analyze, analyze_file
+from huffpack.report.checking import check_code
 from huffpack.report.results import Report
 
 __all__ = [
@@ -59,6 +61,7 @@ __all__ = [
     "Evaluation",
     "HuffpackError",
     "HuffpackFile",
+    "MarkovSource",
     "MessageCodec",
     "NgramCounter",
     "NgramModel",
@@ -68,6 +71,7 @@ __all__ = [
     "TruncatedError",
     "analyze",
     "analyze_file",
+    "check_code",
     "compress",
     "compress_array",
     "compress_file",

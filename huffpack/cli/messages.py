@@ -24,7 +24,7 @@ def in_flags(message: str) -> str:
     """The library's messages name its keyword arguments, in backticks. The command's user needs the options."""
     message = re.sub(r'`(decimal|encoding)="([\w-]+)"`', r"--\1 \2", message)
     message = message.replace(BASE_ADVICE, "name it with --base")
-    return re.sub(r"`(column|delimiter|header)`", r"--\1", message).replace("`counts(text)`", "--text-file")
+    return re.sub(r"`(column|delimiter|header|radix)`", r"--\1", message).replace("`counts(text)`", "--text-file")
 
 
 def describe(error: BaseException, subject: str | None = None) -> str:

@@ -10,7 +10,7 @@ from huffpack.core.base.bits cimport swap64
 from huffpack.core.base.limits cimport limited_code_lengths, limited_scratch_size
 from huffpack.core.base.tree cimport (
     Tree,
-    build_tree,
+    build_radix_tree,
     leaf_depths,
     less,
     scratch_size,
@@ -26,15 +26,22 @@ cdef uint64_t[::1] scratch_of(size_t size):
     return np.empty(size // 8 + 1, np.uint64)
 
 
-def optimal_lengths(const weight_t[:, ::1] weights, max_length):
-    """The best code lengths up to max_length, which may be None. A lone leaf gets 0."""
+cdef size_t merge_count(size_t leaves, size_t radix) except? 0:
+    if leaves == 0 or radix < 2 or (leaves - 1) % (radix - 1):
+        raise ValueError(f"{leaves} leaves fill no tree of radix {radix}")
+    return (leaves - 1) // (radix - 1)
+
+
+def optimal_lengths(const weight_t[:, ::1] weights, max_length, size_t radix=2):
+    """The best code lengths up to max_length, which is None unless the code is binary. A lone leaf gets 0."""
+    merge_count(weights.shape[0], radix)
     cdef uint32_t longest, limit, n = <uint32_t>weights.shape[0]
     cdef size_t width = weights.shape[1]
     cdef uint64_t[::1] scratch = scratch_of(wide_scratch_size(n, width))
     result = np.empty(n, np.uint32)
     cdef uint32_t[::1] lengths = result
     with nogil:
-        longest = leaf_depths(build_tree(&weights[0, 0], n, width, &scratch[0]), n, &lengths[0])
+        longest = leaf_depths(build_radix_tree(&weights[0, 0], n, width, radix, &scratch[0]), n, &lengths[0])
     # Memory for a limit grows with it, so it is set aside only for one that binds.
     if max_length is not None and longest > max_length:
         limit = max_length
@@ -44,27 +51,28 @@ def optimal_lengths(const weight_t[:, ::1] weights, max_length):
     return result
 
 
-def merged_pairs(const weight_t[:, ::1] weights):
-    """The two nodes of each merge, lighter first. Leaves are nodes 0 to n - 1, and merge k makes node n + k."""
+def merged_nodes(const weight_t[:, ::1] weights, size_t radix):
+    """The nodes of each merge, lightest first. Leaves are nodes 0 to n - 1, and merge k makes node n + k."""
     cdef uint32_t node, n = <uint32_t>weights.shape[0]
-    cdef size_t width = weights.shape[1]
+    cdef size_t merge, place, width = weights.shape[1], merges = merge_count(n, radix)
     cdef uint64_t[::1] scratch = scratch_of(wide_scratch_size(n, width))
-    cdef Tree tree = build_tree(&weights[0, 0], n, width, &scratch[0])
-    result = np.empty((n - 1, 2), np.uint32)
-    cdef uint32_t[:, ::1] pairs = result
-    cdef uint32_t[::1] found = np.zeros(n, np.uint32)
+    cdef Tree tree = build_radix_tree(&weights[0, 0], n, width, radix, &scratch[0])
+    result = np.empty((merges, radix), np.uint32)
+    cdef uint32_t[:, ::1] nodes = result
+    cdef uint32_t[::1] found = np.zeros(merges, np.uint32)
     cdef const weight_t* weight = <const weight_t*>tree.weight
-    cdef uint32_t first, second, merge
-    for node in range(2 * n - 2):
+    for node in range(tree.root):  # an insertion sort into each merge's row
         merge = tree.parent[node] - n
-        pairs[merge, found[merge]] = node
+        place = found[merge]
         found[merge] += 1
-    for merge in range(n - 1):
-        first, second = pairs[merge, 0], pairs[merge, 1]
-        if less(weight + second * width, weight + first * width, width):
-            first, second = second, first
-        pairs[merge, 0] = tree.leaf[first] if first < n else first
-        pairs[merge, 1] = tree.leaf[second] if second < n else second
+        while place and less(weight + node * width, weight + nodes[merge, place - 1] * width, width):
+            nodes[merge, place] = nodes[merge, place - 1]
+            place -= 1
+        nodes[merge, place] = node
+    for merge in range(merges):
+        for place in range(radix):
+            if nodes[merge, place] < n:
+                nodes[merge, place] = tree.leaf[nodes[merge, place]]
     return result
 
 

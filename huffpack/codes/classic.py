@@ -1,17 +1,17 @@
-"""The codes that Huffman's is compared with: fixed-length, Shannon's, Fano's, and Huffman codes of blocks."""
+"""The codes that Huffman's is compared with: Fano's, Shannon's, Shannon-Fano-Elias, fixed-length and block codes."""
 
+import functools
 import itertools
-import math
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from huffpack.codes.builder import optimal_lengths
 from huffpack.codes.code import Code
-from huffpack.codes.exact_weights import as_integers, scaled_floats
+from huffpack.codes.exact_weights import scaled_floats, whole_weights
+from huffpack.codes.radix import check_radix, codeword_lengths, in_digits
 from huffpack.codes.stats import CodeStats, rate_code
+from huffpack.codes.symbols import plain_symbol
 from huffpack.info.counting.numbering import Array
 
 AnyWeights = Mapping[Any, Any] | Sequence[Any]
@@ -19,8 +19,7 @@ AnyWeights = Mapping[Any, Any] | Sequence[Any]
 MAX_BLOCKS = 1 << 20
 MAX_BLOCK_LENGTH = 20
 
-_MAX_INT64_TOTAL = 2.0**61  # twice the total must fit too
-_FINEST = 1 << 2200  # a denominator with room for the exact value of any float
+FANO, SHANNON, ELIAS, FIXED = "Fano", "Shannon", "Shannon-Fano-Elias", "fixed"
 
 
 class Ranking(NamedTuple):
@@ -39,40 +38,93 @@ def own_weights(code: Code) -> Array:
 
 
 def rank(code: Code) -> Ranking:
-    whole = own_weights(code)
-    if whole.dtype.kind != "i" or whole.sum(dtype=float) > _MAX_INT64_TOTAL:
-        values = whole.tolist()
-        # Exact integers would be too long for thousands of unlike fractions. Rounding changes no digit that is shown.
-        if set(map(type, values)) != {int}:
-            values = as_integers(values) or [math.ceil(Fraction(value) * _FINEST) for value in values]
-        whole = np.array(values, object)
+    whole = whole_weights(own_weights(code))
     positions = np.argsort(-whole, kind="stable")
     return Ranking(positions, whole[positions], int(whole.sum()))
 
 
+def given_order(weights: AnyWeights) -> tuple[Any, ...]:
+    """The symbols of a mapping as they stand. Those of a sequence are in order anyway."""
+    return tuple(weights.keys()) if hasattr(weights, "keys") else ()
+
+
 def fixed_code(weights: AnyWeights) -> Code:
     """Numbers the symbols, heaviest first, in ⌈log2 n⌉ bits each."""
-    return rival_code("fixed", Code.from_weights(weights))
+    return Rivals(Code.from_weights(weights)).code(FIXED)
 
 
 def shannon_code(weights: AnyWeights) -> Code:
     """Shannon's code: the first ⌈−log2 p⌉ binary digits of the summed probability of all heavier symbols."""
-    return rival_code("Shannon", Code.from_weights(weights))
+    return Rivals(Code.from_weights(weights)).code(SHANNON)
 
 
 def fano_code(weights: AnyWeights) -> Code:
     """Fano's code: sort the symbols, and cut the list where its two parts weigh most alike, again and again."""
-    return rival_code("Fano", Code.from_weights(weights))
+    return Rivals(Code.from_weights(weights)).code(FANO)
 
 
-def _fixed_lengths(ranking: Ranking) -> Array:
-    return np.full(len(ranking.weights), max(1, (len(ranking.weights) - 1).bit_length()), np.uint32)
+def shannon_fano_elias_code(weights: AnyWeights) -> Code:
+    """The first ⌈−log2 p⌉ + 1 binary digits of p/2 plus the probability of all symbols that were given earlier."""
+    return Rivals(Code.from_weights(weights), order=given_order(weights)).code(ELIAS)
 
 
-def _shannon_lengths(ranking: Ranking) -> Array:
-    """For each weight, the least length with weight * 2**length >= total."""
-    ratios = ((ranking.total - 1) // weight for weight in map(int, ranking.weights))
-    return np.fromiter(map(int.bit_length, ratios), np.uint32).clip(1)
+class Rivals:
+    """The other codes for a Huffman code's source. Their lengths and codewords come heaviest symbol first.
+
+    `order` is that of the symbols in the Shannon-Fano-Elias code, which does not sort them.
+    """
+
+    def __init__(self, code: Code, radix: int = 2, order: Sequence[Any] = ()) -> None:
+        self._symbols, self._radix, self._order = code.symbols, radix, order
+        self.ranking = rank(code)
+
+    @functools.cached_property
+    def lengths(self) -> dict[str, Array]:
+        """By the name of the code. Fano's is binary only."""
+        _, weights, total = self.ranking
+        rounded_up = _digit_counts((total - 1) // weights, self._radix)  # the least l with weight * radix**l >= total
+        fixed = _digit_counts(np.array([len(weights) - 1]), self._radix).clip(1).repeat(len(weights))
+        fano = {FANO: _fano_lengths(self.ranking)} if self._radix == 2 else {}
+        return {**fano, SHANNON: rounded_up.clip(1), ELIAS: rounded_up + 1, FIXED: fixed}
+
+    def stats(self, name: str) -> CodeStats:
+        lengths = self.lengths[name]
+        return rate_code(scaled_floats(self.ranking.weights), lengths.astype(np.float64), lengths, self._radix)
+
+    def codewords(self, name: str) -> list[str]:
+        """Each symbol has an interval of [0, 1), and its codeword is the first digits of a point in that."""
+        radix, lengths = self._radix, self.lengths[name].tolist()
+        points, total = self._midpoints() if name == ELIAS else self._starts(name)
+        return [in_digits(x * radix**n // total, n, radix) for x, n in zip(points, lengths, strict=True)]
+
+    def code(self, name: str) -> Code:
+        symbols = (self._symbols[i] for i in self.ranking.positions)
+        return Code.from_codewords(dict(zip(symbols, self.codewords(name), strict=True)))
+
+    def _starts(self, name: str) -> tuple[list[int], int]:
+        """In Shannon's code an interval is as wide as its symbol is likely, and in the others radix**-length."""
+        if name == SHANNON:
+            widths, total = self.ranking.weights.tolist(), self.ranking.total
+        else:
+            longest = int(self.lengths[name].max())
+            widths, total = [self._radix ** (longest - n) for n in self.lengths[name].tolist()], self._radix**longest
+        return list(itertools.accumulate(widths[:-1], initial=0)), total
+
+    def _midpoints(self) -> tuple[list[int], int]:
+        positions, weights, total = self.ranking
+        places = {plain_symbol(symbol): place for place, symbol in enumerate(self._order)}
+        order = np.argsort([places.get(self._symbols[i], i) for i in positions.tolist()])
+        twice = np.empty_like(weights)
+        twice[order] = 2 * weights[order].cumsum() - weights[order]
+        return twice.tolist(), 2 * total
+
+
+def _digit_counts(numbers: Array, radix: int) -> Array:
+    """How many digits each whole number has. 0 has none."""
+    powers, greatest = [1], max(1, int(numbers.max()))
+    while powers[-1] * radix <= greatest:
+        powers.append(powers[-1] * radix)
+    return np.array(powers, numbers.dtype).searchsorted(numbers, "right").astype(np.uint32)
 
 
 def _fano_lengths(ranking: Ranking) -> Array:
@@ -91,45 +143,20 @@ def _fano_lengths(ranking: Ranking) -> Array:
     return lengths
 
 
-LENGTHS = {"Fano": _fano_lengths, "Shannon": _shannon_lengths, "fixed": _fixed_lengths}
-
-
-def rival_codewords(name: str, ranking: Ranking, lengths: Array) -> list[str]:
-    """Each codeword is the first digits of the share of the symbols before it.
-
-    In Shannon's code a symbol's share is its probability, and in the others 2**-length.
-    """
-    bits = lengths.tolist()
-    total = ranking.total if name == "Shannon" else 1 << max(bits)
-    shares = ranking.weights.tolist() if name == "Shannon" else [total >> length for length in bits]
-    starts = itertools.accumulate(shares, initial=0)
-    return [f"{(before << length) // total:0{length}b}" for before, length in zip(starts, bits, strict=False)]
-
-
-def rival_code(name: str, code: Code) -> Code:
-    ranking = rank(code)
-    codewords = rival_codewords(name, ranking, LENGTHS[name](ranking))
-    return Code.from_codewords({code.symbols[i]: word for i, word in zip(ranking.positions, codewords, strict=True)})
-
-
-def rate_lengths(ranking: Ranking, lengths: Array) -> CodeStats:
-    return rate_code(scaled_floats(ranking.weights), lengths.astype(np.float64), lengths)
-
-
 def longest_block(alphabet_size: int, max_blocks: int = MAX_BLOCKS) -> int:
     """The most symbols in a block that leave at most `max_blocks` different blocks; at least 1."""
     return max((k for k in range(1, MAX_BLOCK_LENGTH + 1) if alphabet_size**k <= max_blocks), default=1)
 
 
-def block_code_lengths(weights: AnyWeights | Code, max_block: int) -> dict[int, float]:
-    """{k: bits a symbol} of the Huffman code for blocks of k independent symbols, for k from 1 to `max_block`.
+def block_code_lengths(weights: AnyWeights | Code, max_block: int, *, radix: int = 2) -> dict[int, float]:
+    """{k: digits a symbol} of the Huffman code for blocks of k independent symbols, for k from 1 to `max_block`.
 
     Each lies in [H, H + 1/k]. ValueError if there would be more than 2**20 blocks, or more than 20 symbols in one.
     """
     code = weights if isinstance(weights, Code) else Code.from_weights(weights)
     single = scaled_floats(own_weights(code))
-    limit = longest_block(len(single))
+    limit, radix = longest_block(len(single)), check_radix(radix)
     if not 1 <= max_block <= limit:
         raise ValueError(f"with {len(single):,} symbols, a block can hold 1 to {limit} of them, not {max_block}")
     blocks = itertools.accumulate(itertools.repeat(single / single.sum(), max_block), np.kron)
-    return {k: float(p @ optimal_lengths(p[:, None], None).clip(1)) / k for k, p in enumerate(blocks, 1)}
+    return {k: float(p @ codeword_lengths(p, radix)) / k for k, p in enumerate(blocks, 1)}

@@ -3,10 +3,7 @@
 import dataclasses
 import math
 import operator
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from decimal import Decimal
-from fractions import Fraction
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
@@ -15,13 +12,14 @@ from bitarray import bitarray, frozenbitarray
 from numpy.typing import DTypeLike
 
 from huffpack.codes import storage
-from huffpack.codes.builder import merged_pairs, optimal_lengths
+from huffpack.codes.builder import optimal_lengths
 from huffpack.codes.codebook import MAX_LENGTH, Codebook, check_length
 from huffpack.codes.coding.coder import Coder
 from huffpack.codes.coding.literals import literal_length
 from huffpack.codes.coding.symbol_array import symbol_table, take_symbols
 from huffpack.codes.exact_weights import heap_rows, positive_weights, scaled_floats, select, with_escape
 from huffpack.codes.frozen import FrozenDict
+from huffpack.codes.radix import huffman_merges, node_weights
 from huffpack.codes.stats import CodeStats, rate_code, rate_huffman_code
 from huffpack.codes.symbols import arrange, ends_with_escape, plain_symbol
 from huffpack.errors import HuffpackError
@@ -213,14 +211,8 @@ class Code(Coder):
         """
         if self._weights is None:
             raise ValueError("this code was not built from weights, so it has no merges")
-        weights, steps = self._weights.tolist(), []
-        kinds = set(map(type, weights))
-        if (Decimal in kinds and len(kinds) > 1) or (float in kinds and max(weights) > sys.float_info.max / len(self)):
-            weights = list(map(Fraction, weights))  # a Decimal adds to no Fraction or float, and floats may overflow
-        for first, second in merged_pairs(heap_rows(self._weights, None)).tolist():
-            weights.append(weights[first] + weights[second])
-            steps.append(Merge(first, second, weights[-1]))
-        return steps
+        pairs = huffman_merges(self._weights, 2)
+        return list(map(Merge, *pairs.T.tolist(), node_weights(self._weights, pairs)[len(self) :].tolist()))
 
     def __len__(self) -> int:
         return len(self.symbols)

@@ -3,13 +3,13 @@
 import numbers
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from bitarray import bitarray
 
 from huffpack.codes.builder import canonical_words
+from huffpack.codes.decodability import find_prefix
 from huffpack.codes.symbols import describe
 from huffpack.info.counting.numbering import Array
 
@@ -59,13 +59,13 @@ class Codebook:
         digits = [_as_digits(symbol, codeword) for symbol, codeword in zip(symbols, codewords, strict=True)]
         lengths = np.fromiter(map(len, digits), np.int64, len(digits))
         _check_size(lengths)
-        for a, b in pairwise(sorted(range(len(digits)), key=digits.__getitem__)):
-            if digits[b].startswith(digits[a]):
-                relation = "the same as" if digits[a] == digits[b] else "a prefix of"
-                raise ValueError(
-                    f"the codewords clash: {describe(digits[a])} for {describe(symbols[a])} is {relation} "
-                    f"{describe(digits[b])} for {describe(symbols[b])}"
-                )
+        if clash := find_prefix(digits):
+            a, b = clash
+            relation = "the same as" if digits[a] == digits[b] else "a prefix of"
+            raise ValueError(
+                f"the codewords clash: {describe(digits[a])} for {describe(symbols[a])} is {relation} "
+                f"{describe(digits[b])} for {describe(symbols[b])}"
+            )
         words = [int(word, 2) << (64 - len(word)) | len(word) if len(word) <= _SHORT else 0 for word in digits]
         long_words = {position: int(digits[position], 2) for position in np.flatnonzero(lengths > _SHORT).tolist()}
         return cls._assemble(lengths.astype(np.uint32), np.array(words, np.uint64), long_words)

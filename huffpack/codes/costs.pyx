@@ -9,6 +9,7 @@ from array import array
 
 cdef enum:
     RUN = 512  # terms summed apart from the total, which keeps its rounding error small
+    NEGLIGIBLE_LENGTH = 1200  # longer codewords add up to less than the least float
 
 
 def huffman_lengths(const uint64_t[::1] counts not None):
@@ -43,8 +44,8 @@ def mean_and_variance(const double[::1] weights not None, const double[::1] cost
     return (mean, moment(weights, costs, mean, True) / total) if math.isfinite(mean) else (math.inf, math.inf)
 
 
-def kraft_sum(const uint32_t[::1] lengths not None):
-    """The sum of 2^-length, rounded only once."""
+def kraft_sum(const uint32_t[::1] lengths not None, radix=2):
+    """The sum of radix^-length, rounded only once."""
     cdef Py_ssize_t i
     cdef uint32_t longest = 0
     for i in range(lengths.shape[0]):
@@ -52,4 +53,8 @@ def kraft_sum(const uint32_t[::1] lengths not None):
     cdef uint64_t[::1] tally = array("Q", [0]) * (<size_t>longest + 1)
     for i in range(lengths.shape[0]):
         tally[lengths[i]] += 1
-    return math.fsum([math.ldexp(tally[i], -i) for i in range(tally.shape[0]) if tally[i]])
+    longest = min(longest, NEGLIGIBLE_LENGTH)
+    numerator = 0
+    for i in range(longest + 1):
+        numerator = numerator * radix + tally[i]
+    return numerator / radix ** int(longest)

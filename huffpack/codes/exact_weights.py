@@ -19,6 +19,8 @@ MAX_SYMBOLS = (1 << 31) - 1
 # Exact weights become integers of one width. Past this many bits in all, as with 1/k for 50,000 values of k, floats
 # take their place.
 EXACT_BITS = 1 << 30
+MAX_INT64_TOTAL = 2.0**61  # twice the total must fit too
+_FINEST = 1 << 2200  # a denominator with room for the exact value of any float
 _LONGEST_DECIMAL = 10_000  # places; a few characters could otherwise stand for a ratio of gigabytes
 
 
@@ -107,6 +109,17 @@ def _relative_floats(weights: Array) -> Array:
             return floats
     greatest = Fraction(weights.max())
     return np.array([float(Fraction(weight) / greatest) for weight in weights])
+
+
+def whole_weights(weights: Array) -> Array:
+    """Integers in the same proportions, in a type that holds twice their sum."""
+    if weights.dtype.kind == "i" and weights.sum(dtype=float) <= MAX_INT64_TOTAL:
+        return weights
+    values = weights.tolist()
+    # Exact integers would be too long for thousands of unlike fractions. Rounding changes no digit that is shown.
+    if set(map(type, values)) != {int}:
+        values = as_integers(values) or [math.ceil(Fraction(value) * _FINEST) for value in values]
+    return np.array(values, object)
 
 
 def as_integers(weights: list[Any]) -> list[int] | None:

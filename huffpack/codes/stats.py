@@ -15,7 +15,10 @@ from huffpack.info.measures.shannon import shannon_entropy, total_weight
 
 @dataclass(frozen=True)
 class CodeStats:
-    """What a code costs on a source, in bits a symbol. Symbols of weight zero do not count."""
+    """What a code costs on a source, in bits a symbol. Symbols of weight zero do not count.
+
+    For a code of radix D, the figures are in its digits, and D takes the place of 2.
+    """
 
     __module__ = "huffpack"
 
@@ -39,14 +42,14 @@ class CodeStats:
     """The variance of the length of one symbol."""
 
 
-def rate_code(weights: Any, costs: Any, lengths: Any) -> CodeStats:
-    """From buffers: a source's weights and the bits that each of its symbols takes, as float64, and all the code's
+def rate_code(weights: Any, costs: Any, lengths: Any, radix: int = 2) -> CodeStats:
+    """From buffers: a source's weights and the digits that each of its symbols takes, as float64, and all the code's
     lengths, as uint32. The weights must be far enough below the greatest float that no sum overflows.
     """
     total = total_weight(weights)
-    max_entropy = math.log2(len(weights))
+    max_entropy = math.log2(len(weights)) / math.log2(radix)
     # Only rounding could put H above log2 n, or above L.
-    entropy = min(shannon_entropy(weights, total) / math.log(2), max_entropy)
+    entropy = min(shannon_entropy(weights, total) / math.log(radix), max_entropy)
     average, variance = mean_and_variance(weights, costs, total)
     return CodeStats(
         alphabet_size=len(weights),
@@ -55,8 +58,8 @@ def rate_code(weights: Any, costs: Any, lengths: Any) -> CodeStats:
         average_length=average,
         efficiency=min(entropy / average, 1.0),
         redundancy=max(average - entropy, 0.0),
-        perplexity=min(2.0**entropy, float(len(weights))),
-        kraft_sum=kraft_sum(lengths),
+        perplexity=min(float(radix) ** entropy, float(len(weights))),
+        kraft_sum=kraft_sum(lengths, radix),
         length_variance=variance,
     )
 

@@ -2,10 +2,10 @@
 
 import heapq
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from huffpack.codes.classic import own_weights, rank
+from huffpack.codes.classic import Ranking, own_weights, rank
 from huffpack.codes.code import Code
 from huffpack.codes.symbols import ESCAPE
 from huffpack.report.inputs.weighttable import unscaled
@@ -16,17 +16,22 @@ from huffpack.report.render.symbolrows import LABEL_LENGTH, SymbolRow, row_label
 _NOTEBOOK_ROWS = 300
 
 
-def symbol_rows(code: Code, limit: int | None = None, scale: int = 1) -> list[SymbolRow]:
-    """The `limit` heaviest symbols, or all, of a code that was made from weights multiplied by `scale`."""
-    positions, whole, total = rank(code)
+def symbol_rows(code: Code, limit: int | None = None) -> list[SymbolRow]:
+    """The `limit` heaviest symbols, or all, of a code that was made from weights."""
+    # `code.codewords` would make those of all symbols.
+    return ranked_rows(code, rank(code), lambda position: code._book.bits(position).to01(), limit)
+
+
+def ranked_rows(
+    code: Code, ranking: Ranking, codeword: Callable[[int], str], limit: int | None, scale: int = 1, radix: int = 2
+) -> list[SymbolRow]:
+    """As `symbol_rows`, with the codeword for each position. The code's weights were multiplied by `scale`."""
+    positions, whole, total = ranking
     shown = positions[:limit]
     rows = []
     for i, share, weight in zip(shown.tolist(), whole[:limit].tolist(), own_weights(code)[shown].tolist(), strict=True):
-        codeword = code._book.bits(i).to01()  # `codewords` would make those of all symbols
-        surprisal = math.log2(total) - math.log2(share)
-        rows.append(
-            SymbolRow(code.symbols[i], unscaled(weight, scale), share / total, surprisal, len(codeword), codeword)
-        )
+        digits, surprisal = codeword(i), (math.log2(total) - math.log2(share)) / math.log2(radix)
+        rows.append(SymbolRow(code.symbols[i], unscaled(weight, scale), share / total, surprisal, len(digits), digits))
     return rows
 
 
@@ -36,10 +41,8 @@ def symbol_table(
     *,
     as_bytes: bool = False,
     weight_name: str = "weight",
-    more: Mapping[str, Mapping[Any, str]] | None = None,
+    radix: int = 2,
 ) -> Table:
-    """`more` has further columns of codewords, by heading and then by symbol."""
-    more = more or {}
     cells = [
         [
             label,
@@ -48,15 +51,14 @@ def symbol_table(
             f"{row.surprisal:.3f}",
             str(row.length),
             row.codeword,
-            *(column[row.symbol] for column in more.values()),
         ]
         for label, row in zip(row_labels(rows, as_bytes=as_bytes), rows, strict=True)
     ]
-    header = ["symbol", weight_name, "p", "−log2 p", "length", "codeword", *more]
-    return Table(header, cells, "mrrrrm" + "m" * len(more), _left_out(alphabet_size - len(rows)))
+    header = ["symbol", weight_name, "p", f"−log{radix} p", "length", "codeword"]
+    return Table(header, cells, "mrrrrm", left_out(alphabet_size - len(rows)))
 
 
-def _left_out(symbols: int) -> list[str]:
+def left_out(symbols: int) -> list[str]:
     return [f"and {counted(symbols, 'more symbol')}"] if symbols else []
 
 
@@ -95,5 +97,5 @@ def code_html(code: Code) -> str:
             [shorten(label, LABEL_LENGTH), str(len(codewords[symbol])), codewords[symbol].to01()]
             for label, symbol in zip(labels(shortest), shortest, strict=True)
         ]
-        blocks.append(Table(["symbol", "length", "codeword"], cells, "mrm", _left_out(len(codewords) - len(cells))))
+        blocks.append(Table(["symbol", "length", "codeword"], cells, "mrm", left_out(len(codewords) - len(cells))))
     return to_html(blocks)

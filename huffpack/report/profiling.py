@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import itertools
-import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,7 +14,7 @@ from huffpack.info.counting.observations import window_counts
 from huffpack.info.measures.discrete import entropy
 from huffpack.report.inputs.sources import PathOrFile, file_pieces, open_binary, source_name, view_pieces
 from huffpack.report.render.document import Block, Drawing, Heading, Table, counted, to_text
-from huffpack.report.render.figures import BLUE, GREEN, GREY, INK, ORANGE, Picture
+from huffpack.report.render.figures import BLUE, GREEN, GREY, HATCHES, INK, ORANGE, Picture, extent
 from huffpack.report.render.renderable import Renderable
 
 if TYPE_CHECKING:
@@ -27,6 +26,7 @@ LABELS = ("constant", "text-like", "structured", "random-like")
 _CONSTANT, _TEXT, _STRUCTURED, _RANDOM = range(4)
 _MARKS = ".tsr"
 _COLOURS = (GREY, GREEN, BLUE, ORANGE)
+_HATCHES = (HATCHES[3], HATCHES[1], HATCHES[0], HATCHES[2])
 _LEVELS = "▁▂▃▄▅▆▇█"
 
 MIN_WINDOW, MAX_WINDOW = 16, 1 << 26
@@ -37,6 +37,8 @@ _AUTO_WINDOWS = 1024
 _PIECE = 1 << 20
 _WINDOWS_PER_PIECE = 4096
 _PLOT_COLUMNS = 2048
+_TICKS = 10  # at most, on round offsets
+_BYTE_LABEL_POINTS = 24  # a narrower constant region has no room for its byte
 
 _ASCII_TEXT = [*b"\t\n\f\r", *range(0x20, 0x7F)]
 _TEXT_SHARE = 0.95
@@ -46,12 +48,16 @@ _SIGMAS = 6
 
 
 class Region(NamedTuple):
-    """Neighbouring windows with one label: the bytes from `start` up to `end`, and their mean entropy."""
+    """Neighbouring windows with one label: the bytes from `start` up to `end`, and their mean entropy.
+
+    A constant region also has the `byte` that fills it.
+    """
 
     start: int
     end: int
     label: str
     entropy: float
+    byte: int | None = None
 
 
 def profile(data: Any, *, window: int | None = None) -> "Profile":
@@ -77,12 +83,13 @@ def _profile(pieces: Callable[[int], Iterable[memoryview]], window: int | None, 
         batches = (window_counts(piece, window) for piece in pieces(piece_size))
     else:
         raise ValueError(f"a window must have {MIN_WINDOW} to {MAX_WINDOW:,} bytes, not {window:,}")
-    size, entropies, kinds = 0, [np.zeros(0)], [np.zeros(0, np.uint8)]
+    size, entropies, kinds, fills = 0, [np.zeros(0)], [np.zeros(0, np.uint8)], [np.zeros(0, np.uint8)]
     for batch in _without_stub(batches, window):
         size += int(batch.sum())
         entropies.append(np.clip(entropy(batch, axis=1, corrected=True), 0, 8))
         kinds.append(_classify(batch))
-    return Profile(name, size, window, np.concatenate(entropies), np.concatenate(kinds))
+        fills.append(np.where(kinds[-1] == _CONSTANT, batch.argmax(axis=1), 0).astype(np.uint8))
+    return Profile(name, size, window, np.concatenate(entropies), np.concatenate(kinds), np.concatenate(fills))
 
 
 def _count_widening(pieces: Iterable[memoryview]) -> tuple[int, Histograms]:
@@ -145,6 +152,7 @@ class Profile(Renderable):
     window: int
     entropies: NDArray[np.float64] = dataclasses.field(repr=False)
     kinds: NDArray[np.uint8] = dataclasses.field(repr=False)  # for each window, an index into LABELS
+    _fills: NDArray[np.uint8] = dataclasses.field(repr=False)  # the byte of each constant window; 0 for the others
 
     @property
     def labels(self) -> list[str]:
@@ -155,11 +163,13 @@ class Profile(Renderable):
     def regions(self) -> list[Region]:
         if not self.size:
             return []
-        firsts = _run_starts(self.kinds)
+        firsts = _run_starts(self.kinds, self._fills)
         means = np.add.reduceat(self.entropies, firsts) / np.diff(firsts, append=len(self.kinds))
         spans = itertools.pairwise([*(firsts * self.window).tolist(), self.size])
-        runs = zip(spans, self.kinds[firsts].tolist(), means.tolist(), strict=True)
-        return [Region(*span, LABELS[kind], mean) for span, kind, mean in runs]
+        runs = zip(spans, self.kinds[firsts].tolist(), means.tolist(), self._fills[firsts].tolist(), strict=True)
+        return [
+            Region(*span, LABELS[kind], mean, fill if kind == _CONSTANT else None) for span, kind, mean, fill in runs
+        ]
 
     def sparkline(self, width: int = 64) -> str:
         """The entropy in at most `width` characters, each a step of one bit high."""
@@ -200,7 +210,7 @@ class Profile(Renderable):
         if not self.size:
             return [heading]
         marks = "".join(_MARKS[kind] for kind in self._columns(width)[2])
-        end = f"{self.size:,}"
+        end = f"{self.size:#x}"
         scale = [f"0{end:>{len(marks) - 1}}"] if len(marks) > len(end) + 1 else []
         shares = []
         for mark, label in zip(_MARKS, LABELS, strict=True):
@@ -208,7 +218,11 @@ class Profile(Renderable):
                 shares.append([mark, label, f"{size:,}", f"{100 * size / self.size:.1f} %"])
 
         largest = sorted(sorted(self.regions, key=lambda region: region.start - region.end)[:top])
-        rows = [[f"{r.start:,}", f"{r.start:#x}", f"{r.end - r.start:,}", f"{r.entropy:.2f}", r.label] for r in largest]
+        digits = len(end)
+        rows = [
+            [f"{r.start:#0{digits}x}", f"{r.end:#0{digits}x}", f"{r.end - r.start:,}", f"{r.entropy:.2f}", _content(r)]
+            for r in largest
+        ]
         hidden = len(self.regions) - len(rows)
         notes = [f"and {counted(hidden, 'smaller region')}"] if hidden else []
         return [
@@ -216,7 +230,7 @@ class Profile(Renderable):
             Drawing([self.sparkline(width), marks, *scale]),
             Table(["", "", "bytes", "share"], shares, "mlrr"),
             Heading("Regions"),
-            Table(["offset", "hex", "bytes", "bits/byte", ""], rows, "rrrrl", notes),
+            Table(["start", "end", "bytes", "bits/byte", ""], rows, "mmrrl", notes),
         ]
 
     def pictures(self) -> list[Picture]:
@@ -224,19 +238,30 @@ class Profile(Renderable):
 
     def _draw(self, axes: "Axes") -> None:
         offsets, means, kinds = self._columns(_PLOT_COLUMNS)
-        power = min(4, int(math.log10(max(1, self.size / 10)) // 3))
-        edges = np.append(offsets, self.size) / 1000**power
+        edges = np.append(offsets, self.size).astype(np.float64)
         for kind, (label, colour) in enumerate(zip(LABELS, _COLOURS, strict=True)):
             if (here := kinds == kind).any():
                 # The fill starts below zero, so that a constant region has a visible band too.
                 tops = np.where(here, means, np.nan)
-                axes.stairs(tops, edges, baseline=-0.4, fill=True, color=colour, alpha=0.6, linewidth=0, label=label)
+                area = axes.stairs(tops, edges, baseline=-0.4, fill=True, linewidth=0, label=label)
+                area.set(facecolor=(colour, 0.6), edgecolor="white", hatch=_HATCHES[kind])
         axes.stairs(means, edges, baseline=None, color=INK, linewidth=0.7)
         axes.set(xlim=(0, edges[-1]), ylim=(-0.4, 8.2), ylabel="entropy, bits/byte")
-        axes.set_xlabel(f"offset, {('bytes', 'kB', 'MB', 'GB', 'TB')[power]} (windows of {self.window:,} bytes)")
+        step = 1 << ((self.size - 1) // _TICKS).bit_length()
+        ticks = range(0, self.size + 1, step)
+        axes.set_xticks(ticks, [f"{tick:#x}" for tick in ticks])
+        axes.set_xlabel(f"offset (windows of {self.window:,} bytes)")
+        points_per_byte = extent(axes)[0] / self.size
+        for region in self.regions:
+            if region.byte is not None and (region.end - region.start) * points_per_byte > _BYTE_LABEL_POINTS:
+                axes.text((region.start + region.end) / 2, 0.2, f"{region.byte:#04x}", ha="center", size=8)
         axes.grid(axis="y")
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=len(LABELS), borderaxespad=0)
 
 
-def _run_starts(values: NDArray[Any]) -> NDArray[np.intp]:
-    return np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+def _content(region: Region) -> str:
+    return region.label if region.byte is None else f"{region.label} {region.byte:#04x}"
+
+
+def _run_starts(kinds: NDArray[np.uint8], fills: NDArray[np.uint8]) -> NDArray[np.intp]:
+    return np.flatnonzero(np.append(True, (kinds[1:] != kinds[:-1]) | (fills[1:] != fills[:-1])))

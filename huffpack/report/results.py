@@ -173,6 +173,15 @@ class Report(CodeStats, Renderable):
             return [row.to_dict() for row in self.tensors]
         return row_records(self.rows(), as_bytes=self.symbols == "bytes", weight_name="count")
 
+    def to_dot(self, max_leaves: int | None = None) -> str:
+        """The code's tree for Graphviz. The lightest subtrees are folded to leave at most `max_leaves`."""
+        from huffpack.report.render import dot
+        from huffpack.report.render.trees import Tree
+
+        if not self.count:
+            raise ValueError("there is no tree: the input is empty")
+        return dot.tree(Tree(self.code, as_bytes=self.symbols == "bytes"), max_leaves)
+
     def to_text(self, top: int | None = 0) -> str:
         """What the command prints, with a table of the `top` commonest symbols; None for all."""
         return to_text(self.blocks(top))

@@ -68,6 +68,40 @@ def test_each_source_of_weights(run, source):
     assert [row["codeword"] for row in result["table"]] == ["0", "10", "11"]
 
 
+def test_a_radix_and_a_tree_for_graphviz(run):
+    result = explain(parse_weights("25 25 20 15 15"), radix=3)
+    assert run("code --radix 3 25 25 20 15 15 --dot t.dot") == f"{result}\n"
+    assert Path("t.dot").read_text() == result.to_dot()
+    run("analyze a.txt --json --dot a.dot")
+    assert Path("a.dot").read_text("utf-8") == huffpack.analyze_file("a.txt").to_dot()
+
+
+@pytest.mark.parametrize(
+    ("line", "is_optimal"),
+    [
+        ("0,10,11", None),
+        ("0,10,11 2 1 1", True),
+        ("0,10,11 b=1 a=2 c=1", False),
+        ("c=11,b=10,a=0 w.csv", True),
+        ("a=0,b=10,c=11 2 1 1", True),
+        ("2=0,1=10,0=11 1 1 2", True),
+        ("a:10;b:0;c:11 --text abac", False),
+    ],
+)
+def test_marking_a_code(run, line, is_optimal):
+    result = json.loads(run(f"code --json --check {line}"))
+    assert (result["kraft_sum"], result["is_prefix_free"], result["is_optimal"]) == (1, True, is_optimal)
+
+
+def test_a_markov_source(run):
+    Path("m.csv").write_text(",sun,rain\nsun,0.9,0.1\nrain,0.5,0.5\n")
+    assert "entropy rate 0.5575" in " ".join(run("code --markov m.csv --plot m.pdf --csv c.csv --dot m.dot").split())
+    assert 'n0 -> n1 [label="0.1\\n0"]' in Path("m.dot").read_text()
+    again = json.loads(run("code --json --markov -", Path("c.csv").read_bytes()))
+    assert again["stationary"] == pytest.approx([5 / 6, 1 / 6])
+    assert "no one stationary distribution" in run("code --markov -", b"1 0\n0 1\n", status=1)
+
+
 def test_pictures_and_pages(run):
     run("analyze a.txt --plot a.png --picture bounds")
     run("code w.csv --plot c.SVG")
@@ -108,6 +142,7 @@ def test_csv(run, line, column, cells):
         "analyze w.csv -f --html ./w.csv",
         "analyze a.txt --against w.csv -f --html w.csv",
         "code w.csv -f --html w.csv",
+        "code --markov w.csv -f --dot w.csv",
         "code w.csv -f --csv w.csv",
         "code --text-file w.csv -f --html w.csv",
         "profile w.csv -f --html w.csv",
@@ -140,6 +175,18 @@ def test_no_file_is_overwritten(run, line):
         ("code 1 1 --text ab", 2, "only one"),
         ("code 1 1 1 --max-length 1", 1, "at least 2"),
         ("code 1 1 --blocks 99", 1, "not 99"),
+        ("code 1 1 --radix 1", 1, "from 2 to 36"),
+        ("code --check 0,1x", 1, "'x' for a digit; digits past 9 need a --radix"),
+        ("code --check 0,2 --radix 2", 1, "digits are 0 to 1"),
+        ("code --check 0,1 1 2 3", 1, "2 codewords, but 3 weights"),
+        ("code --check a=0,1", 1, "every codeword has a symbol"),
+        ("code --check a=0,a=1", 1, "given twice"),
+        ("code --check 0,1 --text ab", 2, "needs the symbols"),
+        ("code --check 0,1 --plot x.png", 2, "needs weights"),
+        ("code --markov w.csv", 1, "w.csv: line 2: the table must be square"),
+        ("code --markov w.csv 1 2", 2, "only one"),
+        ("code --markov w.csv --blocks 2", 2, "--blocks does not go with --markov"),
+        ("analyze a.txt b.bin --dot x.dot", 1, "no tree"),
         ("profile a.txt -w 3", 2, "from 16"),
     ],
 )

@@ -72,3 +72,12 @@ def test_bad_calls():
         profile(b"abc", window=0)
     with pytest.raises(TypeError):
         profile("a text")
+
+
+def test_a_constant_region_has_its_byte_and_offsets_are_hexadecimal():
+    result = profile(bytes(4096) + b"\xff" * 4096 + noise(8192))
+    assert [(region.start, region.byte) for region in result.regions] == [(0, 0), (4096, 255), (8192, None)]
+    assert "0x1000 0x2000 4,096 0.00 constant 0xff" in " ".join(str(result).split())
+    (axes,) = result.plot().axes
+    assert [text.get_text() for text in axes.texts] == ["0x00", "0xff"]
+    assert [label.get_text() for label in axes.get_xticklabels()][::4] == ["0x0", "0x2000", "0x4000"]

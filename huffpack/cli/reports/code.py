@@ -1,24 +1,32 @@
 """Build a Huffman code and explain it: its table, its tree, the heap's merges, and how it compares with
-fixed-length, Shannon, Fano and block codes.
+Fano, Shannon, Shannon-Fano-Elias, fixed-length and block codes. Or mark a given code, or code a Markov source.
 
 examples:
   huffpack code a=0.5 b=1/4 c=12.5% d=0.125
   huffpack code 45 13 12 16 9 5 --plot tree.png --picture tree
   huffpack code weights.csv
   huffpack code --text abracadabra
+  huffpack code --radix 3 25 25 20 15 15
+  huffpack code --check 0,10,11 0.5 0.25 0.25
+  huffpack code --markov transitions.csv
 """
 
 import argparse
 import io
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from huffpack.cli.reports import reporting
 from huffpack.report.analysis import count_file
-from huffpack.report.explanation import TERMINAL_ROWS, explain
+from huffpack.report.checking import CodeCheck, check_code
+from huffpack.report.explanation import Explanation, explain
+from huffpack.report.inputs.transitions import load_transitions
 from huffpack.report.inputs.weights import load_weights, looks_like_weights, parse_weights
+from huffpack.report.markov import MarkovExplanation, explain_markov
 from huffpack.report.render.display import UNITS
+from huffpack.report.render.document import TERMINAL_ROWS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--column", metavar="NAME", help="the column of weights, by name or number, in a table with several")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, where 12,5 or 1.234 could be read both ways")
     reporting.add_encoding_option(parser)
+    add("--radix", type=reporting.natural, metavar="D", help="write codewords in D digits, from 2 to 36 (default: 2)")
+    add("--check", metavar="CODEWORDS", help="mark this code, as 0,10,11 or a=0,b=10,c=11; weights are optional")
+    add("--markov", metavar="FILE", help="make a code for each state of this table of transitions")
     add("--max-length", type=reporting.positive, metavar="BITS", help="allow no longer codeword")
     add("--blocks", type=reporting.positive, metavar="K", help="code blocks of up to K symbols")
     add("--top", type=reporting.positive, metavar="N", help="show at most N symbols (default: %(default)s)")
@@ -40,26 +51,81 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     texts = [text for text in (args.text, args.text_file) if text is not None]
-    if len(texts) + bool(args.weights) > 1:
-        raise argparse.ArgumentError(None, "give weights, --text or --text-file, but only one of them")
+    if len(texts) + bool(args.weights) + (args.markov is not None) > 1:
+        raise argparse.ArgumentError(None, "give weights, --text, --text-file or --markov, but only one of them")
     if args.symbols and not texts:
         raise argparse.ArgumentError(None, "--symbols needs --text or --text-file")
-    path = args.text_file if texts else _weights_path(args.weights)
-    reporting.check_outputs(args, [] if path is None else [path])
-
-    result = explain(
-        _count_text(args) if texts else _read_weights(args, path),
-        max_length=args.max_length,
-        max_block=args.blocks,
-        name=None if path == reporting.STDIN else path,
-        as_bytes=args.symbols == "bytes",
-    )
+    result = (_markov if args.markov is not None else _check if args.check is not None else _explain)(args)
     reporting.write_outputs(args, result)
     if args.json:
         reporting.emit_json(result.to_dict())
     else:
         reporting.emit(result.to_text(args.top))
     return 0
+
+
+def _explain(args: argparse.Namespace) -> Explanation:
+    weights, path = _source(args)
+    return explain(
+        weights,
+        radix=2 if args.radix is None else args.radix,
+        max_length=args.max_length,
+        max_block=args.blocks,
+        name=None if path == reporting.STDIN else path,
+        as_bytes=args.symbols == "bytes",
+    )
+
+
+def _check(args: argparse.Namespace) -> CodeCheck:
+    _refuse(args, "--check", "max_length", "blocks", "dot")
+    codewords = _codewords(args.check)
+    if args.weights or args.text is not None or args.text_file is not None:
+        if isinstance(codewords, list) and not args.weights:
+            raise argparse.ArgumentError(None, "with a text, --check needs the symbols too, as in a=0,b=10,c=11")
+        weights = _source(args)[0]
+        if isinstance(codewords, dict) and list(weights) == list(map(str, range(len(weights)))) and args.weights:
+            weights = weights if set(weights) == set(codewords) else list(weights.values())  # bare ones go in order
+        return check_code(codewords, weights, radix=args.radix)
+    if args.plot:
+        raise argparse.ArgumentError(None, "with --check, --plot needs weights")
+    reporting.check_outputs(args, [])
+    return check_code(codewords, radix=args.radix)
+
+
+def _markov(args: argparse.Namespace) -> MarkovExplanation:
+    _refuse(args, "--markov", "check", "max_length", "blocks", "column")
+    reporting.check_outputs(args, [args.markov])
+    with reporting.open_input(args.markov) as file:
+        table = load_transitions(file, decimal=args.decimal, encoding=args.encoding)
+    name = None if args.markov == reporting.STDIN else args.markov
+    return explain_markov(table, radix=2 if args.radix is None else args.radix, name=name)
+
+
+def _refuse(args: argparse.Namespace, mode: str, *options: str) -> None:
+    for option in options:
+        if getattr(args, option) is not None:
+            raise argparse.ArgumentError(None, f"--{option.replace('_', '-')} does not go with {mode}")
+
+
+def _codewords(text: str) -> list[str] | dict[str, str]:
+    """From 0,10,11 or a=0,b=10,c=11. Spaces or semicolons may stand for the commas, and braces around it all."""
+    items = re.findall(r"[^\s,;]+", re.sub(r"\s*[=:]\s*(?=\w)", "=", text.strip().strip("{}[]")))
+    pairs = [item.rpartition("=") for item in items]
+    if not any(sign for _, sign, _ in pairs):
+        return items
+    if not all(symbol for symbol, _, _ in pairs):
+        raise ValueError("in --check, either every codeword has a symbol, as in a=0,b=10, or none has")
+    if len(named := {symbol: word for symbol, _, word in pairs}) < len(pairs):
+        raise ValueError("in --check, a symbol is given twice")
+    return named
+
+
+def _source(args: argparse.Namespace) -> tuple[Any, str | None]:
+    """The weights, and the file that they come from. The outputs are checked before it is read."""
+    is_text = args.text is not None or args.text_file is not None
+    path = args.text_file if is_text else _weights_path(args.weights)
+    reporting.check_outputs(args, [] if path is None else [path])
+    return _count_text(args) if is_text else _read_weights(args, path), path
 
 
 def _weights_path(words: list[str]) -> str | None:

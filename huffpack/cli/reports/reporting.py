@@ -21,7 +21,7 @@ from huffpack.report.render.jsontext import json_line
 from huffpack.report.render.renderable import Renderable
 
 STDIN = STANDARD
-_SAVED = ("plot", "html", "csv")  # the options that name a file to write
+_SAVED = ("plot", "html", "csv", "dot")  # the options that name a file to write
 
 # Loading numpy, which comes after this module if at all, takes most of their time on all but huge files. No report uses
 # BLAS, whose idle threads would spin on the cores that count. And the collector would search numpy's objects many times
@@ -62,7 +62,7 @@ def add_encoding_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_output_options(parser: argparse.ArgumentParser, *, pictures: Sequence[str] = ()) -> None:
-    """--json, --plot, --html, --csv and -f. With the names of `pictures`, also --picture."""
+    """--json, --plot, --html, --csv and -f. With the names of `pictures`, also --picture, and with a tree --dot."""
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print JSON, one object a line; infinity is null")
     group.add_argument("--plot", metavar="FILE", type=_picture_path, help="save the pictures as .pdf, .png or .svg")
@@ -71,8 +71,10 @@ def add_output_options(parser: argparse.ArgumentParser, *, pictures: Sequence[st
         group.add_argument("--picture", action="append", choices=pictures, metavar="NAME", help=choice)
     group.add_argument("--html", metavar="FILE", help="save a self-contained page with tables and pictures")
     group.add_argument("--csv", metavar="FILE", help="save the main table, with all its rows, for a spreadsheet")
+    if "tree" in pictures:
+        group.add_argument("--dot", metavar="FILE", help="save the tree for Graphviz")
     group.add_argument("-f", "--force", action="store_true", help="overwrite a saved file that exists")
-    parser.set_defaults(picture=None)
+    parser.set_defaults(picture=None, dot=None)
 
 
 def check_outputs(args: argparse.Namespace, inputs: Iterable[str], more: Sequence[str] = ()) -> None:
@@ -117,6 +119,8 @@ def write_outputs(args: argparse.Namespace, result: Renderable) -> None:
     if args.csv:
         table = result.to_csv()
         contents[args.csv] = table.encode("ascii" if table.isascii() else "utf-8-sig")  # Excel needs the mark
+    if args.dot:
+        contents[args.dot] = result.to_dot().encode()
     for path, content in contents.items():
         with OutputFile(path, force=args.force) as output:
             output.file.write(content)

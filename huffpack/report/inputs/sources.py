@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 from collections.abc import Callable, Iterator
 from typing import IO, Any, TextIO
 
@@ -13,7 +14,11 @@ PathOrFile = str | bytes | os.PathLike[str] | IO[bytes]
 ReadInto = Callable[[memoryview], int]
 
 DEFAULT_ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
+MAX_CHARACTERS = 1 << 24  # of a table that is read whole
 _START = 1024  # characters
+
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+_DEBRIS = re.compile(r"\ufeff|\x1a\Z|^```\w*(?=\r?$)", re.MULTILINE)  # of joined files, DOS editors and Markdown
 
 
 def source_name(source: PathOrFile) -> str | None:
@@ -98,3 +103,27 @@ def open_text(source: PathOrFile, encoding: str | None = None) -> Iterator[TextI
             yield text
         finally:
             text.detach()
+
+
+@contextlib.contextmanager
+def open_table(source: PathOrFile, encoding: str | None, kind: str, advice: str = "") -> Iterator[str]:
+    """Yields the whole text of a table, and puts the file's name before a ValueError about it."""
+    name = source_name(source) or "the input"
+    with open_text(source, encoding) as file:
+        text = file.read(MAX_CHARACTERS + 1)
+    check_start(text, name, encoding)
+    if "\0" in text[:2] or text.count("\0") > len(text) // 4:  # no table, whatever encoding was named
+        raise nul_error(name)
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"{name}: {kind} has at most {MAX_CHARACTERS:,} characters{advice}")
+    held = [_DEBRIS.sub("", text)]
+    del text
+    try:
+        yield held.pop()  # the caller has the only reference, and can free it
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """The lines with their ends, one at a time."""
+    return map(re.Match.group, _LINE.finditer(text))

@@ -10,21 +10,19 @@ from typing import Literal
 from huffpack.report.inputs.documents import read_json
 from huffpack.report.inputs.numbers import is_number, read_column, rounded_sum
 from huffpack.report.inputs.rows import DELIMITERS, SAMPLE_LINES, TOTAL, read_rows
-from huffpack.report.inputs.sources import PathOrFile, check_start, nul_error, open_text, source_name
+from huffpack.report.inputs.sources import PathOrFile, lines_of, open_table
 from huffpack.report.inputs.table import TEXT_HINT, Entry, read_table
 from huffpack.report.inputs.weighttable import WeightTable
 from huffpack.report.render.display import shorten
 
 DecimalMark = Literal["point", "comma"]
-MAX_CHARACTERS = 1 << 24
 
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
-_DEBRIS = re.compile(r"\ufeff|\x1a\Z|^```\w*(?=\r?$)", re.MULTILINE)  # of joined files, DOS editors and Markdown
 _STARTS_LIKE_JSON = re.compile(r"""\s*((\w+\()?\{\s*["'}]|\[\s*[-\d"\[\]{])""")
 _BETWEEN_PAIRS = re.compile(r"""(?<=[\d%¼½¾])(?:[,;]\s*+|\s++)(?=(?:'[^']++'|"[^"]++"|[^=:,;\s]++)\s*+[=:])""")
 _PAIR = re.compile(r"""(?:'(.+)'|"(.+)"|(.+))[=:]([^=:]*)""", re.DOTALL)
 _UNIQ_LINE = re.compile(r"(?=[ \d]{4} |[ \d]{7} )( *+[1-9]\d*+) (?! \S)((?!.*  \S)[^\r\n]*)\s*")  # BSD's, or GNU's
 _DECIMAL_COMMA_LINE = re.compile(r'([^,"]*[\s=:|])?[\d.]*\d,\d+([eE][-+]?\d+)?\s*%?\s*')
+_PLAIN_HEADER = re.compile(r"(?i)\w+([\t;,])(count|weight)s?[\r\n]")  # its delimiter holds, whatever the symbols are
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:
@@ -64,28 +62,19 @@ def load_weights(
     Titles, headers, blank rows, a total and the delimiter are recognised. `column` (a name, or a number from 1) and
     `decimal` settle what the file leaves open; without them, ValueError names the line and the cause.
     """
-    name, notes = source_name(source) or "the input", list[str]()
-    with open_text(source, encoding) as file:
-        text = file.read(MAX_CHARACTERS + 1)
-    check_start(text, name, encoding)
-    if "\0" in text[:2] or text.count("\0") > len(text) // 4:  # no table, whatever encoding was named
-        raise nul_error(name)
-    try:
-        if len(text) > MAX_CHARACTERS:
-            raise ValueError(f"a weights file has at most {MAX_CHARACTERS:,} characters; {TEXT_HINT}")
-        entries, delimiter = _read_text(_DEBRIS.sub("", text), column, decimal, notes)
+    notes: list[str] = []
+    with open_table(source, encoding, "a weights file", f"; {TEXT_HINT}") as text:
+        entries, delimiter = _read_text(text, column, decimal, notes)
         del text  # it is freed as soon as it has been read
         return _collect(entries, decimal, notes, delimiter)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
 
 
 def _read_text(text: str, column: str | None, decimal: str | None, notes: list[str]) -> tuple[Iterator[Entry], str]:
     """The entries of a file in any of the forms, and its delimiter, which is empty for JSON."""
     if _STARTS_LIKE_JSON.match(text):
         return read_json(text, column, notes), ""
-    lines = map(re.Match.group, _LINE.finditer(text))
-    sample = [match[0] for match in islice(_LINE.finditer(text), SAMPLE_LINES) if match[0].strip()]
+    lines = lines_of(text)
+    sample = [line for line in islice(lines_of(text), SAMPLE_LINES) if line.strip()]
     numbered = ((number, line.rstrip("\r\n")) for number, line in enumerate(lines, 1) if line.strip())
     if not column and sample[1:] and all(map(_UNIQ_LINE.fullmatch, sample)) and any(line[0] == " " for line in sample):
         if all(line[4] == " " != line[3] and is_number(line.split()[-1]) for line in sample):  # or any aligned table
@@ -95,10 +84,17 @@ def _read_text(text: str, column: str | None, decimal: str | None, notes: list[s
         return ((n, *pair) for n, line in numbered for pair in _pairs(line.strip()) or [(line, "")]), ","
     split = [line for line in sample if re.search(r",\S", line)]
     in_doubt = sample[1:] and split and all(map(_DECIMAL_COMMA_LINE.fullmatch, split))
-    rows, delimiter = read_rows(lines, DELIMITERS.replace(",", "") if in_doubt and decimal == "comma" else DELIMITERS)
+    delimiters = DELIMITERS.replace(",", "") if in_doubt and decimal == "comma" else DELIMITERS
+    rows, delimiter = read_rows(lines, header[1] if (header := _PLAIN_HEADER.match(text)) else delimiters)
     if in_doubt and delimiter == "," and not (decimal or column):
         raise ValueError(f'{split[0].strip()[:40]!r} is a weight if `decimal="comma"`, two cells if `decimal="point"`')
     return read_table(rows, column, notes), delimiter
+
+
+def decimal_marks(texts: list[str], decimal: str | None, delimiter: str) -> str:
+    """Arguments, JSON and commas between cells make 1.234 a decimal. Nothing makes 1,234 safe to guess."""
+    is_open = any(mark in "".join(texts) for mark in ("," if delimiter in "," else ",."))
+    return {"point": ".", "comma": ",", None: ".," if is_open else "."}[decimal]
 
 
 def _collect(entries: Iterable[Entry], decimal: str | None, notes: list[str], delimiter: str = ",") -> WeightTable:
@@ -115,9 +111,7 @@ def _collect(entries: Iterable[Entry], decimal: str | None, notes: list[str], de
         weight = f"the weight {shorten(texts[i], 40)!r} of " if texts and texts[i] else ""
         return ValueError(f"line {lines[i]}: " * bool(lines[i]) + f"{weight}{shorten(symbols[i], 40)!r} {problem}")
 
-    # Arguments, JSON and commas between cells make 1.234 a decimal. Nothing makes 1,234 safe to guess.
-    is_open = any(mark in "".join(texts) for mark in ("," if delimiter in "," else ",."))
-    values, scale = read_column(texts, {"point": ".", "comma": ",", None: ".," if is_open else "."}[decimal], blame)
+    values, scale = read_column(texts, decimal_marks(texts, decimal, delimiter), blame)
     texts.clear()
     bare = [symbol.strip(" \xa0") or symbol[:1] for symbol in symbols] if delimiter else symbols
     if bare != symbols and len(set(bare)) == len(set(symbols)):  # unless spaces tell symbols apart, as they do tokens

@@ -74,5 +74,11 @@ def weight_text(weight: Any) -> str:
     return f"{rounded:f}" if -5 < rounded.adjusted() < 15 else f"{rounded:e}"
 
 
-def efficiency_line(stats: CodeStats, unit: str = "symbol") -> str:
-    return f"efficiency H/L {100 * stats.efficiency:.2f} %, redundancy {stats.redundancy:.3f} bits/{unit}"
+def digit_name(radix: int) -> str:
+    return "bit" if radix == 2 else "digit"
+
+
+def efficiency_line(stats: CodeStats, unit: str = "symbol", radix: int = 2) -> str:
+    return (
+        f"efficiency H/L {100 * stats.efficiency:.2f} %, redundancy {stats.redundancy:.3f} {digit_name(radix)}s/{unit}"
+    )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from huffpack.report.render.display import plain, width
 
+TERMINAL_ROWS = 40  # the most rows of a table in a terminal, by default
 PAGE_ROWS = 1000  # the most rows of a table on a page
 
 _INDENT = "  "

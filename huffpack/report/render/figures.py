@@ -17,6 +17,7 @@ FORMATS = ("png", "svg", "pdf")
 # From Masataka Okabe and Kei Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#e69f00", "#009e73", "#8a8f98"
 INK = "#22262b"
+HATCHES = ("", "////", "....", "xxxx")  # tell areas apart in print, where those colours are much the same grey
 
 _FONT = "DejaVu Sans"  # comes with matplotlib
 _DPI = 130
@@ -38,6 +39,7 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.axisbelow": True,
     "axes.formatter.use_mathtext": False,
+    "hatch.linewidth": 0.6,
     "grid.color": "#e6e8eb",
     "legend.frameon": False,
     "pdf.fonttype": 42,  # TrueType, since publishers refuse the default, Type 3
@@ -56,12 +58,12 @@ class Picture(NamedTuple):
 
 
 def choose(pictures: Sequence[Picture], names: Sequence[str]) -> list[Picture]:
-    """The pictures of those names, or all of them if there are no names."""
+    """The pictures of those names, which several may share, or all of them if there are no names."""
     known = [picture.name for picture in pictures]
     for name in names:
         if name not in known:
-            raise ValueError(f"there is no picture {name!r} here; there is {', '.join(known) or 'none'}")
-    return [pictures[known.index(name)] for name in names] or list(pictures)
+            raise ValueError(f"there is no picture {name!r} here; there is {', '.join(dict.fromkeys(known)) or 'none'}")
+    return [picture for name in names for picture in pictures if picture.name == name] or list(pictures)
 
 
 def require_matplotlib() -> None:
@@ -91,6 +93,8 @@ def figure(pictures: Sequence[Picture]) -> "Figure":
         from huffpack.report.render.notebook import NotebookFigure
 
         whole = NotebookFigure((breadth, sum(heights)), dpi=min(_DPI, _MAX_PIXELS / max(breadth, sum(heights))))
+        # Pictures measure their room before the layout has run, so the axes start near their final size.
+        whole.subplotpars.update(left=0.05, right=0.99, bottom=0.04, top=0.94, wspace=0.14)
         whole.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
         for row, strip in zip(
             rows, whole.subfigures(len(rows), squeeze=False, height_ratios=heights).flat, strict=True
@@ -139,8 +143,32 @@ def _draw(picture: Picture, axes: "Axes") -> None:
         if content := text.get_text():  # a caller's axes made their title and first ticks under other settings
             text.set(parse_math=False, usetex=False)
         if not content.isascii():
-            families = dict.fromkeys([_FONT, *map(_family_with, content)])
-            text.set_fontfamily([*filter(None, families), "sans-serif"])
+            text.set_fontfamily(_families_for(content))
+
+
+def extent(axes: "Axes") -> tuple[float, float]:
+    """The width and height of the axes, in points."""
+    scale = 72 / axes.figure.dpi
+    return axes.bbox.width * scale, axes.bbox.height * scale
+
+
+def text_width(text: str, size: float) -> float:
+    """The width in points of `drawable` text, in type of that size."""
+    return size * sum(map(_advance, text))
+
+
+@functools.cache
+def _advance(char: str) -> float:
+    """A character's width, as a share of the size of the type."""
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    font = get_font(findfont(FontProperties(family=[_family_with(char) or _FONT])))
+    font.set_size(72, 72)
+    return font.load_char(ord(char)).linearHoriAdvance / (72 << 16)  # FreeType gives 16 binary places
+
+
+def _families_for(text: str) -> list[str]:
+    return [*filter(None, dict.fromkeys([_FONT, *map(_family_with, text)])), "sans-serif"]
 
 
 def save(pictures: Sequence[Picture], file: IO[bytes], file_format: str) -> None:

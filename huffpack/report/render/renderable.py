@@ -47,6 +47,10 @@ class Renderable:
 
         return csv_text(self.records())
 
+    def to_dot(self) -> str:
+        """What --dot saves, for a result that has a tree or a graph."""
+        raise ValueError("this report has no tree for Graphviz; only that on one code has")
+
     def to_html(self) -> str:
         """One self-contained page, with the pictures if matplotlib is installed."""
         from huffpack.report.render.page import page

@@ -12,7 +12,7 @@ class SymbolRow(NamedTuple):
     symbol: Any
     weight: Any
     probability: float
-    surprisal: float  # −log2 p: the length that the symbol deserves
+    surprisal: float  # −log p, in the code's digits: the length that the symbol deserves
     length: int
     codeword: str
 

@@ -5,12 +5,12 @@ import json
 from fractions import Fraction as F
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from huffpack.report import load_weights, parse_weights
 from huffpack.report.inputs.rows import read_rows
-from huffpack.report.inputs.weights import MAX_CHARACTERS
+from huffpack.report.inputs.sources import MAX_CHARACTERS
 
 CLEAN = {"a": F(1, 2), "b": F(1, 4), "c": F(1, 4)}
 
@@ -295,6 +295,7 @@ SYMBOLS = st.text("ab1,;\t\"'\n#=<$é", min_size=1, max_size=3)
 
 
 @given(st.dictionaries(SYMBOLS, st.integers(1, 999), min_size=2, max_size=8), st.sampled_from(",;\t"))
+@example({"1": 1, "1;": 1}, ",")
 def test_what_the_csv_and_json_modules_write_reads_back(weights, delimiter):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("symbol", "count"), *weights.items()])

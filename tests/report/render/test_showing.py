@@ -4,18 +4,23 @@ import base64
 import csv
 import dataclasses
 import io
+import re
 import sys
+from collections import Counter
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from matplotlib.path import Path as Outline
+from matplotlib.transforms import Affine2D
 
 from huffpack import Code, analyze
-from huffpack.report import Overview, explain, profile
+from huffpack.report import Overview, explain, explain_markov, profile
 from huffpack.report.render import figures
 from huffpack.report.render.display import byte_label, labels, text_label
 from huffpack.report.render.document import Table, to_text
@@ -59,6 +64,7 @@ def results():
     return [
         explain(WEIGHTS, name=NAME),
         report.against(report),
+        explain_markov(dict.fromkeys(HOSTILE[:3], dict.fromkeys(HOSTILE[:3], 1)), name=NAME),
         Overview([report, report]),
         dataclasses.replace(profile(prose(3000)), name=NAME),
     ]
@@ -108,7 +114,7 @@ def test_a_code_in_a_notebook(code):
     assert {HOSTILE[0], "$x$", r"'\n'", code.codewords["$x$"].to01()} <= set(page.texts)
 
 
-@pytest.mark.parametrize("kind", range(4))
+@pytest.mark.parametrize("kind", range(5))
 def test_a_page_needs_nothing_else(kind):
     result = results()[kind]
     page = Page(result.to_html().encode().decode())
@@ -194,3 +200,50 @@ def test_csv_has_no_formula_and_keeps_symbols_apart():
     assert [float(row["probability"]) for row in rows] == [0.1] * 10
     report = dataclasses.replace(analyze(b"abc"), name="=cmd|x")
     assert Overview([report]).to_csv().splitlines()[1].startswith('"\'=cmd|x",')
+
+
+@pytest.mark.parametrize(("size", "radix"), [(5, 2), (6, 3), (16, 2), (30, 2), (40, 16), (74, 2), (200, 2), (99, 3)])
+def test_edges_carry_their_digits_and_leaves_their_codewords(size, radix):
+    result = explain({f"s{i}": 1000 + 37 * i for i in range(size)}, radix=radix, max_block=1)
+    texts = Counter(text.get_text() for text in result.plot("tree").axes[0].texts)
+    edges = {word[:end] for word in result.codewords.values() for end in range(1, len(word) + 1)}
+    assert Counter(edge[-1] for edge in edges) <= texts
+    parts = {part.strip("()") for text in texts for part in text.split()}
+    assert set(result.codewords.values()) <= parts
+    assert size > 80 or {"1,000", "1,037"} <= parts  # a wheel has no room for weights
+
+
+def outline(text):
+    """The corners of a text, which may be turned."""
+    turn, box = text.get_rotation(), text.get_window_extent()
+    text.set_rotation(0)
+    level = text.get_window_extent()
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * level.size / 2
+    return Outline(Affine2D().rotate_deg(turn).translate(*box.corners().mean(axis=0)).transform(corners))
+
+
+@pytest.mark.parametrize("size", [6, 16, 74, 256])
+@pytest.mark.parametrize("name", ["tree", "lengths"])
+def test_no_labels_collide(name, size):
+    whole = explain({i: 1 + 5000 // (1 + i) for i in range(size)}, as_bytes=True, max_block=1).plot(name)
+    whole.draw_without_rendering()
+    outlines = list(map(outline, whole.axes[0].texts))
+    assert len(outlines) >= 4
+    centres = np.array([each.vertices[:4].mean(axis=0) for each in outlines])
+    near = np.argwhere(np.triu(np.linalg.norm(centres[:, None] - centres, axis=2) < 100, 1))
+    assert not [(a, b) for a, b in near if outlines[a].intersects_path(outlines[b])]
+
+
+def test_dot_has_the_tree_and_keeps_symbols_text():
+    result = explain({**WEIGHTS, "&lt;": 10, "\\N": 11, 'a"];x[': 12})
+    text = result.to_dot()
+    string = r'"((?:[^"\\]|\\.)*)"'
+    nodes = dict(re.findall(rf"^  (n\d+) \[label={string}(?:, shape=box)?\];$", text, re.M))
+    edges = re.findall(r'^  (n\d+) -> (n\d+) \[label="(\d)"\];$', text, re.M)
+    assert len(nodes) + len(edges) + 5 == len(text.splitlines())
+    paths = {"n0": ""}
+    for parent, child, digit in edges:
+        paths[child] = paths[parent] + digit
+    at = {paths[node]: label for node, label in nodes.items()}
+    for symbol, written in [("&lt;", r"&amp;lt;\n10"), ("\\N", r"\\N\n11"), ('a"];x[', r"a\"];x[\n12")]:
+        assert at[result.codewords[symbol]] == rf"{written}\n{result.codewords[symbol]}"
