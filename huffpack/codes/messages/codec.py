@@ -37,8 +37,9 @@ class MessageCodec(MessageCoder):
     def _of(cls, vocabulary: storage.Vocabulary, saved: bytes) -> Self:
         tokens, lengths, is_text = vocabulary
         codec = cls.__new__(cls)
-        codec._load(tokens, lengths, np.argsort(lengths, kind="stable").tolist(), is_text)
-        codec._lengths, codec._saved = lengths.tobytes(), saved
+        order = np.argsort(lengths, kind="stable")
+        codec._load([tokens[number] for number in order.tolist()], lengths[order], is_text)
+        codec._lengths, codec._saved = lengths[order].tobytes(), saved
         return codec
 
     @classmethod

@@ -7,18 +7,21 @@ cimport cython
 from cpython.buffer cimport PyObject_CheckBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
+from huffpack.codes.coding.bit_buffers cimport allocate
 from huffpack.codes.loops.bitio cimport SINK_SLACK, BitSink, BitSource, flush_bits, peek_bits, put_bits
-from huffpack.codes.loops.codewords cimport Codewords, assign_codewords, build_table
-from huffpack.codes.loops.prefix_encoder cimport WordMap, encode_keys
-from huffpack.codes.messages.matcher cimport Matcher, Trie, parse_tokens
+from huffpack.codes.loops.codewords cimport Codewords, assign_codewords, build_table, read_symbol
+from huffpack.codes.messages.matcher cimport Matcher, Trie, longest_match
+from huffpack.core.base.bits cimport swap64
 from huffpack.core.base.memory cimport WORTH_RELEASING_GIL
 from huffpack.core.base.status cimport BAD_PAYLOAD, NO_MEMORY, OK, Status
+
+from array import array
 
 from huffpack.errors import HuffpackError
 
@@ -28,8 +31,8 @@ cdef extern from "Python.h":
 
 cdef enum:
     RAW_MARK = 0xFF  # the first byte of a message that is stored as it is
-    TOKENS_PER_STEP = 256  # are parsed before their codewords are written
-    ENCODE_SLACK = 3 * TOKENS_PER_STEP + SINK_SLACK  # a step may write this far past the size of the message
+    ENCODE_SLACK = 3 + SINK_SLACK  # a codeword may be written this far past the size of the message
+    SHORTCUT_BITS = 11
     CODEWORDS_PER_PEEK = 3  # of at most 18 bits
     COPY_STEP = 32  # tokens are copied in whole steps of this many bytes
     DECODE_SLACK = CODEWORDS_PER_PEEK * 256  # what the tokens of one peek may write
@@ -38,11 +41,12 @@ cdef enum:
 
 
 cdef struct Tables:
-    const Trie* trie
-    WordMap words
-    uint32_t* table  # from build_table, with no subtables
-    unsigned width
-    uint32_t* spans  # for each token, its offset in `spellings` << 8 | its size
+    Trie trie
+    uint64_t* words
+    uint32_t* table  # from build_table, with a root of SHORTCUT_BITS
+    # By a codeword's first bits: (its value - its token's number) << 8 | its length; or 0 if the length is uncertain.
+    uint32_t[1 << SHORTCUT_BITS] shortcuts
+    uint32_t* places  # for each token, its offset in `spellings` << 8 | its size
     const uint8_t* spellings  # with COPY_STEP bytes to spare
 
 
@@ -88,13 +92,17 @@ cdef Status encode_message(const Tables* tables, Span message, Scratch* out) noe
     """Appends the message's codewords or, if they are longer than it, the message itself."""
     if not reserve(out, message.size + ENCODE_SLACK):
         return NO_MEMORY
-    cdef uint16_t[TOKENS_PER_STEP] tokens
+    cdef Trie trie = tables.trie
+    cdef const uint64_t* words = tables.words
+    cdef const uint8_t* text = message.start
     cdef uint8_t* start = out.start + out.size
     cdef BitSink sink = BitSink(start, 0, 0)
-    cdef size_t count, position = 0
-    while position < message.size and <size_t>(sink.out - start) <= message.size:
-        count = parse_tokens(tables.trie, message.start, message.size, &position, tokens, TOKENS_PER_STEP)
-        encode_keys(&tables.words, <const uint16_t*>tokens, count, &sink)
+    cdef size_t left = message.size
+    cdef uint16_t token = 0
+    while left and sink.out <= start + message.size:
+        left -= longest_match(&trie, text + message.size - left, left, &token)
+        put_bits(&sink, words[token] & ~<uint64_t>255, <uint8_t>words[token])
+        flush_bits(&sink)
     put_bits(&sink, <uint64_t>0xFE << 56, 7)  # fills a partial byte with ones, but makes no new one
     flush_bits(&sink)
     if <size_t>(sink.out - start) <= message.size:
@@ -106,38 +114,42 @@ cdef Status encode_message(const Tables* tables, Span message, Scratch* out) noe
     return OK
 
 
-cdef inline bint copy_tokens(const Tables* tables, BitSource* source, Scratch* out) noexcept nogil:
-    """Decodes tokens while `out` has DECODE_SLACK to spare. Returns whether it came to the last whole codeword."""
-    cdef const uint32_t* table = tables.table
-    cdef const uint32_t* spans = tables.spans
+cdef inline uint8_t* copy_token(const uint8_t* spellings, uint32_t place, uint8_t* out) noexcept nogil:
+    """Returns the end of the token, but may write up to COPY_STEP bytes past it."""
+    cdef const uint8_t* spelling = spellings + (place >> 8)
+    cdef size_t copied = COPY_STEP
+    memcpy(out, spelling, COPY_STEP)
+    while copied < <uint8_t>place:
+        memcpy(out + copied, spelling + copied, COPY_STEP)
+        copied += COPY_STEP
+    return out + <uint8_t>place
+
+
+cdef inline void take_shortcuts(const Tables* tables, BitSource* source, Scratch* out) noexcept nogil:
+    """Decodes while a whole codeword with a shortcut comes next, and `out` has DECODE_SLACK to spare."""
+    cdef const uint32_t* places = tables.places
     cdef const uint8_t* spellings = tables.spellings
-    cdef const uint8_t* spelling
     cdef uint8_t* cursor = out.start + out.size
     cdef uint8_t* stop = out.start + out.capacity - DECODE_SLACK
     cdef uint64_t window, length, left = source.end - source.position
-    cdef unsigned shift = 64 - tables.width
-    cdef uint32_t entry, span
-    cdef size_t copied
+    cdef uint32_t shortcut
     while cursor <= stop:
         window = peek_bits(source, source.end - left)
         for _ in range(CODEWORDS_PER_PEEK):
-            entry = table[window >> shift]
-            length = <uint8_t>entry
-            if length - 1 >= left:  # no codeword, or one that ends too late
+            shortcut = tables.shortcuts[window >> (64 - SHORTCUT_BITS)]
+            length = <uint8_t>shortcut
+            if length - 1 >= left:  # no shortcut, or the codeword ends too late
                 source.position, out.size = source.end - left, cursor - out.start
-                return True
-            window <<= entry & 63
+                return
+            cursor = copy_token(spellings, places[(window >> (64 - length)) - (shortcut >> 8)], cursor)
+            window <<= shortcut & 63
             left -= length
-            span = spans[entry >> 8]
-            spelling = spellings + (span >> 8)
-            memcpy(cursor, spelling, COPY_STEP)
-            copied = COPY_STEP
-            while copied < <uint8_t>span:
-                memcpy(cursor + copied, spelling + copied, COPY_STEP)
-                copied += COPY_STEP
-            cursor += <uint8_t>span
     source.position, out.size = source.end - left, cursor - out.start
-    return False
+
+
+cdef inline bint at_padding(const BitSource* source) noexcept nogil:
+    cdef uint64_t left = source.end - source.position
+    return left < 8 and not ~source.data[source.end // 8 - 1] & ((1 << left) - 1)
 
 
 cdef Status decode_message(const Tables* tables, Span data, Scratch* out) noexcept nogil:
@@ -151,13 +163,37 @@ cdef Status decode_message(const Tables* tables, Span data, Scratch* out) noexce
         out.size += data.size - 1
         return OK
     cdef BitSource source = BitSource(data.start, 0, 8 * <uint64_t>data.size)
+    cdef int64_t token
     while True:
+        take_shortcuts(tables, &source, out)
+        if at_padding(&source):
+            return OK
+        token = read_symbol(tables.table, SHORTCUT_BITS, &source)
+        if token < 0:
+            return BAD_PAYLOAD
         if not reserve(out, DECODE_SLACK):
             return NO_MEMORY
-        if copy_tokens(tables, &source, out):
-            break
-    cdef uint64_t padding = source.end - source.position
-    return OK if padding < 8 and not ~data.start[data.size - 1] & ((1 << padding) - 1) else BAD_PAYLOAD
+        out.size = copy_token(tables.spellings, tables.places[token], out.start + out.size) - out.start
+
+
+cdef void find_shortcuts(Tables* tables) noexcept nogil:
+    """In a canonical code, the codewords that begin with the same few bits nearly always have one length.
+
+    A small table of those lengths stays in the fastest cache, so the next codeword need not wait for a larger one.
+    """
+    cdef uint64_t prefix
+    cdef uint64_t[2] ends
+    cdef BitSource lowest, highest
+    cdef int64_t token
+    for prefix in range(1 << SHORTCUT_BITS):
+        ends[0] = swap64(prefix << (64 - SHORTCUT_BITS))
+        ends[1] = ends[0] | swap64(~<uint64_t>0 >> SHORTCUT_BITS)
+        lowest, highest = BitSource(<uint8_t*>ends, 0, 64), BitSource(<uint8_t*>(ends + 1), 0, 64)
+        token = read_symbol(tables.table, SHORTCUT_BITS, &lowest)
+        if read_symbol(tables.table, SHORTCUT_BITS, &highest) >= 0 and lowest.position == highest.position:
+            tables.shortcuts[prefix] = <uint32_t>(
+                ((swap64(ends[0]) >> (64 - lowest.position)) - token) << 8 | lowest.position
+            )
 
 
 cdef inline Status code_message(const Tables* tables, Span given, Scratch* out, bint encoding) noexcept nogil:
@@ -211,38 +247,37 @@ cdef class MessageCoder:
     cdef readonly Matcher _matcher
     cdef readonly bint _is_text
 
-    def _load(self, list tokens not None, const uint32_t[::1] lengths, order, bint is_text):
-        """Takes tokens and code lengths that keep the format's rules. `order` is as for a Matcher."""
+    def _load(self, list tokens not None, const uint32_t[::1] lengths, bint is_text):
+        """Takes tokens and code lengths that keep the format's rules, in the order of their codewords."""
         if self._matcher is not None:
             raise TypeError("a MessageCodec is immutable")
-        cdef size_t i, offset = 0, n = len(tokens)
+        self._matcher, self._is_text = Matcher(tokens), is_text
         self.spellings = b"".join([*tokens, bytes(COPY_STEP)])
         self.tables.spellings = self.spellings
-        for i in range(n):
-            self.tables.width = max(self.tables.width, lengths[i])
-        cdef uint64_t* words = <uint64_t*>PyMem_Calloc(n, sizeof(uint64_t))
-        self.tables.words = WordMap(words, 0, n, NULL, 0)
-        self.tables.spans = <uint32_t*>PyMem_Calloc(n, sizeof(uint32_t))
-        self.tables.table = <uint32_t*>PyMem_Calloc(<size_t>1 << self.tables.width, sizeof(uint32_t))
-        if not words or not self.tables.spans or not self.tables.table:
-            raise MemoryError
-        for i in range(n):
-            self.tables.spans[i] = <uint32_t>(offset << 8 | len(tokens[i]))
-            offset += len(tokens[i])
+        cdef size_t i, offset = 0, n = len(tokens)
+        cdef uint64_t* words = <uint64_t*>allocate(n, sizeof(uint64_t))
+        self.tables.words = words
         assign_codewords(&lengths[0], n, words)
+
         cdef Codewords book = Codewords(words, n, NULL)
-        build_table(&book, NULL, self.tables.width, self.tables.table)
-        self._matcher, self._is_text = Matcher(tokens, order), is_text
-        self.tables.trie = &self._matcher.trie
+        cdef const uint32_t[::1] order = array("I", range(n))
+        self.tables.table = <uint32_t*>allocate(build_table(&book, &order[0], SHORTCUT_BITS, <uint32_t*>NULL), 4)
+        build_table(&book, &order[0], SHORTCUT_BITS, self.tables.table)
+        find_shortcuts(&self.tables)
+        self.tables.places = <uint32_t*>allocate(n, sizeof(uint32_t))
+        for i in range(n):
+            self.tables.places[i] = <uint32_t>(offset << 8 | len(tokens[i]))
+            offset += len(tokens[i])
+        self.tables.trie = self._matcher.trie
 
     def __dealloc__(self):
-        PyMem_Free(<void*>self.tables.words.dense)
-        PyMem_Free(self.tables.spans)
+        PyMem_Free(self.tables.words)
+        PyMem_Free(self.tables.places)
         PyMem_Free(self.tables.table)
 
     @cython.final
     cdef inline int require_tables(self) except -1:
-        if not self.tables.trie:
+        if not self.tables.trie.nodes:
             raise TypeError("make a MessageCodec with MessageCodec.train or from_bytes")
         return 0
 

@@ -25,9 +25,12 @@ _DEFAULT_SAVED_SIZE = 110_000  # bytes; the limit grows in proportion for more t
 
 # The bytes of the sample that each round reads. Early rounds find what is common, which a little of it shows.
 _ROUND_SIZES = [kib << 10 for kib in (128, 128, 128, 192, 256, 384, 512, 512, 768, 1024, 1024, 1536, 2048, 2048)]
+# In the first rounds no token grows over the start of a word. Otherwise a word is learned twice, with the space before
+# it and with the space after it.
+_WORD_ROUNDS = 6
 _MIN_GROWTH = 1024  # a round may add this many tokens, or as many as there are
 _MIN_PAIR_COUNT = 2
-_MIN_GAIN = 8  # bits that a new token must save on the sample
+_MIN_GAIN = 12  # bits that a new token must save on the sample
 _TOKEN_BITS = 1  # the time to code a token, as its price in bits
 _RIVAL_RATIO = 3  # a pair waits while one that overlaps it gains this many times as much
 _DISCOUNT = 0.7  # of a token's count, which goes to its parts
@@ -35,6 +38,7 @@ _GENERATIONS = 3  # parts hand down to their own parts, this many levels deep
 _MIN_WEIGHT = 0.5  # of a token that stays
 _USUAL_MAX_LENGTH = 16  # bits; a larger decoding table would fall out of the cache
 _BYTES = [bytes([value]) for value in range(256)]
+_IS_LETTER = np.array([byte.isalnum() or not byte.isascii() for byte in _BYTES])
 
 
 class _Usage(NamedTuple):
@@ -54,12 +58,11 @@ class _Usage(NamedTuple):
 def learn(sample: Texts, max_tokens: int) -> tuple[list[bytes], Array]:
     """Returns tokens in ascending order, and their code lengths."""
     tokens = _BYTES
-    for size in _ROUND_SIZES:
+    for done, size in enumerate(_ROUND_SIZES):
         usage = _measure(tokens, sample.head(size))
         kept = [tokens[number] for number in _best_tokens(usage, max_tokens).tolist()]
-        joined = _join_pairs(tokens, usage, min(max(len(kept), _MIN_GROWTH), storage.MAX_TOKENS - len(kept)))
-        if not joined and size >= sample.size:
-            break
+        limit = min(max(len(kept), _MIN_GROWTH), storage.MAX_TOKENS - len(kept))
+        joined = _join_pairs(tokens, usage, limit, within_words=done < _WORD_ROUNDS)
         tokens = list(dict.fromkeys(kept + joined))
     usage = _measure(tokens, sample)
     numbers = sorted(_best_tokens(usage, max_tokens).tolist(), key=tokens.__getitem__)
@@ -76,7 +79,7 @@ def _log2(values: Array) -> Array:
 
 
 def _measure(tokens: list[bytes], texts: Texts) -> _Usage:
-    n, matcher = len(tokens), Matcher(tokens, range(len(tokens)))
+    n, matcher = len(tokens), Matcher(tokens)
     numbers, ends = texts.parse(matcher)
     counts = np.bincount(numbers, minlength=n).astype(np.float64)
     parts, part_ends = Texts.of(tokens).parse(matcher, split=True)
@@ -107,7 +110,7 @@ def _count_pairs(usage: _Usage) -> tuple[Array, Array, Array]:
     return first, second, np.where(first == second, 0.5, 1) * counts[common]  # a run holds each token twice
 
 
-def _join_pairs(tokens: list[bytes], usage: _Usage, limit: int) -> list[bytes]:
+def _join_pairs(tokens: list[bytes], usage: _Usage, limit: int, *, within_words: bool) -> list[bytes]:
     """At most `limit` new tokens, each made of two neighbours."""
     first, second, counts = _count_pairs(usage)
     # A pair saves bits as far as it is commoner than chance would make it.
@@ -115,6 +118,9 @@ def _join_pairs(tokens: list[bytes], usage: _Usage, limit: int) -> list[bytes]:
     sizes = np.fromiter(map(len, tokens), np.intp)
     gains = counts * (np.maximum(_log2(lift), 0) + _TOKEN_BITS)
     gains[sizes[first] + sizes[second] > storage.MAX_TOKEN_SIZE] = 0
+    if within_words:
+        is_letter, ends = _IS_LETTER[np.frombuffer(b"".join(tokens), np.uint8)], np.cumsum(sizes)
+        gains[~is_letter[ends - 1][first] & is_letter[ends - sizes][second]] = 0
 
     # In "abc", a new token "ab" would keep a better "bc" from ever being matched.
     best_from, best_to = np.zeros((2, len(tokens)))

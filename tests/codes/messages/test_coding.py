@@ -151,3 +151,14 @@ def test_threads_share_a_codec():
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(work, range(4)))
+
+
+@pytest.mark.parametrize(
+    ("stem", "count", "error"), [(b"", 65536 - 255, "65,537 tokens"), (b"x" * 253, 16448, "tokens are too long")]
+)
+def test_a_codec_past_the_limits_is_refused(stem, count, error):
+    entries = [(18, 0, bytes([byte])) for byte in range(256)] + [(18, 1, (stem + b"\0\0\0")[1:255])]
+    size = len(entries[-1][2]) + 1
+    entries += [(18, size - 1, bytes([n % 256])) if n % 256 else (18, size - 2, n.to_bytes(2)) for n in range(1, count)]
+    with pytest.raises(HuffpackError, match=error):
+        MessageCodec.from_bytes(messages.forge_entries(entries))
