@@ -18,6 +18,8 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
+UNIX_FLAGS = ["-O3", "-g0", "-Wno-sign-compare", "-ffp-contract=off"]
+"""A fused multiply-add rounds differently, and the encoder must make the same choices on every CPU."""
 
 KERNELS = "huffpack.core.base.kernels"
 
@@ -35,7 +37,7 @@ def extension(name: str, sources: list[str]) -> Extension:
         [*sources, *(files("src_c", "*.c") if name == KERNELS else [])],
         include_dirs=["src_c", "huffpack/include"],
         depends=files("src_c", "*.h") + files("huffpack", "*.h"),
-        extra_compile_args=["/O2", "/std:c11"] if sys.platform == "win32" else ["-O3", "-g0", "-Wno-sign-compare"],
+        extra_compile_args=["/O2", "/std:c11"] if sys.platform == "win32" else UNIX_FLAGS,
     )
 
 

@@ -65,6 +65,8 @@ static void accumulate(uint8_t *list, size_t n, unsigned width, size_t distance)
     ANY(width, accumulate)(list, done, n, distance);
 }
 
-#define HP_ELEMENT_KERNELS cut, join, swap, subtract, accumulate
+#include "decimals.h"
+
+#define HP_ELEMENT_KERNELS cut, join, swap, subtract, accumulate, to_integers, from_integers
 
 #endif

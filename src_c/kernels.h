@@ -83,6 +83,25 @@ typedef struct {
 
 HP_INLINE unsigned hp_plane_count(const hp_window *window) { return (window->shift + 7) / 8; }
 
+/* How integers stand for floats ("Decimals" in docs/format-arrays.md). */
+typedef struct {
+    double step, divisor;
+    unsigned width;         /* of a float: 4 or 8 bytes */
+    unsigned integer_width; /* likewise */
+    unsigned single;        /* 1 if values are rounded to single precision */
+} hp_decimals;
+
+/* Magnitudes lie below this, where no two of them give the same float. */
+HP_INLINE uint64_t hp_decimal_limit(const hp_decimals *form) {
+    return (uint64_t)1 << (form->single ? 23 : form->integer_width == 4 ? 31 : 50);
+}
+
+/* Within these bounds no value is subnormal or infinite, even in single precision. */
+HP_INLINE int hp_is_valid_form(const hp_decimals *form) {
+    return form->step >= 0x1p-40 && form->step < 0x1p80 && form->divisor >= 1 && form->divisor < 0x1p80 &&
+           (form->single ? form->integer_width == 4 : form->width == 8);
+}
+
 typedef struct {
     const char *name;
     /* Fills the kernel's tables. Call it once before anything else. */
@@ -133,6 +152,16 @@ typedef struct {
     void (*subtract)(const uint8_t *src, size_t n, unsigned width, size_t distance, uint8_t *dst);
     /* The inverse, in place. */
     void (*accumulate)(uint8_t *list, size_t n, unsigned width, size_t distance);
+
+    /* Decimals. They touch exactly n elements too. The form must be valid, and the CPU must round to nearest. */
+
+    /* Writes each float's nearest integer, or a magnitude of 0 if that would be too large; its error, by which its bits
+     * pass those that the integer gives; and a byte, 1 if the error passes +-tolerance < 2^(8 * width - 2), or else 0.
+     * Returns the OR of those bytes. */
+    unsigned (*to_integers)(const uint8_t *src, size_t n, const hp_decimals *form, uint64_t tolerance, uint8_t *integers,
+                            uint8_t *errors, uint8_t *misfits);
+    /* Writes the floats that the integers give. Returns 0, having written anything, if a magnitude is too large. */
+    int (*from_integers)(const uint8_t *integers, size_t n, const hp_decimals *form, uint8_t *dst);
 
     /* Deltas ("Deltas" in docs/format-bases.md), of elements of 1, 2, 4 or 8 bytes. They touch exactly n elements. */
 

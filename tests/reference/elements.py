@@ -1,5 +1,7 @@
 """Blocks of array elements, section by section from docs/format-arrays.md."""
 
+import struct
+
 from tests.reference.reader import require, unpack
 from tests.reference.streams import read_stream
 
@@ -24,9 +26,9 @@ def read_list(reader, n, width, within):
         return []
     require(len(within) < 10, "lists lie at most 10 deep")
     number = reader.integer(1, described=True)
-    require(number < len(METHODS), "there is no such method")
+    require(number in METHODS, "there is no such method")
     method = METHODS[number]
-    require(width > 1 or method in (plain_bytes, differences, columns), "the method is not for single bytes")
+    require(width > 1 or method in (plain_bytes, differences, columns, fields), "the method is not for single bytes")
     require(method is not lookup or lookup not in within, "no lookup lies within another")
     return method(reader, n, width, (*within, method))
 
@@ -114,4 +116,48 @@ def words(reader, n, width, within):
     return [members[sum(next(bits) << k for k in range(b))] for b, members in (classes[s] for s in symbols)]
 
 
-METHODS = [plain_bytes, window, differences, columns, exceptions, lookup, words]
+def decimals(reader, n, width, within):
+    flags = reader.integer(1, described=True)
+    wide, single, corrected = flags & 1, flags & 2, flags & 4
+    step, divisor = struct.unpack("<dd", reader.integer(16, described=True).to_bytes(16, "little"))
+    count = reader.integer(3, described=True)
+    require(width >= 4 and flags < 8, "elements are floats, and bits 3 to 7 are 0")
+    require(not wide if single else width == 8, "single precision has narrow integers, and double needs 8 bytes")
+    require(2**-40 <= step < 2**80 and 1 <= divisor < 2**80, "the step and the divisor are within their bounds")
+    require(count <= n, "there are no more patches than elements")
+    size = 8 if wide else 4
+    integers, elements = read_list(reader, n, size, within), []
+    for integer in integers:
+        sign = integer >> 8 * size - 1
+        magnitude = integer ^ (1 << 8 * size) - 1 if sign else integer
+        require(magnitude < 1 << (23 if single else 50), "no two magnitudes give the same float")
+        value = float(magnitude) * step / divisor
+        if single:
+            (value,) = struct.unpack("<f", struct.pack("<f", value))
+        elements.append(int.from_bytes(struct.pack("<f" if width == 4 else "<d", -value if sign else value), "little"))
+    positions = read_list(reader, count, 4, within)
+    require(positions == sorted(set(positions)) and all(i < n for i in positions), "positions ascend within the list")
+    reader.description += to_bytes([integers[i] for i in positions], size)
+    for i, patch in zip(positions, read_list(reader, count, width, within), strict=True):
+        elements[i] = patch
+    corrections = read_list(reader, n, width, within) if corrected else [0] * n
+    return [(element + more) % (1 << 8 * width) for element, more in zip(elements, corrections, strict=True)]
+
+
+def fields(reader, n, width, within):
+    records, k = reader.integer(3, described=True), reader.integer(2, described=True)
+    require(records >= 1 and 1 <= k <= 1024, "there is a record, with 1 to 1,024 fields")
+    require(records > 1 or n % k == 0, "the fields of a single record divide the list")
+    length, left, lists = records if records > 1 else n // k, n * width, []
+    for _ in range(k):
+        size = 1 << reader.integer(1, described=True)
+        left -= length * size
+        require(size <= 8 and left >= 0, "a field has a width of 1 to 8 bytes, and lies within the list")
+        lists.append([element.to_bytes(size, "little") for element in read_list(reader, length, size, within)])
+    require(left == 0, "the fields fill the list")
+    content = b"".join(b"".join(part) for part in (zip(*lists, strict=True) if records > 1 else lists))
+    return [int.from_bytes(content[i * width : (i + 1) * width], "little") for i in range(n)]
+
+
+METHODS = dict(enumerate([plain_bytes, window, differences, columns, exceptions, lookup, words, decimals]))
+METHODS[13] = fields

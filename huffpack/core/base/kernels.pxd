@@ -44,6 +44,12 @@ cdef extern from "kernels.h" nogil:
 
     unsigned plane_count "hp_plane_count"(const Window* window)
 
+    ctypedef struct Decimals "hp_decimals":
+        double step, divisor
+        unsigned width, integer_width, single
+
+    bint is_valid_form "hp_is_valid_form"(const Decimals* form)
+
     ctypedef struct Kernels "hp_kernels":
         const char* name
         void (*prepare)() noexcept nogil
@@ -68,6 +74,9 @@ cdef extern from "kernels.h" nogil:
         void (*swap)(const uint8_t* src, size_t n, unsigned width, uint8_t* dst) noexcept nogil
         void (*subtract)(const uint8_t* src, size_t n, unsigned width, size_t distance, uint8_t* dst) noexcept nogil
         void (*accumulate)(uint8_t* values, size_t n, unsigned width, size_t distance) noexcept nogil
+        unsigned (*to_integers)(const uint8_t* src, size_t n, const Decimals* form, uint64_t tolerance,
+                                uint8_t* integers, uint8_t* errors, uint8_t* misfits) noexcept nogil
+        int (*from_integers)(const uint8_t* integers, size_t n, const Decimals* form, uint8_t* dst) noexcept nogil
         uint64_t (*find_deltas)(const uint8_t* src, const uint8_t* partner, size_t n, unsigned width, unsigned is_float,
                                 uint8_t** planes) noexcept nogil
         void (*add_deltas)(const uint8_t** planes, const uint8_t* partner, size_t n, unsigned width, unsigned is_float,
@@ -84,5 +93,12 @@ cdef extern from "kernels.h" nogil:
         void (*scatter)(const uint8_t* src, const uint8_t* classes, size_t n, unsigned count,
                      uint8_t** parts) noexcept nogil
         void (*gather)(const uint8_t* classes, size_t n, unsigned count, uint8_t** parts, uint8_t* dst) noexcept nogil
+
+cdef extern from "rounding.h" nogil:
+    ctypedef struct Environment "hp_environment":
+        pass
+
+    void use_default_rounding "hp_use_default_rounding"(Environment* saved)
+    void restore_rounding "hp_restore_rounding"(const Environment* saved)
 
 cdef Kernels kernel

@@ -12,8 +12,10 @@ from huffpack.core.base.payload cimport Reader, Writer
 from huffpack.core.elements.format cimport (
     AS_BYTES,
     COLUMNS,
+    DECIMALS,
     DIFFERENCES,
     EXCEPTIONS,
+    FIELDS,
     LOOKUP,
     MAX_ELEMENTS_BLOCK,
     MAX_LEVELS,
@@ -37,7 +39,9 @@ from huffpack.core.elements.lists cimport (
     put_field,
     read_field,
 )
+from huffpack.core.elements.methods.decimals cimport decode_decimals, try_decimals
 from huffpack.core.elements.methods.exceptions cimport decode_exceptions, try_exceptions
+from huffpack.core.elements.methods.fields cimport decode_fields, try_fields
 from huffpack.core.elements.methods.lookups cimport decode_lookup, try_float_lookup, try_integer_lookup
 from huffpack.core.elements.methods.neighbours cimport (
     decode_columns,
@@ -60,6 +64,9 @@ cdef enum:
     USUAL_BLOCK = 1 << 18
     LARGEST_BLOCK = 1 << 20
     LEAST_ROWS = 32  # in a block: its first row has none above it
+    TABLE_ROWS = 8192  # in a block, if it can hold them: each column pays for its own search and codes
+    WIDEST_SINGLES = 63  # columns, up to which blocks grow for that. Longer rows are more often those of weights
+    WIDEST_DOUBLES = 255
     MAX_METHODS = 31  # a set of methods is an int
 
 cdef struct MethodRow:
@@ -84,7 +91,9 @@ cdef Outcome try_bytes(const ListEncoder* this, Survey* found) noexcept nogil:
 
 
 # The encoder takes the first method that does not decline a list. One that suits two kinds of list may have two lines.
+add(FIELDS, 1, try_fields, decode_fields)
 add(COLUMNS, 1, try_wide_columns, decode_columns)
+add(DECIMALS, 4, try_decimals, decode_decimals)
 add(LOOKUP, 2, try_float_lookup, decode_lookup)  # rounded floats are only smooth as places in a table of their values
 add(DIFFERENCES, 1, try_differences, decode_differences)
 add(COLUMNS, 1, try_narrow_columns, decode_columns)  # pixels and sound do as well by differences, which are faster
@@ -120,12 +129,25 @@ cdef bint decode_list(const ListDecoder* this) noexcept nogil:
     return method.decode != NULL and this.width >= method.least_width and method.decode(this[0])
 
 
+cdef size_t table_block_size(const ElementLayout* layout, size_t size) noexcept nogil:
+    """Floats may be a table of decimals, whose columns are found only if a block starts with a row."""
+    cdef size_t row = (layout.row if layout.row else layout.channels) * layout.width
+    cdef size_t widest = WIDEST_SINGLES if layout.width == 4 else WIDEST_DOUBLES
+    if row > size:  # equal parts of a row
+        return (row // layout.width - 1) // ((row - 1) // size + 1) * layout.width + layout.width
+    while size < LARGEST_BLOCK and size < TABLE_ROWS * row and row <= widest * layout.width:
+        size *= 2
+    return size - size % row
+
+
 cdef size_t elements_block_size(const ElementLayout* layout) noexcept nogil:
     """Whole pixels or records. What may be token ids gets more room, as each block pays for its vocabulary."""
     cdef bint may_be_words = not layout.mantissa and layout.width > (2 if layout.row else 1)
     cdef size_t size = min(USUAL_BLOCK * layout.width, <unsigned>LARGEST_BLOCK) if may_be_words else USUAL_BLOCK
     while size < LARGEST_BLOCK and size < LEAST_ROWS * layout.row * layout.width:
         size *= 2
+    if layout.mantissa and layout.width >= 4:
+        size = table_block_size(layout, size)
     return size - size % (layout.width * layout.channels)
 
 

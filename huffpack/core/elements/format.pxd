@@ -21,6 +21,8 @@ cdef enum ListMethod:
     EXCEPTIONS
     LOOKUP
     WORDS
+    DECIMALS
+    FIELDS = 13
 
 cdef enum:
     MAX_ELEMENTS_BLOCK = 1 << 22  # bytes

@@ -15,6 +15,11 @@ cdef inline size_t place(size_t i, size_t span, size_t count) noexcept nogil:
     return (256 * i + (<uint32_t>(i * i * 0x9E3779B1U) >> 24)) * (span << (count < SAMPLES)) // (256 * SAMPLES)
 
 
+# The i-th of any number of places below `span`, which the golden ratio spreads evenly however many are taken.
+cdef inline size_t scattered(size_t i, size_t span) noexcept nogil:
+    return <uint64_t><uint32_t>((i + 1) * 0x9E3779B1U) * span >> 32
+
+
 cdef inline int64_t signed_value(uint64_t x, unsigned width) noexcept nogil:
     return <int64_t>(x << (64 - 8 * width)) >> (64 - 8 * width)
 

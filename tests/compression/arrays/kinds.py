@@ -42,6 +42,16 @@ def records(n):
     return array
 
 
+def decimal_table(n):
+    return np.stack([np.round(walk(n // 3, 1) + 50, places) for places in (0, 3, 1)], axis=1)
+
+
+def decimal_records(n):
+    array = np.zeros(max(n // 4, 1), [("kind", "u1"), ("price", "<f8"), ("weight", "<f4")])
+    array["price"], array["weight"] = np.round(50 + walk(len(array), 1), 2), np.round(walk(len(array), 3), 1)
+    return array
+
+
 KINDS = {
     "bfloat16": (lambda n: weights(n, ml_dtypes.bfloat16), "window"),
     "float16": (lambda n: weights(n, "f2"), "window"),
@@ -59,7 +69,14 @@ KINDS = {
     "table": (lambda n: rng().normal([0, 1e3, 1e6], 9, (n // 3, 3)).astype("i4"), "columns window"),
     "sparse": (lambda n: np.where(rng().random(n) < 0.05, weights(n, "f4")[::-1], 0), "exceptions"),
     "categories": (lambda n: rng().integers(1 << 63, size=9)[zipf(9, n)], "lookup"),
-    "decimals": (lambda n: np.round(20 + np.sin(np.arange(n) / 50) * min(n / 200, 30), 1), "lookup"),
+    "float-categories": (lambda n: np.log(np.round(40 + np.sin(np.arange(n) / 50) * min(n / 200, 30), 1)), "lookup"),
+    "decimals": (lambda n: np.round(20 + np.sin(np.arange(n) / 50) * min(n / 200, 30), 1), "decimals differences"),
+    "single-decimals": (lambda n: with_outliers(np.round(walk(n, 1), 2).astype(">f4"), np.nan), "decimals"),
+    "widened-decimals": (lambda n: np.round(walk(n, 1), 2).astype("f4").astype("f8"), "decimals"),
+    "long-decimals": (lambda n: np.round(1.7e9 + walk(n, 1), 3), "decimals differences"),
+    "inexact-decimals": (lambda n: np.round(walk(n, 9), 2) + 273.15, "decimals differences"),
+    "decimal-table": (decimal_table, "fields decimals"),
+    "decimal-records": (decimal_records, "fields"),
     "tokens": (lambda n: (tokens(n) // 3).astype("u2") * np.uint16(1 if n > 9000 else 5), "words"),
     "wide-tokens": (lambda n: tokens(n) - 100, "words"),
 }

@@ -340,6 +340,7 @@ static void check_accumulate(void) {
     expect_differences(original, list, width, distance);
 }
 
+#include "check_decimals.h"
 #include "check_deltas.h"
 #include "check_guides.h"
 #include "check_matches.h"
@@ -352,6 +353,7 @@ static const struct {
     CHECK(crc32c), CHECK(copy_with_crc32c),
     CHECK(histogram), CHECK(map), CHECK(split), CHECK(sift), CHECK(pack), CHECK(count), CHECK(unpack),
     CHECK(merge), CHECK(spread), CHECK(cut), CHECK(join), CHECK(swap), CHECK(subtract), CHECK(accumulate),
+    CHECK(to_integers), CHECK(from_integers),
     CHECK(find_deltas), CHECK(add_deltas), CHECK(exponents),
     CHECK(find_matches), CHECK(find_repeats), CHECK(fill_gaps), CHECK(write_sequences), CHECK(copy_sequences),
     CHECK(tally), CHECK(scatter), CHECK(gather),

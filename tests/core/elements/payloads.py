@@ -1,5 +1,6 @@
 """Writes lists by hand, for what the encoder never would. Each function gives a list's bytes and its description."""
 
+import struct
 from typing import NamedTuple
 
 from tests.reference.forge import Draft, frame, pack
@@ -59,6 +60,24 @@ def words(listed, tiers, symbols, bits, *, length=None, width=2):
     table = chain(plain(listed, width), Part(b"", little(listed, width)), stream(tiers), Part(b"", bytes(tiers)))
     run = chain(field(len(bits) if length is None else length, 4), Part(pack(bits, 1)))
     return chain(field(6), field(len(listed), 3), table, stream(symbols), run)
+
+
+def decimals(integers, *, flags=0, step=1.0, divisor=100.0, patches=(), count=None, corrections=(), width=8):
+    """`patches` are pairs of a position and an element."""
+    size = 8 if flags & 1 else 4
+    integers = [integer % (1 << 8 * size) for integer in integers]
+    form = field(int.from_bytes(struct.pack("<dd", step, divisor), "little"), 16)
+    head = chain(field(7), field(flags), form, field(len(patches) if count is None else count, 3))
+    positions, values = [position for position, _ in patches], [value for _, value in patches]
+    hidden = Part(b"", little([integers[position] for position in positions if position < len(integers)], size))
+    tail = chain(plain(values, width), plain(corrections, width))
+    return chain(head, plain(integers, size), plain(positions, 4), hidden, tail)
+
+
+def fields(records, *lists, count=None):
+    """Each list is a pair of a width and the elements."""
+    parts = [chain(field(width.bit_length() - 1), plain(values, width)) for width, values in lists]
+    return chain(field(13), field(records, 3), field(len(lists) if count is None else count, 2), *parts)
 
 
 def archive(part, content, first=1):

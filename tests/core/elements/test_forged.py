@@ -55,7 +55,7 @@ GOOD = {
 # Each comes with the content that a decoder would find if it overlooked the rule.
 BAD = {
     "eleven-levels": (nested(11), [0, 7]),
-    "method": (chain(field(7), stream([1, 0])), [1]),
+    "method": (chain(field(30), stream([1, 0])), [1]),
     "shift": (window([0], shift=9, planes=Part(b"\1\0")), [1]),
     "stream-bit": (window([1], streams=1), [1]),
     "plane-padding": (window([0], shift=2, planes=Part(b"\5")), [1]),

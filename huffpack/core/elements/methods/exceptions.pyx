@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 from huffpack.core.base.bits cimport load64, lowest_bit, store64
 from huffpack.core.base.kernels cimport STEP, Window, kernel
 from huffpack.core.base.payload cimport is_sealed
-from huffpack.core.elements.format cimport EXCEPTIONS, all_ones, carve, get, put
+from huffpack.core.elements.format cimport EXCEPTIONS, all_ones, carve
 from huffpack.core.elements.lists cimport (
     ALL_METHODS,
     DECLINED,
@@ -29,29 +29,53 @@ cdef enum:
     MASK_STEP = 1024  # elements that are compared with the common one at a time
 
 
+cdef inline size_t move_marked(uint8_t* elements, uint8_t* others, uint64_t word, unsigned width,
+                               bint out) noexcept nogil:
+    """Moves those of 64 elements that `word` marks, `out` to the others or back. Returns the bytes that they take."""
+    cdef size_t size = 0
+    cdef uint8_t* marked
+    if not ~word:
+        memcpy(others if out else elements, elements if out else others, 64 * width)
+        return 64 * width
+    while word:
+        marked = elements + lowest_bit(word) * width
+        memcpy(others + size if out else marked, marked if out else others + size, width)
+        size += width
+        word &= word - 1
+    return size
+
+
+cdef inline size_t move_others(uint8_t* elements, uint8_t* others, const uint8_t* mask, size_t n, unsigned width,
+                               bint out) noexcept nogil:
+    """The same for n elements. The mask is followed by zeros. Each width gets a loop of its own."""
+    cdef size_t start, size = 0
+    for start in range(0, n, 64):
+        if width == 2:
+            size += move_marked(elements + 2 * start, others + size, load64(mask + start // 8), 2, out)
+        elif width == 4:
+            size += move_marked(elements + 4 * start, others + size, load64(mask + start // 8), 4, out)
+        else:
+            size += move_marked(elements + 8 * start, others + size, load64(mask + start // 8), 8, out)
+    return size
+
+
 cdef bint put_exceptions(ListEncoder this, uint64_t common) noexcept nogil:
     cdef unsigned width = this.layout.width
     cdef Window window = Window(base=common, width=width, shift=0, rotated=0)
     cdef uint8_t* others = carve(&this.scratch, this.n * width)
     cdef uint8_t* mask = carve(&this.scratch, this.n // 8)
     cdef uint8_t* differs = this.scratch
-    cdef size_t size, start, done = 0, count = 0
-    cdef uint64_t word
+    cdef size_t size, done = 0, taken = 0
     while done < this.n:
         size = min(this.n - done, <size_t>MASK_STEP)
         kernel.cut(this.src + done * width, size, &window, NULL, differs)
         memset(differs + size, 0, STEP)
         kernel.sift(differs, size, 0, mask + done // 8, differs)
         store64(mask + (done + size + 7) // 8, 0)
-        for start in range(done, done + size, 64):
-            word = load64(mask + start // 8)
-            while word:
-                put(others, count, width, get(this.src, start + lowest_bit(word), width))
-                count += 1
-                word &= word - 1
+        taken += move_others(<uint8_t*>this.src + done * width, others + taken, mask + done // 8, size, width, True)
         done += size
     return (put_method(&this, EXCEPTIONS, common, width) and put_stream(&this, mask, (this.n + 7) // 8)
-            and put_list(selection(this, others, count, ALL_METHODS)))
+            and put_list(selection(this, others, taken // width, ALL_METHODS)))
 
 
 cdef Outcome try_exceptions(const ListEncoder* this, Survey* found) noexcept nogil:
@@ -59,8 +83,8 @@ cdef Outcome try_exceptions(const ListEncoder* this, Survey* found) noexcept nog
 
 
 cdef bint decode_exceptions(ListDecoder this) noexcept nogil:
-    cdef uint64_t common, word
-    cdef size_t i, start, mask_size = (this.n + 7) // 8, taken = 0, size = this.n * this.width
+    cdef uint64_t common
+    cdef size_t i, mask_size = (this.n + 7) // 8, size = this.n * this.width
     cdef uint8_t* mask = carve(&this.scratch, mask_size)
     if not read_field(this.source, this.width, &common):
         return False
@@ -75,10 +99,5 @@ cdef bint decode_exceptions(ListDecoder this) noexcept nogil:
     for i in range(size // 8):
         store64(this.dst + 8 * i, common)
     memcpy(this.dst + size - size % 8, &common, size % 8)
-    for start in range(0, this.n, 64):
-        word = load64(mask + start // 8)
-        while word:
-            put(this.dst, start + lowest_bit(word), this.width, get(others, taken, this.width))
-            taken += 1
-            word &= word - 1
+    move_others(this.dst, others, mask, this.n, this.width, False)
     return True
