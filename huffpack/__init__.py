@@ -44,6 +44,7 @@ _NAMES = {
     "report.checking": "check_code",
     "report.results": "Report",
     "tables": "",
+    "torch": "",
     "zarr": "",
 }
 

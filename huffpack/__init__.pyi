@@ -5,6 +5,7 @@ from huffpack import fsspec as fsspec
 from huffpack import numcodecs as numcodecs
 from huffpack import report as report
 from huffpack import tables as tables
+from huffpack import torch as torch
 from huffpack import zarr as zarr
 from huffpack.codes.code import Code
 from huffpack.codes.coding.bitstream import BitReader, BitWriter

@@ -54,7 +54,7 @@ LAYERS = [
     "fileio",
     "compression info",
     "codes",
-    "report tables numcodecs fsspec",
+    "report tables numcodecs fsspec torch",
     "dask zarr",
     "cli",
     "__main__",

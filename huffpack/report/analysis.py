@@ -61,13 +61,17 @@ def analyze(
     bytes are its UTF-8. With `order`, the report also has the context entropies H1 to that order, and the
     sizes that compression gives at those orders, up to 2. With `level`, it also has the size at that level.
 
-    A numpy array is analysed by its elements, with the size that compress_array() gives, unless `symbols` is given.
+    An array or a tensor is analysed by its elements, with the size of compress_array(), unless `symbols` is given.
     A pandas Series is analysed by its values. A DataFrame gives a `ColumnsReport`.
     """
     if hasattr(data, "iloc") or hasattr(data, "columns"):
         from huffpack.report.labelled import analyze_labelled
 
         return analyze_labelled(data, symbols or encoding, operator.index(level), _checked(order))
+    if "torch" in sys.modules:
+        from huffpack.compression.arrays.frameworks import as_array, is_tensor
+
+        data = as_array(data) if is_tensor(data) else data
     if symbols is None and "numpy" in sys.modules and isinstance(data, sys.modules["numpy"].ndarray):
         from huffpack.report.tensors import analyze_array
 

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from huffpack.compression.arrays.frameworks import as_array, is_tensor
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -22,6 +24,8 @@ _PYTHON_ROWS = {list, tuple}
 
 def exact_array(values: Any) -> NDArray[Any]:
     """What `np.asarray` gives, or a TypeError if that does not hold the same values."""
+    if is_tensor(values):
+        return as_array(values)
     if hasattr(type(values), "__dask_graph__"):
         values = values.compute()
     array = np.asanyarray(values)

@@ -10,6 +10,7 @@ import numpy as np
 
 from huffpack.compression.arrays.conversion import exact_array, is_masked
 from huffpack.compression.arrays.dtypes import delta_numbers, element_encoder, record_columns
+from huffpack.compression.arrays.frameworks import as_tensor, is_tensor, wants_torch, writable_array
 from huffpack.compression.arrays.note import ArrayNote, format_note, parse_note, type_name
 from huffpack.compression.buffers import (
     ONE_CALL,
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 def compress_array(
     array: ArrayLike, *, base: ArrayLike | None = None, level: int = 0, threads: int | None = None
 ) -> bytes:
-    """Compress an array of any fixed-size dtype, bit for bit, together with its dtype and shape.
+    """Compress an array or a torch tensor of any fixed-size dtype, bit for bit, together with its dtype and shape.
 
     The method is chosen from the values, block by block; `level` 1 to 9 spends more time on that. `threads=None` uses
     the usable cores on large input. The result does not depend on the threads or on the CPU, and the array is only
@@ -74,24 +75,26 @@ def decompress_array(
     data: ReadableBuffer,
     *,
     base: ArrayLike | None = None,
-    out: NDArray[Any] | None = None,
+    framework: str = "np",
+    out: Any = None,
     max_output_size: int | EllipsisType | None = ...,
     threads: int | None = None,
-) -> NDArray[Any]:
+) -> Any:
     """Restore what compress_array() made, as a new, writable array or into `out`, of the same dtype and shape.
 
-    `max_output_size` guards a new array as it does in decompress(). After an error, `out` holds anything.
+    `framework="pt"` gives a torch tensor, and `out` may be one in main memory. `max_output_size` guards a new array as
+    it does in decompress(). After an error, `out` holds anything.
     `base` is the array that it was compressed against, if any.
     """
+    if out is not None and is_tensor(out):
+        decompress_array(data, base=base, out=writable_array(out), threads=threads)
+        return out
+    if framework != "np" and wants_torch(framework):
+        return as_tensor(decompress_array(data, base=base, out=out, max_output_size=max_output_size, threads=threads))
     source = data if type(data) is bytes else as_bytes(data)
     whole = scan_all(source)
     size = whole.size
-    payload = read_note(source, HEAD_SIZE)
-    if payload and payload.startswith(BASE_TAG):
-        payload = read_note(source, HEAD_SIZE + measure_block(memoryview(source)[HEAD_SIZE:], HEAD_SIZE)[0])
-    note = parse_note(payload)
-    if note.nbytes != size:
-        raise HuffpackError(f"the array's header calls for {note.nbytes:,} bytes, but the data holds {size:,}")
+    note = _note_of(source, size)
     if out is None:
         check_size("the array takes", size, max_output_size, len(source))
         target = _allocate(note)
@@ -113,6 +116,16 @@ def decompress_array(
     if out is not None and target is not out:
         _opaque(out)[...] = _opaque(target)
     return target if out is None else out
+
+
+def _note_of(source: bytes | memoryview, size: int) -> ArrayNote:
+    payload = read_note(source, HEAD_SIZE)
+    if payload and payload.startswith(BASE_TAG):
+        payload = read_note(source, HEAD_SIZE + measure_block(memoryview(source)[HEAD_SIZE:], HEAD_SIZE)[0])
+    note = parse_note(payload)
+    if note.nbytes != size:
+        raise HuffpackError(f"the array's header calls for {note.nbytes:,} bytes, but the data holds {size:,}")
+    return note
 
 
 def _array_base(base: ArrayLike, fortran: bool, threads: int | None) -> ArrayBase:

@@ -66,7 +66,7 @@ def compress_file(
 
 
 def decompress_file(
-    source: File, target: File, *, base: File | None = None, threads: int | None = None, overwrite: bool = False
+    source: File, target: File, *, base: File | Base | None = None, threads: int | None = None, overwrite: bool = False
 ) -> None:
     """Restore any archive, with the arguments and the care of compress_file(). Runs of zeros become holes."""
 
@@ -80,7 +80,7 @@ def _convert(
     code: Callable[[IO[bytes], Sink, Base | None, int | None], None],
     source: File,
     target: File,
-    base: File | None,
+    base: File | Base | None,
     overwrite: bool,
     *,
     sparse: bool = False,
@@ -93,10 +93,10 @@ def _convert(
         inputs = [status] if status else []
         opened = None
         if base is not None:
-            from huffpack.compression.bases.files import Base
+            from huffpack.compression.bases.files import open_base
 
-            opened = stack.enter_context(Base(base))
-            if place := os.fsdecode(target) if is_path(target) else _regular_file(target):
+            opened = stack.enter_context(open_base(base))
+            if opened and (place := os.fsdecode(target) if is_path(target) else _regular_file(target)):
                 opened.refuse_target(place)
         if is_path(target):
             like = None if reader is source else status

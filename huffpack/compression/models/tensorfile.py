@@ -1,123 +1,144 @@
-"""Reads single tensors from a compressed .safetensors file."""
+"""Reads tensors from a compressed .safetensors file, or from a folder of them."""
 
 from __future__ import annotations
 
-import io
-import weakref
+import os
 from collections.abc import Mapping
 from contextlib import ExitStack
+from pathlib import Path
 from types import MappingProxyType
 from typing import IO, TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from huffpack.compression.arrays.note import named_type
+from huffpack.compression.arrays.frameworks import wants_torch
 from huffpack.compression.bases.files import Base, open_base
-from huffpack.compression.containers import safetensors
-from huffpack.compression.containers.layouts import Tensor, TensorLayout
-from huffpack.compression.containers.sniffing import PREFIX_SIZE, container_of, parse_layout
-from huffpack.compression.content import Content
+from huffpack.compression.models.folders import find_any_shards
+from huffpack.compression.models.shard import Shard
+from huffpack.compression.models.slices import TensorSlice
 from huffpack.compression.parallel import thread_count
-from huffpack.compression.reading import check_size
-from huffpack.compression.stored import Archive
-from huffpack.core.frames.partners import missing_base
+from huffpack.compression.reading import check_size, default_limit
 from huffpack.errors import HuffpackError
 from huffpack.fileio.checks import check_path_or_file, is_path
-from huffpack.fileio.transport import can_seek
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import EllipsisType
 
     from _typeshed import StrOrBytesPath
+    from numpy.typing import NDArray
+
+    from huffpack.compression.containers.layouts import Tensor
+
+SLAB_SIZE = 32 << 20
+"""The most that neighbouring tensors share when all are read. Whoever keeps one of them keeps this much memory."""
+
+_HUGE_PAGE = 2 << 20
+_ALIGNMENT = 64  # as torch aligns its own tensors. Its sums can depend on that
 
 
 def open_tensors(
     path: StrOrBytesPath | IO[bytes],
     *,
     base: StrOrBytesPath | IO[bytes] | Base | None = None,
+    framework: str = "np",
     max_output_size: int | EllipsisType | None = ...,
     threads: int | None = None,
 ) -> TensorFile:
     """A compressed .safetensors file as a read-only mapping from names to arrays, each decoded when it is asked for.
 
-    `path` may also be a seekable binary file, which stays open. A damaged or false header raises HuffpackError here,
-    and a damaged tensor does when it is read. `max_output_size` guards each tensor as it does in decompress().
-    `base` is the file or folder that it was compressed against, if any.
+    `path` may also be a model's folder, whose shards make one mapping, or a seekable binary file, which stays open.
+    `base` is the file or folder that it was compressed against, if any. `framework="pt"` gives torch tensors.
+    A damaged or false header raises HuffpackError here, and a damaged tensor does when it is read.
+    `max_output_size` guards each tensor as it does in decompress().
     """
-    return TensorFile(path, base=base, max_output_size=max_output_size, threads=threads)
+    return TensorFile(path, base=base, framework=framework, max_output_size=max_output_size, threads=threads)
 
 
-class TensorFile(Mapping[str, NDArray[Any]]):
-    """What open_tensors() returns. Threads may share it. Names come in the order of the file.
+class TensorFile(Mapping[str, Any]):
+    """What open_tensors() returns. Threads may share it. Names come in the order of the files.
 
-    Each look-up decodes a new, writable array. Types of under 8 bits come as their packed bytes, in one dimension.
+    Each look-up decodes a new, writable array. Types of under 8 bits come as their packed bytes, in one dimension;
+    but torch has a type for pairs of F4.
     """
 
     metadata: Mapping[str, str]
-    """The `__metadata__` of the header."""
+    """The `__metadata__` of the header. Where shards differ, the first has its way."""
 
     def __init__(
         self,
         path: StrOrBytesPath | IO[bytes],
         *,
         base: StrOrBytesPath | IO[bytes] | Base | None = None,
+        framework: str = "np",
         max_output_size: int | EllipsisType | None = ...,
         threads: int | None = None,
+        _shards: dict[Path, set[str]] | None = None,
     ) -> None:
         thread_count(threads, 0)
         check_path_or_file(path, "read")
-        owned = ExitStack()
-        self._release = weakref.finalize(self, owned.close)
+        self._for_torch = wants_torch(framework)
+        self._base_closer = ExitStack()
+        self._shards: list[Shard] = []
+        self._tensors: dict[str, tuple[Shard, Tensor]] = {}
+        self.closed = False
         try:
-            file: IO[bytes] = owned.enter_context(io.FileIO(path)) if is_path(path) else path
-            if not can_seek(file):
-                raise io.UnsupportedOperation("open_tensors needs a file that can seek")
-            archive = Archive(file, file.tell())
-            self._content = Content(archive, threads, owned.enter_context(open_base(base)))
-            if base is None and self._content.needed_base:
-                raise missing_base(self._content.needed_base)
-            layout = self._read_layout()
+            opened = self._base_closer.enter_context(open_base(base))
+            if is_path(path) and os.path.isdir(path):
+                for archive, promised in (_shards or find_any_shards(Path(os.fsdecode(path)), opened)).items():
+                    self._add_from_folder(archive, promised, opened, threads)
+            else:
+                self._add(Shard(path, opened, threads))
         except BaseException:
             self.close()
             raise
-        self._limit, self._length = max_output_size, archive.length
-        self._tensors = {tensor.name: tensor for tensor in layout.tensors}
-        self.metadata = MappingProxyType(layout.metadata)
+        # What is unchanged takes next to no room in an archive, so the base counts as input too.
+        base_length = sum(status.st_size for status in opened.statuses.values()) if opened else 0
+        self._length = base_length + sum(shard.length for shard in self._shards)
+        self._limit = default_limit(self._length) if max_output_size is ... else max_output_size
+        metadata = {key: text for shard in reversed(self._shards) for key, text in shard.layout.metadata.items()}
+        self.metadata = MappingProxyType(metadata)
 
-    def _read_layout(self) -> TensorLayout:
-        size = self._content.size
-        prefix = self._content.first(min(PREFIX_SIZE, size))
-        if container_of(prefix) == "npy":
-            raise HuffpackError("the data is a .npy file, not safetensors; use numpy.load(huffpack.open(path))")
-        if not (found := safetensors.find_header(prefix)):
-            raise HuffpackError(f"the data has no safetensors header of up to {safetensors.MAX_HEADER >> 20} MiB")
-        start, end = found
-        if end > size:
-            raise HuffpackError(f"the safetensors header calls for {end:,} bytes, but the file holds {size:,}")
-        layout = parse_layout("safetensors", self._content.first(end), start, end)
-        layout.check(size)
-        return layout
+    def _add(self, shard: Shard) -> None:
+        self._shards.append(shard)
+        for tensor in shard.layout.tensors:
+            if tensor.name in self._tensors:
+                raise HuffpackError(f"the tensor {tensor.name!r} is in another file of the folder too; open one file")
+            self._tensors[tensor.name] = shard, tensor
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        tensor = self._tensors[name]
-        if self.closed:
-            raise ValueError("the file of tensors is closed")
-        size = tensor.end - tensor.start
-        check_size(f"the tensor {name!r} takes", size, self._limit, self._length)
-        dtype = _numpy_type(tensor)
+    def _add_from_folder(self, archive: Path, promised: set[str], base: Base | None, threads: int | None) -> None:
         try:
-            array = np.empty(tensor.shape if tensor.bits >= 8 else size, dtype)
-        except ValueError as error:  # no elements, but an axis longer than numpy allows
-            raise HuffpackError(f"the shape of the tensor {name!r} is invalid: {error}") from None
-        if size:
-            self._content.read_into(tensor.start, np.frombuffer(array, np.uint8).data)
-        return array
+            self._add(shard := Shard(archive, base, threads))
+            if missing := promised - {tensor.name for tensor in shard.layout.tensors}:
+                raise HuffpackError(f"the index puts the tensor {min(missing)!r} here, but the shard lacks it")
+        except HuffpackError as error:
+            raise type(error)(f"{archive.name}: {error}") from None
+
+    def __getitem__(self, name: str) -> Any:
+        return self.get_slice(name)[...]
+
+    def get_slice(self, name: str) -> TensorSlice:
+        """Index the result, as in `get_slice(name)[a:b]`, to decode only those rows."""
+        shard, tensor = self._tensors[name]
+        return TensorSlice(shard, tensor, self._for_torch, self._limit)
+
+    def read_all(self) -> Iterator[tuple[str, Any]]:
+        """What `items()` gives, but faster: neighbours are decoded together, into memory that they share.
+
+        Here `max_output_size` guards the sum of the tensors.
+        """
+        check_size("the tensors take", sum(shard.size for shard in self._shards), self._limit, self._length)
+        for shard in self._shards:
+            for group in _slabs(shard.layout.tensors):
+                start = group[0].start
+                slab = _allocate(group[-1].end - start)
+                shard.read_into(start, slab.data)
+                for name, _, _, begin, end, _ in group:
+                    yield name, self.get_slice(name).from_bytes(slab[begin - start : end - start])
 
     def info(self, name: str) -> Tensor:
         """The tensor's `dtype`, as safetensors names it, and its `shape`, without decoding it."""
-        return self._tensors[name]
+        return self._tensors[name][1]
 
     def __contains__(self, name: object) -> bool:
         return name in self._tensors
@@ -133,15 +154,15 @@ class TensorFile(Mapping[str, NDArray[Any]]):
     __hash__ = object.__hash__
 
     def __repr__(self) -> str:
-        return f"<{'closed ' * self.closed}TensorFile of {len(self):,} tensors, {self._content.size:,} bytes>"
-
-    @property
-    def closed(self) -> bool:
-        return not self._release.alive
+        size = sum(shard.size for shard in self._shards)
+        return f"<{'closed ' * self.closed}TensorFile of {len(self):,} tensors, {size:,} bytes>"
 
     def close(self) -> None:
         """Arrays that were read stay valid."""
-        self._release()
+        self.closed = True
+        for shard in self._shards:
+            shard.close()
+        self._base_closer.close()
 
     def __enter__(self) -> Self:
         return self
@@ -150,5 +171,20 @@ class TensorFile(Mapping[str, NDArray[Any]]):
         self.close()
 
 
-def _numpy_type(tensor: Tensor) -> np.dtype[Any]:
-    return named_type(safetensors.TYPES[tensor.dtype][1])
+def _slabs(tensors: list[Tensor]) -> Iterator[list[Tensor]]:
+    """Runs of adjacent tensors, each of which is aligned if the first is."""
+    group: list[Tensor] = []
+    for tensor in tensors:
+        if group and (tensor.end - group[0].start > SLAB_SIZE or (tensor.start - group[0].start) % _ALIGNMENT):
+            yield group
+            group = []
+        group.append(tensor)
+    if group:
+        yield group
+
+
+def _allocate(size: int) -> NDArray[np.uint8]:
+    """Faults on small pages would take longer than decoding. numpy asks for huge ones, which must be aligned."""
+    alignment = _HUGE_PAGE if size >= _HUGE_PAGE else _ALIGNMENT
+    memory = np.empty(size + 2 * alignment, np.uint8)
+    return memory[-memory.ctypes.data % alignment :][:size]
