@@ -7,19 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from huffpack.info.counting.grids import axis_of
 from huffpack.info.counting.labels import paired_by_label
 from huffpack.info.counting.numbering import (
-    Alphabet,
     Array,
     as_array,
-    batches,
     count_numbers,
     frame_columns,
     is_categorical,
     is_frame,
     is_masked,
 )
-from huffpack.info.counting.pairs import PairTable
 
 
 class Spectrum:
@@ -99,19 +97,8 @@ def _column(name: Any, values: Any) -> Column:
 
 def _number(column: Any) -> tuple[Array, int]:
     """A number for each item, and a bound on those numbers. Items get the same number if `counts` would pool them."""
-    if is_categorical(column):
-        column = getattr(column, "array", column).codes
-    values = as_array(column)
-    if values is None or not len(values) or values.dtype.kind not in "biufmM" or values.itemsize > 8:
-        alphabet = Alphabet()
-        numbers = list(map(alphabet.number, batches(column if values is None else values)))
-        return np.concatenate([np.zeros(0, np.uint32), *numbers]), len(alphabet)
-    if values.dtype.kind == "f":  # so that both zeros have the same bits, and all NaNs too
-        with np.errstate(invalid="ignore"):
-            values = np.where(np.isnan(values), np.nan, values.astype(np.float64) + 0.0)
-    integers = values if values.dtype.kind in "iu" else values.view(f"u{values.itemsize}")
-    lowest = integers.min()
-    if (span := int(integers.max()) - int(lowest) + 1) <= len(values):
-        return (integers - lowest).view(f"u{values.itemsize}"), span
-    wide, table = integers.astype(np.uint64), PairTable()
-    return table.add((wide >> np.uint64(32)).astype(np.uint32), wide.astype(np.uint32)), len(table)
+    values = getattr(column, "array", column) if is_categorical(column) else as_array(column)
+    if not len(items := list(column) if values is None else values):
+        return np.zeros(0, np.uint8), 0
+    digits, lowest, symbols, _ = axis_of(items)
+    return digits - digits.dtype.type(lowest), len(symbols)

@@ -1,70 +1,120 @@
-"""Joint counts of columns that are small integers or categories, in a table with a place for every combination."""
+"""Joint counts of columns of numbers, times or categories, without a Python object for each item.
+
+Each column gives one digit of a row's cell number. Few cells are counted in a table with a place for each, and many by
+sorting the rows' numbers.
+"""
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from huffpack.info.counting.loops import append_digits, count_range
-from huffpack.info.counting.numbering import Array, aligned, as_keys, is_categorical, objects
-from huffpack.info.counting.tally import JointCounts
+from huffpack.info.counting.numbering import Alphabet, Array, aligned, as_keys, batches, is_categorical, objects
+from huffpack.info.counting.pairs import PairTable
+from huffpack.info.counting.tally import Counts, JointCounts
 
-MAX_CELLS = 1 << 24
-SPARE_CELLS = 4096  # beyond two for each row, a table takes longer to clear and search than hashing the rows would
-GRID_BATCH = 1 << 15  # rows, whose cells stay in cache while each column adds its digit
+GRID_ROWS = 1 << 22  # counted at a time, which bounds the scratch memory
+GRID_BATCH = 1 << 14  # rows, whose cell numbers stay in cache while each column adds its digit
+SPARE_CELLS = 4096  # a table with up to this many places more than there are rows is quicker than sorting or hashing
+SAMPLED_ITEMS = 4096
 
 
 class Axis(NamedTuple):
-    """A column whose item in row i is symbols[digits[i] - lowest]."""
+    """A column whose item in row i is symbols[digits[i] - lowest]. The digits are unsigned, and that may wrap."""
 
     digits: Array
     lowest: int
     symbols: Array
+    is_guess: bool = False
 
 
-def count_in_grid(columns: list[Any]) -> JointCounts | None:
-    """The counts of equally long flat arrays and pandas Categoricals; None for other kinds, or too many cells."""
-    if not all(is_categorical(each) or (isinstance(each, np.ndarray) and each.dtype.kind in "biu") for each in columns):
+def axis_of(column: Any, *, guess: bool = False) -> Axis:
+    """Of a flat array, a pandas Categorical or a list, none of them empty.
+
+    With `guess`, the range of wide integers is taken from a sample. That spares a pass, but some may lie outside.
+    """
+    if is_categorical(column):
+        digits, lowest, codes, _ = axis_of(aligned(np.ascontiguousarray(column.codes)))
+        present = as_keys(np.asarray(column.categories[codes[codes >= 0]]))
+        return Axis(digits, lowest, objects([math.nan] * (len(codes) - len(present)) + present))  # -1 is missing
+    if not isinstance(column, np.ndarray) or column.dtype.kind not in "biufmM" or column.itemsize > 8:
+        alphabet = Alphabet()
+        return Axis(np.concatenate(list(map(alphabet.number, batches(column)))), 0, alphabet.symbols())
+    if column.dtype.kind in "biu":
+        seen = column[:: len(column) // SAMPLED_ITEMS | 1] if guess and column.itemsize > 2 else column
+        lowest, highest = int(seen.min()), int(seen.max())
+        if highest - lowest < len(column) + SPARE_CELLS:
+            symbols = np.arange(highest - lowest + 1).astype(column.dtype) + column.dtype.type(lowest)
+            digits = column.view(f"u{column.itemsize}")
+            return Axis(digits, lowest % (1 << 8 * column.itemsize), _widened(symbols), seen is not column)
+    return _hashed_axis(_widened(column))
+
+
+def _widened(values: Array) -> Array:
+    if values.itemsize == 8 or values.dtype.kind == "b":
+        return values
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        return values.astype(np.float64 if values.dtype.kind == "f" else np.int64)
+
+
+def _hashed_axis(values: Array) -> Axis:
+    """Numbers 64-bit items by their bits, and then pools both zeros, and all NaNs."""
+    table, halves = PairTable(), values.view(np.uint32).reshape(-1, 2)
+    parts = (halves[start : start + GRID_BATCH].T.copy() for start in range(0, len(values), GRID_BATCH))
+    digits = np.concatenate([table.add(*part) for part in parts])
+    symbols = np.stack([table.firsts(), table.seconds()], axis=1).view(values.dtype).ravel()
+    if values.dtype.kind == "f" and max(np.isnan(symbols).sum(), (symbols == 0).sum()) > 1:
+        symbols, places = np.unique(symbols, return_inverse=True)
+        digits = places.astype(np.uint32).take(digits)
+    return Axis(digits, 0, symbols)
+
+
+def count_in_grid(columns: list[Any]) -> Counts | None:
+    """The counts of equally long flat arrays and Categoricals; None for other kinds, or for more than 2^63 cells."""
+    if not all(is_categorical(column) or isinstance(column, np.ndarray) for column in columns):
         return None
-    rows, axes = len(columns[0]), []
-    room = min(2 * rows + SPARE_CELLS, MAX_CELLS)
-    for column in columns:
-        if not rows or (axis := _axis(column, room)) is None:
+    total = Counts()
+    for start in range(0, len(columns[0]), GRID_ROWS):
+        parts = [column[start : start + GRID_ROWS] for column in columns]
+        axes = [axis_of(part, guess=True) for part in parts]
+        try:
+            found = _count(axes)
+        except IndexError:
+            found = _count([axis_of(part) if axis.is_guess else axis for part, axis in zip(parts, axes, strict=True)])
+        if found is None:
             return None
-        axes.append(axis)
-        room //= len(axis.symbols)
-    tally = np.zeros(math.prod(len(axis.symbols) for axis in axes), np.uint64)
-    for start in range(0, rows, GRID_BATCH):
-        cells = np.zeros(min(GRID_BATCH, rows - start), np.uint32)
-        for digits, lowest, symbols in axes:
-            append_digits(digits[start : start + GRID_BATCH], lowest, len(symbols), cells)
-        count_range(cells, 0, tally)
-    seen = np.flatnonzero(tally > 0)
-    numbers, rest = [], seen.astype(np.uint32)
-    for axis in reversed(axes):
-        higher = rest // np.uint32(len(axis.symbols))
-        numbers.append(rest - higher * np.uint32(len(axis.symbols)))
-        rest = higher
-    return JointCounts([axis.symbols for axis in axes], numbers[::-1], tally[seen].view(np.int64))
+        total += found
+    return total
 
 
-def _axis(column: Any, room: int) -> Axis | None:
-    """None if the column spans more than `room` values."""
-    values = aligned(np.ascontiguousarray(column.codes)) if is_categorical(column) else column
-    lowest, highest = _bounds(values)
-    if highest - lowest >= room:
+def _count(axes: list[Axis]) -> JointCounts | None:
+    """None if there are too many cells. A digit that lies outside its axis is an IndexError."""
+    size = math.prod(len(axis.symbols) for axis in axes)
+    if size >= 1 << 63:
         return None
-    symbols = np.arange(highest - lowest + 1).astype(values.dtype) + values.dtype.type(lowest)
-    if is_categorical(column):  # the code -1 marks a missing item
-        symbols = objects([math.nan] * (lowest < 0) + as_keys(np.asarray(column.categories[symbols[symbols >= 0]])))
-    elif values.dtype.kind != "b":
-        symbols = symbols.astype(np.uint64 if values.dtype == np.uint64 else np.int64)
-    return Axis(values.view(f"u{values.itemsize}"), lowest % (1 << 8 * values.itemsize), symbols)
+    dtype = np.uint32 if size < 1 << 32 else np.uint64
+    if size <= len(axes[0].digits) + SPARE_CELLS:
+        tally = np.zeros(size, np.uint64)
+        for cells in _cell_numbers(axes, dtype):
+            count_range(cells, 0, tally)
+        seen = np.flatnonzero(tally > 0)
+        cells, frequencies = seen.astype(dtype), tally.take(seen).view(np.int64)
+    else:
+        cells, frequencies = np.unique(np.concatenate(list(_cell_numbers(axes, dtype))), return_counts=True)
+    numbers = []
+    for axis in reversed(axes):
+        higher = cells // dtype(len(axis.symbols))
+        numbers.append((cells - higher * dtype(len(axis.symbols))).astype(np.uint32, copy=False))
+        cells = higher
+    return JointCounts([axis.symbols for axis in axes], numbers[::-1], frequencies)
 
 
-def _bounds(values: Array) -> tuple[int, int]:
-    """In batches, so that the second pass over each finds it in cache."""
-    step = GRID_BATCH * 16 // values.itemsize
-    parts = (values[start : start + step] for start in range(0, len(values), step))
-    lows, highs = zip(*((int(part.min()), int(part.max())) for part in parts), strict=True)
-    return min(lows), max(highs)
+def _cell_numbers(axes: list[Axis], dtype: type) -> Iterator[Array]:
+    rows = len(axes[0].digits)
+    for start in range(0, rows, GRID_BATCH):
+        cells: Array = np.zeros(min(GRID_BATCH, rows - start), dtype)
+        for digits, lowest, symbols, _ in axes:
+            append_digits(digits[start : start + GRID_BATCH], lowest, len(symbols), cells)
+        yield cells

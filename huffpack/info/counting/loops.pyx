@@ -20,6 +20,10 @@ ctypedef fused index_t:
     uint32_t
     uint64_t
 
+ctypedef fused cell_t:
+    uint32_t
+    uint64_t
+
 cdef enum:
     STRETCH = 1 << 26  # bytes counted between two looks for Ctrl-C
     AHEAD = 12  # symbols fetched before their turn, since objects lie all over memory
@@ -79,12 +83,22 @@ def count_range(const index_t[::1] values not None, index_t lowest, uint64_t[::1
                 tally[offset] += 1
 
 
-def append_digits(const index_t[::1] values not None, index_t lowest, uint32_t radix, uint32_t[::1] cells not None):
-    """Makes value - lowest the new last digit of each cell's number. The subtraction wraps, as in `count_range`."""
+def append_digits(const index_t[::1] values not None, index_t lowest, uint32_t radix, cell_t[::1] cells not None):
+    """Makes value - lowest the new last digit of each cell's number. The subtraction wraps, as in `count_range`.
+
+    A digit that is not below the radix, which is at most 2^31, is an IndexError.
+    """
     cdef size_t i, n = min(values.shape[0], cells.shape[0])
+    cdef index_t digit, all_bits = 0
+    cdef uint32_t room = 0  # negative, as an int32, if any digit is too large; unlike a maximum, it vectorises anywhere
     with nogil:
         for i in range(n):
-            cells[i] = cells[i] * radix + <uint32_t><index_t>(values[i] - lowest)
+            digit = values[i] - lowest
+            all_bits |= digit
+            room |= radix - 1 - <uint32_t>digit
+            cells[i] = cells[i] * radix + <uint32_t>digit
+    if (<uint64_t>all_bits | room) >> 31:
+        raise IndexError("a digit is too large")
 
 
 cdef inline bint is_nan(object symbol) except -1:

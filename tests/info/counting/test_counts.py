@@ -156,3 +156,24 @@ def test_narrow_floats_count_as_their_values(dtype):
         expected = Counter(math.nan if math.isnan(value) else value for value in values.tolist())
         assert counts(values) == expected
         assert counts(values[::2]) + counts(values[1::2]) == expected
+
+
+@pytest.mark.parametrize("outlier", [-1, 7, 2**31 + 3, 2**32 + 1, -(2**63)])
+def test_joint_counts_with_one_value_far_from_the_others(outlier):
+    x, y = np.arange(50_000) % 5, np.arange(50_000) % 3
+    x[40_001] = outlier
+    assert counts(x, y) == Counter(zip(x.tolist(), y.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("width", [2, 4, 9])
+def test_joint_counts_of_more_cells_than_rows_and_in_parts(width, monkeypatch):
+    monkeypatch.setattr("huffpack.info.counting.grids.GRID_ROWS", 700)
+    columns = np.tile(np.random.default_rng(0).integers(400, size=(width, 1000)), 2)
+    given = [columns[0] / 2, *columns[1:]]
+    assert counts(*given) == Counter(zip(*(column.tolist() for column in given), strict=True))
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_joint_counts_pool_the_zeros_and_the_nans(dtype):
+    x = np.array([0.0, -0.0, math.nan, -math.nan, 1.5], dtype)
+    assert counts(x, np.ones(5, int)) == {(0.0, 1): 2, (math.nan, 1): 2, (1.5, 1): 1}
