@@ -83,6 +83,16 @@ def count_range(const index_t[::1] values not None, index_t lowest, uint64_t[::1
                 tally[offset] += 1
 
 
+def count_byte_pairs(const uint8_t[::1] x not None, const uint8_t[::1] y not None, uint32_t[::1] tally not None):
+    """Adds each of fewer than 2^32 pairs to tally[256 * x + y]."""
+    cdef size_t i, n = x.shape[0]
+    if y.shape[0] != x.shape[0] or tally.shape[0] != 1 << 16:
+        raise ValueError("there must be as many x as y, and 65,536 counts")
+    with nogil:
+        for i in range(n):
+            tally[<size_t>x[i] << 8 | y[i]] += 1
+
+
 def append_digits(const index_t[::1] values not None, index_t lowest, uint32_t radix, cell_t[::1] cells not None):
     """Makes value - lowest the new last digit of each cell's number. The subtraction wraps, as in `count_range`.
 
