@@ -72,7 +72,7 @@ def _checked_radix(words: Sequence[str], radix: int | None) -> int:
     allowed, text = DIGITS[: 10 if radix is None else check_radix(radix)], "".join(words)
     if stray := text.translate(dict.fromkeys(map(ord, allowed)))[:1]:
         word = next(word for word in words if stray in word)
-        rule = f"at radix {radix} the digits are 0 to {allowed[-1]}" if radix else "digits past 9 need a `radix`"
+        rule = f"at radix {radix} the digits are 0 to {allowed[-1]}" if radix else "for digits past 9, give `radix`"
         raise ValueError(f"the codeword {describe(word)} has {stray!r} for a digit; {rule}")
     return len(allowed) if radix else max(2, 1 + max(value for value, digit in enumerate(allowed) if digit in text))
 

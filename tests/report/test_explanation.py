@@ -1,6 +1,5 @@
 import itertools
 import math
-import operator
 import tracemalloc
 from fractions import Fraction
 from fractions import Fraction as F
@@ -215,9 +214,10 @@ def test_no_lengths_that_fit_a_tree_beat_huffman_at_any_radix(weights, radix, fa
     n, ranked = len(weights), sorted(weights, reverse=True)
     candidates = itertools.combinations_with_replacement(range(1, n + 1), n)
     fitting = (lengths for lengths in candidates if sum(radix ** (n - length) for length in lengths) <= radix**n)
-    least = min(sum(map(operator.mul, ranked, lengths)) for lengths in fitting)
+    least = min([sum(w * n**power for w, n in zip(ranked, each, strict=True)) for power in (1, 2)] for each in fitting)
     codewords = explain([factor * weight for weight in weights], radix=radix, max_block=1).codewords
-    assert sum(weights[symbol] * len(word) for symbol, word in codewords.items()) == least
+    # Among the shortest on average, it also has the least mean square, and so the least variance.
+    assert [sum(weights[i] * len(word) ** power for i, word in codewords.items()) for power in (1, 2)] == least
     assert check_code(codewords, radix=radix).is_prefix_free
 
 

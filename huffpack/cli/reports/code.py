@@ -19,6 +19,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from huffpack.cli.reports import reporting
+from huffpack.codes.radix import check_radix
 from huffpack.report.analysis import count_file
 from huffpack.report.checking import CodeCheck, check_code
 from huffpack.report.explanation import Explanation, explain
@@ -98,7 +99,11 @@ def _markov(args: argparse.Namespace) -> MarkovExplanation:
     with reporting.open_input(args.markov) as file:
         table = load_transitions(file, decimal=args.decimal, encoding=args.encoding)
     name = None if args.markov == reporting.STDIN else args.markov
-    return explain_markov(table, radix=2 if args.radix is None else args.radix, name=name)
+    radix = check_radix(2 if args.radix is None else args.radix)
+    try:
+        return explain_markov(table, radix=radix, name=name)
+    except ValueError as error:
+        raise ValueError(f"{file.name}: {error}") from None
 
 
 def _refuse(args: argparse.Namespace, mode: str, *options: str) -> None:
@@ -109,6 +114,8 @@ def _refuse(args: argparse.Namespace, mode: str, *options: str) -> None:
 
 def _codewords(text: str) -> list[str] | dict[str, str]:
     """From 0,10,11 or a=0,b=10,c=11. Spaces or semicolons may stand for the commas, and braces around it all."""
+    if os.path.isfile(text) and not text.isdecimal():
+        raise ValueError("--check takes the codewords themselves, as in 0,10,11, and not a file")
     items = re.findall(r"[^\s,;]+", re.sub(r"\s*[=:]\s*(?=\w)", "=", text.strip().strip("{}[]")))
     pairs = [item.rpartition("=") for item in items]
     if not any(sign for _, sign, _ in pairs):

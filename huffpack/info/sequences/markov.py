@@ -16,6 +16,7 @@ from huffpack.info.sequences.walk import walk
 
 MAX_STATES = 4096  # the matrix is dense, and solving it takes cubic time
 
+_SHORT_ENDING = 0.1  # of a sequence; states that it stays in for longer are taken to be absorbing
 _ANY_STATE: Any = object()
 
 
@@ -51,7 +52,8 @@ class MarkovSource:
     def fit(cls, sequence: Observations) -> Self:
         """The likeliest source of bytes, characters or items: each row has the shares of what follows its state.
 
-        States stand in the order of their first use. If the last symbol occurs nowhere else, it leads to the first.
+        States stand in the order of their first use. A sequence may end in a few new symbols, in which the source would
+        stay for ever. One step is then added, from the last symbol to the first.
         """
         if is_stochastic(sequence):
             raise TypeError("fit takes a sequence of symbols; for a matrix, use MarkovSource(transitions)")
@@ -68,8 +70,8 @@ class MarkovSource:
         if not tally.any():
             raise ValueError("a Markov source needs a sequence of two or more symbols to fit")
         places = list(order)
-        if not tally[held].any():
-            tally[held, places[0]] = 1
+        if tally[reachable(tally > 0, held[0])].sum() < _SHORT_ENDING * tally.sum():
+            tally[held, places[0]] += 1
         source = cls.__new__(cls)
         source._index, source._has_keys = None, True
         source._load(alphabet.symbols()[places], tally[np.ix_(places, places)])

@@ -25,7 +25,8 @@ def tree(whole: Tree, max_leaves: int | None) -> str:
     numbers = {node.path: number for number, node in enumerate(nodes)}
     statements = ["ordering=out"]
     for number, node in enumerate(nodes):
-        text = label(node.label or "", weight_text(whole.weight(node.number)), codeword_text(node))
+        weight = weight_text(whole.weight(node.number))
+        text = label(weight) if node.label is None else label(node.label, codeword_text(node), f"({weight})")
         shape = "" if node.label is None else ", shape=box" + ", style=dashed" * (node.symbols != 1)
         statements.append(f"n{number} [{text}{shape}]")
         if node.path:

@@ -112,6 +112,11 @@ def test_fitting_states_that_come_late_or_only_last():
     assert source.transitions[3].tolist() == [1, 0, 0, 0]
 
 
+def test_a_short_ending_does_not_absorb_the_source_but_a_long_one_does():
+    assert MarkovSource.fit("aabb" * 1000 + "!!").entropy_rate() == pytest.approx(1, abs=0.01)
+    assert MarkovSource.fit("aabb" + "!" * 10).stationary == {"a": 0, "b": 0, "!": 1}
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

@@ -28,6 +28,8 @@ def weather(first, second):
         ",,sun,rain,\n,sun,0.9,0.1,\n,rain,0.5,0.5,\n",
         "| | sun | rain |\n|---|--:|--:|\n| sun | 0.9 | 0.1 |\n| rain | 0.5 | 0.5 |\n",
         "today,tomorrow,p\nsun,sun,0.9\nsun,rain,0.1\nrain,sun,0.5\nrain,rain,0.5\n",
+        "RAIN,SUN,STATE,REMARK,Total\n0.1,0.9,sun,dry,1\n0.5,0.5,rain,wet,1\n",
+        "p,to,from\n0.9,sun,sun\n0.1,rain,sun\n0.5,sun,rain\n0.5,rain,rain\n",
         "to,from,p\nsun,sun,0.9\nrain,sun,0.1\nsun,rain,0.5\nrain,rain,0.5\n",
         '{"sun": {"sun": 0.9, "rain": "1/10"}, "rain": {"sun": 0.5, "rain": 5e-1}}',
     ],
@@ -56,6 +58,8 @@ def test_numbered_states(text):
 
 def test_empty_cells_decimal_commas_and_notes():
     assert load(",a,b\na,,1\nb,1,-\n") == {"a": {"a": 0, "b": 1}, "b": {"a": 1, "b": 0}}
+    assert "1 empty cell taken as 0" in load(",a,b\na,,1\nb,1,-\n").notes
+    assert load(",a,A\na,1,2\nA,3,4\n") == {"a": {"a": 1, "A": 2}, "A": {"a": 3, "A": 4}}
     assert load("0,9 0,1\n0,5 0,5\n", decimal="comma") == weather("0", "1")
     assert load("Weather\n,a,b\na,0,1\nb,1,0\n").notes == ("line 1 is a title: 'Weather'", "line 2 is a header: 'a b'")
 
@@ -72,6 +76,9 @@ def test_empty_cells_decimal_commas_and_notes():
         (",a,c\na,0.9,0.1\nb,0.5,0.5\n", "'b' must name both a row and a column"),
         (",a,b,Total\na,9,1,10\nb,5,5,10\nTotal,14,6,20\n", "line 4: 'Total' looks like a total"),
         ("a,b,1\nb,a,1\na,b,1\n", "line 3: .* is given twice"),
+        ("a,a,n/a\na,b,3\nb,a,1\n", "line 1: 'n/a'"),
+        ("#DIV/0!,0.1\n0.5,0.5\n", "line 1: '#DIV/0!'"),
+        (",a,b,c\na,1,2,3\nb,4,5,6\n", "must be square"),
         ("a;b\n1,000;2\n3;4\n", "is ambiguous"),
         ('{"a": [1]}', "'a' needs an object"),
         ('{"a": {"a": 1}', "invalid JSON"),

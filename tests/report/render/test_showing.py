@@ -245,5 +245,5 @@ def test_dot_has_the_tree_and_keeps_symbols_text():
     for parent, child, digit in edges:
         paths[child] = paths[parent] + digit
     at = {paths[node]: label for node, label in nodes.items()}
-    for symbol, written in [("&lt;", r"&amp;lt;\n10"), ("\\N", r"\\N\n11"), ('a"];x[', r"a\"];x[\n12")]:
-        assert at[result.codewords[symbol]] == rf"{written}\n{result.codewords[symbol]}"
+    for symbol, written, weight in [("&lt;", "&amp;lt;", 10), ("\\N", r"\\N", 11), ('a"];x[', r"a\"];x[", 12)]:
+        assert at[result.codewords[symbol]] == rf"{written}\n{result.codewords[symbol]}\n({weight})"
