@@ -97,10 +97,10 @@ cdef Status encode_message(const Tables* tables, Span message, Scratch* out) noe
     cdef const uint8_t* text = message.start
     cdef uint8_t* start = out.start + out.size
     cdef BitSink sink = BitSink(start, 0, 0)
-    cdef size_t left = message.size
+    cdef const uint8_t* end = text + message.size
     cdef uint16_t token = 0
-    while left and sink.out <= start + message.size:
-        left -= longest_match(&trie, text + message.size - left, left, &token)
+    while text < end and sink.out <= start + message.size:
+        text += longest_match(&trie, text, end - text, &token)
         put_bits(&sink, words[token] & ~<uint64_t>255, <uint8_t>words[token])
         flush_bits(&sink)
     put_bits(&sink, <uint64_t>0xFE << 56, 7)  # fills a partial byte with ones, but makes no new one
