@@ -37,7 +37,9 @@ cdef enum:
     COPY_STEP = 32  # tokens are copied in whole steps of this many bytes
     DECODE_SLACK = CODEWORDS_PER_PEEK * 256  # what the tokens of one peek may write
     STACK_BYTES = 4096
-    BATCH = 4096  # messages that are coded each time the GIL is released
+    # Each time the GIL is released, this many messages are coded, or as many as reach this many bytes.
+    BATCH_COUNT = 4096
+    BATCH_SIZE = 1 << 22
 
 
 cdef struct Tables:
@@ -331,18 +333,20 @@ cdef class MessageCoder:
         cdef list owners = [], results = []
         cdef Scratch out
         cdef Span* spans
+        cdef size_t size = 0
         self.require_tables()
         given = iterate(given)
-        spans = <Span*>PyMem_Malloc(BATCH * sizeof(Span))
+        spans = <Span*>PyMem_Malloc(BATCH_COUNT * sizeof(Span))
         if not spans:
             raise MemoryError
         open_scratch(&out)
         try:
             for item in given:
                 owners.append(open_input(item, self._is_text and encoding, spans + len(owners)))
-                if len(owners) == BATCH:
-                    self.code_batch(spans, BATCH, encoding, &out, results)
-                    owners = []
+                size += spans[len(owners) - 1].size
+                if len(owners) == BATCH_COUNT or size >= BATCH_SIZE:
+                    self.code_batch(spans, len(owners), encoding, &out, results)
+                    owners, size = [], 0
                     PyErr_CheckSignals()
             self.code_batch(spans, len(owners), encoding, &out, results)
         finally:

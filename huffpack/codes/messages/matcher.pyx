@@ -1,8 +1,9 @@
 """Builds the trie that matcher.pxd searches, and parses many texts at once for training."""
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.mem cimport PyMem_Free
 
+from huffpack.codes.coding.bit_buffers cimport allocate
 from huffpack.core.base.bits cimport floor_log2, load64
 
 
@@ -65,10 +66,8 @@ cdef class Matcher:
             nodes += (len(token) + STRIDE - 1) // STRIDE
         self.trie.slot_shift = 63 - floor_log2(2 * nodes)
         self.trie.salt = <uint64_t><Py_ssize_t>hash(b"salt")  # so that no saved codec can be made to collide
-        self.trie.nodes = <Node*>PyMem_Calloc(<size_t>1 << (64 - self.trie.slot_shift), sizeof(Node))
-        self.trie.filter = <uint8_t*>PyMem_Calloc(2, FILTER_WINDOW)
-        if not self.trie.nodes or not self.trie.filter:
-            raise MemoryError
+        self.trie.nodes = <Node*>allocate(<size_t>1 << (64 - self.trie.slot_shift), sizeof(Node))
+        self.trie.filter = <uint8_t*>allocate(2, FILTER_WINDOW)
         for number, token in enumerate(tokens):
             insert_token(&self.trie, token, len(token), <uint16_t>number)
         for token in tokens:

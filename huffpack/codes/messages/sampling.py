@@ -1,7 +1,6 @@
 """Messages laid end to end, and a shuffled sample of any number of them."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +11,9 @@ from huffpack.info.counting.numbering import Array
 
 SAMPLE_SIZE = 4 << 20  # bytes; more would hardly change the tokens
 _PIECE_SIZE = 4096  # a longer message is sampled in pieces
-_BATCH = 1 << 14  # messages
+_MAX_PIECES = 1 << 18  # in a sample, since each takes memory however short it is
+_BATCH_SIZE = 1 << 20  # bytes
+_BATCH_COUNT = 1 << 14  # messages
 
 
 class Texts(NamedTuple):
@@ -42,7 +43,13 @@ class Texts(NamedTuple):
 
 def batches(messages: Iterator[Any], is_text: bool) -> Iterator[list[bytes]]:
     """The bytes of the messages, a list at a time."""
-    while batch := [as_bytes(message, is_text) for message in islice(messages, _BATCH)]:
+    batch, size = [], 0
+    for message in messages:
+        batch.append(text := as_bytes(message, is_text))
+        if (size := size + len(text)) >= _BATCH_SIZE or len(batch) == _BATCH_COUNT:
+            yield batch
+            batch, size = [], 0
+    if batch:
         yield batch
 
 
@@ -58,7 +65,7 @@ def draw_sample(messages: Iterable[list[bytes]]) -> Texts:
         chosen = np.flatnonzero(new < cutoff)
         pieces += (kept := list(map(batch.__getitem__, chosen.tolist())))
         ranks = np.concatenate([ranks, new[chosen]])
-        if (added := added + sum(map(len, kept))) > 2 * SAMPLE_SIZE:
+        if (added := added + sum(map(len, kept))) > 2 * SAMPLE_SIZE or len(pieces) > 2 * _MAX_PIECES:
             (pieces, ranks, cutoff), added = _lowest(pieces, ranks, cutoff), SAMPLE_SIZE
     return Texts.of(_lowest(pieces, ranks, cutoff)[0])
 
@@ -72,8 +79,8 @@ def _cut(batch: list[bytes]) -> list[bytes]:
 def _lowest(pieces: list[bytes], ranks: Array, cutoff: np.uint64) -> tuple[list[bytes], Array, np.uint64]:
     """The pieces that fit in a sample, by rank; their ranks; and the rank from which none can fit any more."""
     order = np.argsort(ranks)
-    count = np.searchsorted(np.cumsum(np.fromiter(map(len, pieces), np.int64)[order]), SAMPLE_SIZE, "right")
-    if count < len(order):
+    fitting = np.searchsorted(np.cumsum(np.fromiter(map(len, pieces), np.int64)[order]), SAMPLE_SIZE, "right")
+    if (count := min(int(fitting), _MAX_PIECES)) < len(order):
         order, cutoff = order[:count], ranks[order[count]]
     return list(map(pieces.__getitem__, order.tolist())), ranks[order], cutoff
 

@@ -27,7 +27,7 @@ def test_the_example_of_the_format():
 
 
 def test_batches_give_what_single_calls_do():
-    lines = [*LINES, b"", noise(5000), b"".join(LINES), *LINES]
+    lines = [*LINES, b"", noise(5000), b"".join(LINES) * 20, *LINES]
     packed = CODEC.encode_many(iter(lines))
     assert packed == list(map(CODEC.encode, lines))
     assert CODEC.decode_many(iter(packed)) == list(map(CODEC.decode, packed)) == lines

@@ -70,19 +70,20 @@ def test_the_most_tokens():
     assert total_size(codec, samples[:1000]) < 12 * 1000
 
 
-def test_a_long_stream_is_sampled_evenly_in_flat_memory():
+@pytest.mark.parametrize(("count", "repeats"), [(150_000, 5), (1000, 1000)])
+def test_a_long_stream_is_sampled_evenly_in_flat_memory(count, repeats):
     late = prose(300)
 
     def stream():
-        for number in range(150_000):
-            yield b"%d %s" % (number, LINES[number % 2000] * 5 if number < 140_000 else late)
+        for number in range(count):
+            yield b"%d %s" % (number, LINES[number % 2000] * repeats if number < 0.9 * count else late * (repeats // 5))
 
     tracemalloc.start()
     codec = MessageCodec.train(stream())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 60e6
-    assert len(codec.encode(b"145000 " + late)) < 20
+    assert len(codec.encode(b"%d %s" % (count - 1, late))) < len(late) / 4
 
 
 @pytest.mark.parametrize(
