@@ -2,6 +2,8 @@
 
 import compileall
 import io
+import itertools
+import math
 import os
 import shutil
 import statistics
@@ -13,6 +15,7 @@ import pytest
 import safetensors.numpy
 
 import huffpack
+from benchmarks.test_arrays import installed
 from benchmarks.test_cli import HUFFPACK, PEAK_MEMORY, job
 from huffpack import compress_file
 from tests.compression.containers.files import weights
@@ -94,6 +97,52 @@ def test_all_tensors(race, note, model):
     path, archive = model
     peers = {"safetensors": lambda: safetensors.numpy.load_file(path)}
     note("all tensors, times safetensors", race(lambda: read(archive), peers, rounds=3).ratio)
+
+
+def test_rows(race, note, model):
+    with huffpack.open_tensors(model[1]) as tensors:
+        name = max(tensors, key=lambda name: math.prod(tensors.info(name).shape))
+        starts = itertools.cycle(range(0, tensors.info(name).shape[0] - 64, 997))  # so that no block is still decoded
+
+        def rows():
+            return tensors.get_slice(name)[(start := next(starts)) : start + 64]
+
+        note("64 rows of the largest tensor, % of its time", 100 / race(rows, {"all": lambda: tensors[name]}).ratio)
+
+
+def zipnn_loader(zipnn, tensors, path):
+    """Writes a file as ZipNN's script for safetensors does, and gives the function that loads it."""
+    from safetensors.torch import save_file
+    from torch import frombuffer, uint8
+    from zipnn import util_safetensors as util
+
+    floats, metadata = (
+        {name: tensor for name, tensor in tensors.items() if tensor.is_floating_point()},
+        {"format": "pt"},
+    )
+    util.set_compressed_tensors_metadata({n: util.build_compressed_tensor_info(t) for n, t in floats.items()}, metadata)
+    for name, tensor in floats.items():
+        codec = zipnn.ZipNN(input_format="torch", bytearray_dtype=tensor.dtype, method=util.COMPRESSION_METHOD)
+        tensors[name] = frombuffer(bytearray(codec.compress(tensor.clone())), dtype=uint8)
+    save_file(tensors, path, metadata)
+
+    def load():
+        with zipnn.zipnn.SafeOpen(path, "pt") as file:
+            return {name: file.get_tensor(name) for name in tensors}
+
+    return load
+
+
+def test_load_file(race, note, model, tmp_path):
+    path, archive = model
+    mapped = pytest.importorskip("safetensors.torch").load_file
+    peers = {"safetensors": lambda: {name: tensor.clone() for name, tensor in mapped(path).items()}}
+    if zipnn := installed("zipnn"):
+        peers["ZipNN"] = zipnn_loader(zipnn, mapped(path), tmp_path / "zipnn")
+    for name, peer in peers.items():
+        note(
+            f"`load_file`, times {name}", race(lambda: huffpack.torch.load_file(archive), {name: peer}, rounds=5).ratio
+        )
 
 
 @pytest.mark.parametrize("case", ["compress", "read all"])
