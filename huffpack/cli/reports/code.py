@@ -16,17 +16,18 @@ import io
 import os
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from huffpack.cli.reports import reporting
 from huffpack.codes.radix import check_radix
 from huffpack.report.analysis import count_file
-from huffpack.report.checking import CodeCheck, check_code
 from huffpack.report.explanation import Explanation, explain
-from huffpack.report.inputs.transitions import load_transitions
 from huffpack.report.inputs.weights import load_weights, looks_like_weights, parse_weights
-from huffpack.report.markov import MarkovExplanation, explain_markov
 from huffpack.report.render.display import UNITS
+
+if TYPE_CHECKING:  # each mode imports its own modules, so that the others start sooner
+    from huffpack.report.checking import CodeCheck
+    from huffpack.report.markov import MarkovExplanation
 from huffpack.report.render.document import TERMINAL_ROWS
 
 
@@ -77,7 +78,9 @@ def _explain(args: argparse.Namespace) -> Explanation:
     )
 
 
-def _check(args: argparse.Namespace) -> CodeCheck:
+def _check(args: argparse.Namespace) -> "CodeCheck":
+    from huffpack.report.checking import check_code
+
     _refuse(args, "--check", "max_length", "blocks", "dot")
     codewords = _codewords(args.check)
     if args.weights or args.text is not None or args.text_file is not None:
@@ -93,7 +96,10 @@ def _check(args: argparse.Namespace) -> CodeCheck:
     return check_code(codewords, radix=args.radix)
 
 
-def _markov(args: argparse.Namespace) -> MarkovExplanation:
+def _markov(args: argparse.Namespace) -> "MarkovExplanation":
+    from huffpack.report.inputs.transitions import load_transitions
+    from huffpack.report.markov import explain_markov
+
     _refuse(args, "--markov", "check", "max_length", "blocks", "column")
     reporting.check_outputs(args, [args.markov])
     with reporting.open_input(args.markov) as file:

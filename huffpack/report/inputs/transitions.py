@@ -191,6 +191,8 @@ def _collect(steps: Sequence[Step], decimal: str | None, delimiter: str) -> Tran
     values, scale = read_column(texts, decimal_marks(texts, decimal, delimiter), blame)
     rows: dict[str, dict[str, int | Fraction]] = {}
     for i, ((_, state, following, _), value) in enumerate(zip(steps, values, strict=True)):
+        if not (state and following):
+            raise blame(i, "lacks the name of a state")
         if following in rows.setdefault(state, {}):
             raise blame(i, "is given twice")
         rows[state][following] = value

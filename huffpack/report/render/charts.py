@@ -117,7 +117,8 @@ def _free_place(dot: Box, width: float, taken: Sequence[Box], room: tuple[float,
     for dx, dy in ((0, up), (0, -up), (-across, 0), (across, 0), (2 - across, up), (across - 2, -up)):
         box = x + dx, y + dy, half_width, half_height
         is_clear = abs(box[1] - slope * box[0]) > half_height + slope * half_width
-        if is_clear and half_width < box[0] < room[0] - half_width and not any(_overlap(box, it) for it in taken):
+        is_inside = half_width < box[0] < room[0] - half_width and half_height < box[1]
+        if is_clear and is_inside and not any(_overlap(box, it) for it in taken):
             return box
     return None
 

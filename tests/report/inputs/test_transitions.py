@@ -79,6 +79,7 @@ def test_empty_cells_decimal_commas_and_notes():
         ("a,a,n/a\na,b,3\nb,a,1\n", "line 1: 'n/a'"),
         ("#DIV/0!,0.1\n0.5,0.5\n", "line 1: '#DIV/0!'"),
         (",a,b,c\na,1,2,3\nb,4,5,6\n", "must be square"),
+        ("from,to,p\na,a,1\n,a,1\n", "line 3: .* lacks the name of a state"),
         ("a;b\n1,000;2\n3;4\n", "is ambiguous"),
         ('{"a": [1]}', "'a' needs an object"),
         ('{"a": {"a": 1}', "invalid JSON"),
