@@ -5,7 +5,6 @@ The bytes are those of `compress`, because blocks are cut only at multiples of t
 
 from __future__ import annotations
 
-from huffpack.compression.containers.sniffing import sniff
 from huffpack.compression.parallel import MAX_DEFAULT_THREADS, encoding_threads, job_size, run_in_order, thread_count
 from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, summarize_blocks
 from huffpack.fileio.transport import BufferPool, ThreadBuffer, fill
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import TypeAlias
 
-    from huffpack.compression.containers.layouts import TensorLayout
     from huffpack.fileio.transport import Sink, Source
 
     Job: TypeAlias = tuple[Encoder, memoryview]
@@ -122,87 +120,30 @@ class BlockCutter:
         return memoryview(held)
 
 
-class PieceCutter(BlockCutter):
-    """Writes the one frame that compress_stream would with these `pieces`, if no block is ended early."""
-
-    def __init__(self, plain: Encoder, threads: int | None, pieces: Iterable[tuple[Encoder, int]]) -> None:
-        super().__init__(plain, threads)
-        self._plain, self._jobs = self._encoder, _cut_into_jobs(pieces)
-        self._job = next(self._jobs, None)
-
-    def write(self, data: memoryview, sink: Sink) -> None:
-        while self._job:
-            self._encoder, length = self._job
-            room = length - len(self.held)
-            self.held += data[:room]
-            if len(data) < room:
-                return
-            self.end_block(sink)
-            data, self._job = data[room:], next(self._jobs, None)
-        self._encoder = self._plain
-        super().write(data, sink)
-
-
-def _cut_into_jobs(pieces: Iterable[tuple[Encoder, int]]) -> Iterator[tuple[Encoder, int]]:
-    for encoder, length in pieces:
-        step = job_size(encoder)
-        for start in range(0, length, step):
-            yield encoder, min(step, length - start)
-
-
 def compress_stream(
     source: Source,
     sink: Sink,
     encoder: Encoder,
     *,
-    pieces: Iterable[tuple[Encoder, int]] = (),
     note: bytes = b"",
     threads: int | None = None,
     size: int | None = None,
 ) -> None:
     """Compress all of `source` to one frame, in flat memory.
 
-    `pieces` gives the first parts of the data encoders of their own, as (encoder, length); `encoder` takes the rest.
-    `size` only guides the number of threads: the source may end before or after it, and inside any piece.
+    `size` only guides the number of threads: the source may end before or after it.
     `note` is a whole, encoded note block to put first.
     """
-    frame, inputs = FrameWriter(), ThreadBuffer()
-    last = encoder, memoryview(b"")
-
-    def plan() -> Iterator[tuple[Encoder, int]]:
-        yield from _cut_into_jobs(pieces)
-        while True:
-            yield encoder, job_size(encoder)
+    frame, inputs, step = FrameWriter(), ThreadBuffer(), job_size(encoder)
+    rest = memoryview(b"")
 
     def full_jobs() -> Iterator[Job]:
-        nonlocal last
-        for own, length in plan():
-            buffer = inputs.take(length)[:length]
-            if (count := fill(source, buffer, length)) < length:
-                last = own, buffer[:count]
-                return
-            yield own, buffer
+        nonlocal rest
+        while (count := fill(source, buffer := inputs.take(step)[:step], step)) == step:
+            yield encoder, buffer
+        rest = buffer[:count]
 
     if note:
         frame.put(note, sink)
     frame.add(full_jobs(), sink, encoding_threads(encoder, threads, size))
-    frame.finish(*last, sink)
-
-
-def encoders_of(layout: TensorLayout | None, plain: Encoder) -> Iterator[tuple[Encoder, int]]:
-    """The `pieces` for compress_stream that code each tensor of a layout by its type."""
-    return ((piece.encoder(plain), piece.length) for piece in (layout.pieces() if layout else ()))
-
-
-def is_single_block(size: int, layout: TensorLayout | None, plain: Encoder) -> bool:
-    """Whether compress_content makes one block of `size` bytes. Such a frame has no index: it is `Encoder.frame`'s."""
-    pieces = layout.pieces() if layout else []
-    return size < plain.block_size and not (pieces and pieces[0].length <= size)
-
-
-def compress_content(
-    source: Source, sink: Sink, *, plain: Encoder, threads: int | None = None, size: int | None = None
-) -> None:
-    """Compress all of `source` as the command does: a .safetensors or .npy file by its types, all else by `plain`."""
-    layout, source = sniff(source)
-    compress_stream(source, sink, plain, pieces=encoders_of(layout, plain), threads=threads, size=size)
+    frame.finish(encoder, rest, sink)

@@ -10,15 +10,12 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huffpack.compression.containers.layouts import Piece
-from huffpack.compression.containers.sniffing import FIRST_READ, sniff
 from huffpack.compression.parallel import job_size
-from huffpack.compression.writing import is_single_block
 from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, summarize_blocks
 from huffpack.dask.locations import Location, Options, SourceFile, locate
 from huffpack.dask.targets import Segment, writing
 from huffpack.dask.tasks import PART_SIZE, part_bytes, run_all
-from huffpack.fileio.transport import at_least, fill
+from huffpack.fileio.transport import fill
 
 if TYPE_CHECKING:
     from huffpack.fileio.transport import Sink
@@ -38,13 +35,13 @@ def compress_file(
 ) -> None:
     """Compress a file to the very bytes that `huffpack.compress_file` writes, about `part_size` of it in each task.
 
-    So .safetensors and .npy content is coded by its types. The target appears only once it is whole, and is never the
-    source. A source that changes meanwhile is an OSError. The options go to fsspec, and `scheduler` to Dask.
+    The target appears only once it is whole, and is never the source. A source that changes meanwhile is an OSError.
+    The options go to fsspec, and `scheduler` to Dask.
     """
     plain = Encoder(order, level=level)
     file = SourceFile(*locate(source, source_options))
     with writing(file, *locate(target, target_options), overwrite, part_size) as output:
-        (ranges,) = run_all([partial(cut, file, part_bytes(part_size), plain)], scheduler)
+        ranges = cut(file, part_bytes(part_size), plain)
         measures = run_all((part.measure for part in ranges), scheduler)
         segments = [
             Segment(measure.length, partial(part.write, measure.digests))
@@ -65,20 +62,13 @@ class Measure(NamedTuple):
 
 
 class Range(NamedTuple):
-    """Adjacent pieces of a file, each of which starts a block of its frame."""
+    """Bytes of a file that start a block of its frame."""
 
     file: SourceFile
-    pieces: list[Piece]
+    start: int
+    stop: int
     plain: Encoder
     is_whole_frame: bool = False
-
-    @property
-    def start(self) -> int:
-        return self.pieces[0].start
-
-    @property
-    def stop(self) -> int:
-        return self.pieces[-1].start + self.pieces[-1].length
 
     def steps(self) -> Iterator[tuple[memoryview, memoryview]]:
         """The original and the encoded bytes, as much at a time as stays in the cache. Both buffers are reused."""
@@ -86,16 +76,13 @@ class Range(NamedTuple):
             data = memoryview(self.file.read(self.start, self.stop))
             yield data, memoryview(self.plain.frame(data))
             return
-        original = encoded = None
+        step = job_size(self.plain)
+        original, encoded = memoryview(bytearray(step)), memoryview(bytearray(bound(step)))
         with self.file.reading(self.start, self.stop) as source:
-            for piece in self.pieces:
-                encoder, stop = piece.encoder(self.plain), piece.start + piece.length
-                step = job_size(encoder)
-                original, encoded = at_least(original, step), at_least(encoded, bound(step))
-                for position in range(piece.start, stop, step):
-                    data = original[: min(step, stop - position)]
-                    fill(source, data, len(data))
-                    yield data, encoded[: encoder.blocks_into(data, position, encoded)]
+            for position in range(self.start, self.stop, step):
+                data = original[: min(step, self.stop - position)]
+                fill(source, data, len(data))
+                yield data, encoded[: self.plain.blocks_into(data, position, encoded)]
 
     def measure(self, steps: Iterable[tuple[memoryview, memoryview]] | None = None) -> Measure:
         length, summaries = 0, []
@@ -116,27 +103,11 @@ class Range(NamedTuple):
 
 
 def cut(file: SourceFile, part_size: int, plain: Encoder) -> list[Range]:
-    """One range or more, which cover the file. It reads the file's header, so it is work for a task."""
-    with file.reading(0, file.size, FIRST_READ) as source:
-        layout, _ = sniff(source)
-    if is_single_block(file.size, layout, plain):
-        return [Range(file, [Piece(0, file.size)], plain, is_whole_frame=True)]
-    pieces = layout.pieces() if layout else []
-    pieces.append(Piece(sum(piece.length for piece in pieces), file.size))
-    least = part_bytes(part_size, file.size)
-    ranges: list[Range] = []
-    room = 0
-    for piece in pieces:
-        block_size = piece.encoder(plain).block_size
-        start, stop = piece.start, min(piece.start + piece.length, file.size)  # a header may promise too much
-        while start < stop:
-            if room <= 0:
-                ranges.append(Range(file, [], plain))
-                room = least
-            length = min(-(-room // block_size) * block_size, stop - start)
-            ranges[-1].pieces.append(piece._replace(start=start, length=length))
-            start, room = start + length, room - length
-    return ranges
+    """One range or more, which cover the file. A short file may need no index, so it is `Encoder.frame`'s."""
+    if file.size < plain.block_size:
+        return [Range(file, 0, file.size, plain, is_whole_frame=True)]
+    step = -(-part_bytes(part_size, file.size) // plain.block_size) * plain.block_size
+    return [Range(file, start, min(start + step, file.size), plain) for start in range(0, file.size, step)]
 
 
 def framing(first: Range, measures: Iterable[Measure]) -> tuple[bytes, ...]:

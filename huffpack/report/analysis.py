@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, overload
 
 from huffpack.compression.buffers import as_bytes
 from huffpack.compression.containers.sniffing import sniff
-from huffpack.compression.writing import PieceCutter, compress_stream, encoders_of
+from huffpack.compression.writing import BlockCutter, compress_stream
 from huffpack.core.frames.encoding import Encoder
 from huffpack.info.counting.loops import byte_counts
 from huffpack.report.inputs.sources import (
@@ -135,8 +135,8 @@ def _analyze(
     layout: TensorLayout | None = None,
 ) -> Report:
     original_size = compressed_size = 0
-    meters = [_SizeMeter(Encoder(context_order), layout) for context_order in _CONTEXT_ORDERS[: _checked(order)]]
-    at_level = _SizeMeter(Encoder(level=level), layout) if level else None
+    meters = [_SizeMeter(Encoder(context_order)) for context_order in _CONTEXT_ORDERS[: _checked(order)]]
+    at_level = _SizeMeter(Encoder(level=level)) if level else None
     sample = LevelSample()
     tensors = None
     if layout:
@@ -171,7 +171,7 @@ def _analyze(
         )
         tallying = _TallyingEncoder()
         plain = Encoder() if in_order else tallying
-        compress_stream(read, measure, plain, pieces=encoders_of(layout, plain), size=size)
+        compress_stream(read, measure, plain, size=size)
         ngrams = in_order.finish() if in_order else None
 
     report = build_report(
@@ -192,8 +192,8 @@ def _analyze(
 class _SizeMeter:
     """Compresses data in one way as they arrive, and keeps only the length."""
 
-    def __init__(self, plain: Encoder, layout: TensorLayout | None) -> None:
-        self._cutter = PieceCutter(plain, None if plain.level else 1, encoders_of(layout, plain))
+    def __init__(self, plain: Encoder) -> None:
+        self._cutter = BlockCutter(plain, None if plain.level else 1)
         self._size = 0
 
     def _count(self, output: bytes | memoryview) -> None:

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from huffpack import HuffpackError, compress, decompress
+from huffpack import HuffpackError, compress
 from huffpack.compression.parallel import JOB_SIZE, run_in_order
 from huffpack.compression.reading import decompress_stream
 from huffpack.compression.writing import compress_stream
@@ -31,26 +31,6 @@ def test_the_bytes_are_those_of_compress(large, size, threads, step):
     archive = run(compress_stream, large[:size], Encoder(), threads=threads, step=step)
     assert archive == compress(large[:size])
     assert run(decompress_stream, archive * 2, threads=threads, step=step) == large[:size] * 2
-
-
-@pytest.mark.parametrize("size", [3, 10, 500_000, None])
-def test_pieces_have_their_own_encoders_within_one_frame(large, size):
-    class Watched:
-        def __init__(self):
-            self.level = 0
-            self.block_size, self.frame, self.seen = Encoder().block_size, Encoder().frame, []
-
-        def blocks_into(self, data, position, out):
-            self.seen.append((position, position + len(data)))
-            return Encoder().blocks_into(data, position, out)
-
-    second = Watched()
-    pieces = [(Encoder(), 10), (Encoder(), 0), (second, 3_000_000)]
-    data = large[:size]
-    archive = run(compress_stream, data, Encoder(), pieces=pieces, threads=2)
-    assert decompress(archive) == data
-    assert decompress_stream(io.BytesIO(archive).readinto, len) == 1
-    assert sum(end - start for start, end in second.seen) == len(data[10:3_000_010])
 
 
 @pytest.mark.parametrize("threads", [1, 4])

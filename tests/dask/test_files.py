@@ -19,9 +19,9 @@ from huffpack.dask import compressing, decompressing, targets
 from tests.compression.containers import files
 from tests.samples import noise, prose
 
-BLOCK = 1 << 18
+BLOCK = 1 << 20
 TEXT = prose(BLOCK * 3 + 1234)
-LARGE = TEXT * 12  # three spans
+LARGE = TEXT * 3  # three spans
 
 compress_file = partial(huffpack.dask.compress_file, part_size=BLOCK)
 decompress_file = partial(huffpack.dask.decompress_file, part_size=BLOCK)

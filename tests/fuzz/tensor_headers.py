@@ -11,7 +11,7 @@ import numpy as np
 from huffpack import decompress, open_tensors
 from huffpack.compression.containers.safetensors import TYPES
 from huffpack.compression.containers.sniffing import sniff
-from huffpack.compression.writing import compress_content
+from huffpack.compression.writing import compress_stream
 from huffpack.core.frames.encoding import Encoder
 from tests.fuzz.support import JSON_TOKENS, REFUSED, outcome
 
@@ -54,7 +54,7 @@ def check(data):
         missing = max(tensor.end for tensor in layout.tensors) - len(content)
         content += BODY[: max(0, missing + (0, 0, -3, 5)[options >> 2 & 3])]
     archive = io.BytesIO()
-    compress_content(io.BytesIO(content).readinto, archive.write, plain=Encoder(int(options >> 4 == 15)), threads=1)
+    compress_stream(io.BytesIO(content).readinto, archive.write, Encoder(int(options >> 4 == 15)), threads=1)
     assert decompress(archive.getvalue()) == content
 
     archive.seek(0)

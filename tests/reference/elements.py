@@ -9,11 +9,16 @@ from tests.reference.streams import read_stream
 def decode(reader, size):
     require(size <= 1 << 22, "a block of elements holds at most 2^22 bytes")
     first = reader.integer(1, described=True)
-    width, big_endian = 1 << (first & 3), first & 4
-    require(first < 8, "bits 3 to 7 are 0")
+    width, big_endian, leading, trailing = 1 << (first & 3), first & 4, b"", b""
+    require(first & 0x78 == 0, "bits 3 to 6 are 0")
     require(not (big_endian and width == 1), "single bytes have no byte order")
+    if first & 0x80:
+        lead, trail = reader.integer(1, described=True), reader.integer(2, described=True)
+        require(0 < lead + trail <= size, "there are odd bytes, and they lie within the block")
+        leading, trailing, size = reader.take(lead), reader.take(trail), size - lead - trail
     require(size % width == 0, "a block holds whole elements")
-    return to_bytes(read_list(reader, size // width, width, ()), width, "big" if big_endian else "little")
+    elements = read_list(reader, size // width, width, ())
+    return leading + to_bytes(elements, width, "big" if big_endian else "little") + trailing
 
 
 def to_bytes(elements, width, order="little"):

@@ -31,8 +31,8 @@ def test_a_model_tensor_by_tensor():
     }
     for name in "embedding", "mask", "half":
         assert rows[name].entropy == pytest.approx(entropy_of(TENSORS[name]))
-        assert not (rows[name].is_upper_bound or rows[name].shares_block)
-        assert 0 < len(compress_array(TENSORS[name])) - rows[name].compressed_size < 80
+        assert not rows[name].is_upper_bound
+    assert rows["embedding"].compressed_size == pytest.approx(len(compress_array(TENSORS["embedding"])), rel=0.002)
     assert rows["embedding"].entropy < rows["embedding"].achieved < 1.03 * rows["embedding"].entropy
     assert rows["half"].is_small_sample and not rows["embedding"].is_small_sample
     assert rows["dense.weight"].is_upper_bound

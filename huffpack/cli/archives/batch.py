@@ -220,12 +220,12 @@ class Batch:
         return sparse.written
 
     def compress(self, source: InputFile, sink: Sink) -> None:
-        from huffpack.compression.writing import compress_content
+        from huffpack.compression.writing import compress_stream
         from huffpack.core.frames.encoding import Encoder
 
         plain, threads = Encoder(self.args.order, level=self.args.level), self.args.threads
         if not self.base:
-            compress_content(source.read_into, sink, plain=plain, threads=threads, size=source.size)
+            compress_stream(source.read_into, sink, plain, threads=threads, size=source.size)
             return
         from huffpack.compression.bases.streams import compress_file_against
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from huffpack.compression.arrays.dtypes import delta_numbers, element_encoder
 from huffpack.compression.bases.files import key_of
 from huffpack.compression.bases.writing import Part
-from huffpack.compression.containers.safetensors import SMALL_TENSOR
 from huffpack.compression.containers.sniffing import ZIP_SIGNATURE, sniff
 
 if TYPE_CHECKING:
@@ -20,6 +19,9 @@ if TYPE_CHECKING:
     from huffpack.core.frames.encoding import Encoder
 
 ENDLESS = 1 << 62
+
+SMALL_TENSOR = 1 << 12
+"""Neighbours of one type that are shorter than this share their blocks: a code of their own would cost too much."""
 
 
 class Partner(NamedTuple):

@@ -10,7 +10,7 @@ from huffpack.compression.bases.writing import SMALL_INPUT, write_frame
 from huffpack.compression.containers.sniffing import ZIP_SIGNATURE, sniff
 from huffpack.compression.parallel import JOB_SIZE, encoding_threads
 from huffpack.compression.stored import Archive
-from huffpack.compression.writing import compress_content
+from huffpack.compression.writing import compress_stream
 from huffpack.fileio.transport import ThreadBuffer, can_seek, fill, is_plain_file, replaying, source_of
 
 if TYPE_CHECKING:
@@ -56,13 +56,13 @@ def compress_against(
     threads: int | None = None,
     size: int | None = None,
 ) -> bool:
-    """compress_content() with a base, of what find_layout() gave. `name` is the file's, as a folder would have it.
+    """compress_stream() with a base, of what find_layout() gave. `name` is the file's, as a folder would have it.
 
-    Returns whether the base was of any use. If not, the result is that of compress_content().
+    Returns whether the base was of any use. If not, the result is that of compress_stream().
     """
     (parts, files), base, buffers = pairing.plan(layout, name, plain), pairing.base, ThreadBuffer()
     if not files:
-        compress_content(source, sink, plain=plain, threads=threads, size=size)
+        compress_stream(source, sink, plain, threads=threads, size=size)
         return False
 
     def take(length: int) -> memoryview:
@@ -77,7 +77,7 @@ def compress_against(
     write_frame(take, paired.extend if is_small else sink, parts, base, description, threads=threads)
     base.check_unchanged(files)
     if is_small:
-        compress_content(source_of(io.BytesIO(head)), alone.extend, plain=plain)
+        compress_stream(source_of(io.BytesIO(head)), alone.extend, plain)
         sink(bytes(min(alone, paired, key=len)))
     return not is_small or len(paired) < len(alone)
 

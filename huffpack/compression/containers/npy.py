@@ -3,8 +3,8 @@
 import ast
 import math
 
-from huffpack.compression.arrays.dtypes import checked_shape, parse_type_string, record_columns
-from huffpack.compression.containers.layouts import Piece, Tensor, TensorLayout
+from huffpack.compression.arrays.dtypes import checked_shape, parse_type_string
+from huffpack.compression.containers.layouts import Tensor, TensorLayout
 
 MAX_HEADER = 10_000
 """The most that numpy.load parses by default."""
@@ -16,13 +16,6 @@ _HEADER_START = {b"\1\0": 10, b"\2\0": 12, b"\3\0": 12}
 
 class _NpyLayout(TensorLayout):
     format = "npy"
-
-    def __init__(self, tensor: Tensor, piece: Piece) -> None:
-        super().__init__(tensor.start, [tensor])
-        self._piece = piece
-
-    def typed_pieces(self) -> list[Piece]:
-        return [self._piece]
 
 
 def find_header(prefix: bytes | bytearray) -> tuple[int, int] | None:
@@ -38,34 +31,25 @@ def parse_header(head: bytes | bytearray, start: int, header_size: int) -> Tenso
     except MemoryError:  # how Python's parser refuses deep nesting
         raise ValueError("it is nested too deeply") from None
     match entries:
-        case {"descr": description, "fortran_order": bool(fortran), "shape": tuple(lengths), **rest} if not rest:
-            shape, (parts, item_size) = checked_shape(lengths), _describe(description)
+        case {"descr": description, "fortran_order": bool(), "shape": tuple(lengths), **rest} if not rest:
+            shape, item_size = checked_shape(lengths), _item_size(description)
         case _:
             raise ValueError("it does not have numpy's three keys")
-    element, fields = description, 1
-    if not isinstance(description, str):
-        description, (element, fields) = "record", record_columns(parts, item_size)
     length = math.prod(shape) * item_size
     if length >> 63:
         raise ValueError("the array is too large")
-    tensor = Tensor("", description, shape, header_size, header_size + length, 8 * item_size)
-    return _NpyLayout(tensor, Piece(header_size, length, element, shape[::-1] if fortran else shape, fields))
+    dtype = description if isinstance(description, str) else "record"
+    return _NpyLayout(header_size, [Tensor("", dtype, shape, header_size, header_size + length, 8 * item_size)])
 
 
-def _describe(description: object) -> tuple[dict[str, int], int]:
-    """The plain types within a .npy type, each with its size, and the size of the whole."""
+def _item_size(description: object) -> int:
     match description:
         case str():
             order, _, size = parse_type_string(description)
             if order:
-                return {description: size}, size
+                return size
         case tuple([element, lengths]):
-            parts, size = _describe(element)
-            return parts, size * math.prod(checked_shape(lengths, "the shape of a field"))
+            return _item_size(element) * math.prod(checked_shape(lengths, "the shape of a field"))
         case list():
-            parts, size = {}, 0
-            for _, *field in description:
-                more, length = _describe(field[0] if len(field) == 1 else tuple(field))
-                parts, size = parts | more, size + length
-            return parts, size
+            return sum(_item_size(field[0] if len(field) == 1 else tuple(field)) for _, *field in description)
     raise ValueError("its type has no fixed size")

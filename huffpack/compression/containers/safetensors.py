@@ -4,7 +4,7 @@ import json
 import re
 
 from huffpack.compression.arrays.dtypes import checked_shape
-from huffpack.compression.containers.layouts import Piece, Tensor, TensorLayout
+from huffpack.compression.containers.layouts import Tensor, TensorLayout
 
 MAX_HEADER = 32 << 20
 """Enough for 200,000 tensors. A header is held whole, and any input can claim to have one."""
@@ -14,9 +14,6 @@ MAX_JSON_VALUES = 1 << 21
 
 _UP_TO_A_VALUE = r"""(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+"?)*+[,\[{]"""
 """JSON text up to the next comma or opening bracket outside a string. It never backtracks."""
-
-SMALL_TENSOR = 1 << 12
-"""Neighbours of one type that are shorter than this share their blocks: a code of their own would cost too much."""
 
 # The types of safetensors 0.8: the bits of an element, and what numpy or ml_dtypes call it. Those of under 8 bits are
 # packed, which neither can show.
@@ -42,19 +39,6 @@ class _SafetensorsLayout(TensorLayout):
 
     def element_of(self, tensor: Tensor) -> str:
         return TYPES[tensor.dtype][1] if tensor.bits else "|u1"
-
-    def typed_pieces(self) -> list[Piece]:
-        pieces: list[Piece] = []
-        joinable = None  # the end and the type of the last piece, if it is one of small tensors
-        for _, dtype, shape, start, end, bits in self.disjoint():
-            element = TYPES[dtype][1] if bits else dtype or "|u1"
-            small = end - start < SMALL_TENSOR
-            if small and joinable == (start, dtype):
-                pieces[-1] = Piece(pieces[-1].start, end - pieces[-1].start, element)
-            else:
-                pieces.append(Piece(start, end - start, element, shape))
-            joinable = (end, dtype) if small else None
-        return pieces
 
 
 def find_header(prefix: bytes | bytearray) -> tuple[int, int] | None:

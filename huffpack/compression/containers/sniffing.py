@@ -1,4 +1,4 @@
-"""Tells a file of tensors by its first bytes. All input passes through here, so the parsers load only on demand.
+"""Tells a file of tensors by its first bytes. The parsers load only on demand.
 
 A container is a module of this package with a line in SIGNATURES, and two functions:
 

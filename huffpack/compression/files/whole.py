@@ -8,7 +8,7 @@ import stat
 from contextlib import ExitStack
 
 from huffpack.compression.reading import decompress_stream
-from huffpack.compression.writing import compress_content
+from huffpack.compression.writing import compress_stream
 from huffpack.core.frames.encoding import Encoder
 from huffpack.fileio.checks import check_path_or_file, has_changed, is_path, refuse_own_input, source_changed
 from huffpack.fileio.holes import SparseWriter
@@ -39,7 +39,7 @@ def compress_file(
     threads: int | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Compress a file to the very bytes that the command writes: .safetensors and .npy content is coded by its types.
+    """Compress a file to the very bytes that the command writes, which are those of `compress`.
 
     Each end is a path or a binary file object, which stays open. A target path appears whole or not at all, takes the
     mode and times of a source path, and is never the source itself. A source path that is written to meanwhile is an
@@ -52,7 +52,7 @@ def compress_file(
 
     def compress(file: IO[bytes], sink: Sink, opened: Base | None, size: int | None) -> None:
         if opened is None:
-            compress_content(source_of(file), sink, plain=plain, threads=threads, size=size)
+            compress_stream(source_of(file), sink, plain, threads=threads, size=size)
             return
         from huffpack.compression.bases.pairing import Pairing
         from huffpack.compression.bases.streams import compress_file_against

@@ -5,6 +5,6 @@ from huffpack.core.elements.format cimport ElementLayout
 
 
 cdef size_t elements_block_size(const ElementLayout* layout) noexcept nogil
-cdef bint encode_elements(Writer* sink, const uint8_t* src, size_t size, const ElementLayout* layout, int effort,
-                          uint8_t* scratch) noexcept nogil
+cdef bint encode_elements(Writer* sink, const uint8_t* src, size_t size, size_t lead, const ElementLayout* layout,
+                          int effort, uint8_t* scratch) noexcept nogil
 cdef bint decode_elements(Reader* source, uint8_t* dst, size_t size, uint8_t* scratch) noexcept nogil

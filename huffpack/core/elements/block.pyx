@@ -5,10 +5,11 @@ memory than elements_scratch() allows for one level.
 """
 
 from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcpy
 
 from huffpack.core.base.bits cimport lowest_bit
 from huffpack.core.base.kernels cimport kernel
-from huffpack.core.base.payload cimport Reader, Writer
+from huffpack.core.base.payload cimport Reader, Writer, take
 from huffpack.core.elements.format cimport (
     AS_BYTES,
     COLUMNS,
@@ -37,6 +38,7 @@ from huffpack.core.elements.lists cimport (
     outcome,
     put_bytes,
     put_field,
+    put_raw,
     read_field,
 )
 from huffpack.core.elements.methods.decimals cimport decode_decimals, try_decimals
@@ -61,12 +63,15 @@ ctypedef bint (*Decode)(ListDecoder this) noexcept nogil
 
 cdef enum:
     SWAPPED = 4  # in the payload's first byte
+    HAS_ODD_BYTES = 0x80  # likewise
+    ODD_FIELDS = 3  # bytes: one counts the odd bytes before the elements, and two count those after
     USUAL_BLOCK = 1 << 18
     LARGEST_BLOCK = 1 << 20
     LEAST_ROWS = 32  # in a block: its first row has none above it
     TABLE_ROWS = 8192  # in a block, if it can hold them: each column pays for its own search and codes
     WIDEST_SINGLES = 63  # columns, up to which blocks grow for that. Longer rows are more often those of weights
     WIDEST_DOUBLES = 255
+    LEAST_RECORDS = 1 << 14  # of single bytes in a block: each column pays for a table
     MAX_METHODS = 31  # a set of methods is an int
 
 cdef struct MethodRow:
@@ -144,38 +149,73 @@ cdef size_t elements_block_size(const ElementLayout* layout) noexcept nogil:
     """Whole pixels or records. What may be token ids gets more room, as each block pays for its vocabulary."""
     cdef bint may_be_words = not layout.mantissa and layout.width > (2 if layout.row else 1)
     cdef size_t size = min(USUAL_BLOCK * layout.width, <unsigned>LARGEST_BLOCK) if may_be_words else USUAL_BLOCK
-    while size < LARGEST_BLOCK and size < LEAST_ROWS * layout.row * layout.width:
+    cdef size_t records = LEAST_RECORDS * layout.channels if layout.is_record and layout.width == 1 else 0
+    while size < LARGEST_BLOCK and size < max(LEAST_ROWS * layout.row * layout.width, records):
         size *= 2
     if layout.mantissa and layout.width >= 4:
         size = table_block_size(layout, size)
     return size - size % (layout.width * layout.channels)
 
 
-cdef bint encode_elements(Writer* sink, const uint8_t* src, size_t size, const ElementLayout* layout, int effort,
-                          uint8_t* scratch) noexcept nogil:
-    """Writes at most stream_bound(size) bytes, using elements_scratch(size). False, with the sink unchanged, if not."""
+cdef bint put_odd_bytes(const ListEncoder* this, const uint8_t* src, size_t size, size_t lead,
+                        size_t trail) noexcept nogil:
+    return (put_field(this, lead | trail << 8, ODD_FIELDS) and put_raw(this, src, lead)
+            and put_raw(this, src + size - trail, trail))
+
+
+cdef bint encode_elements(Writer* sink, const uint8_t* src, size_t size, size_t lead, const ElementLayout* layout,
+                          int effort, uint8_t* scratch) noexcept nogil:
+    """Writes at most stream_bound(size) bytes, using elements_scratch(size). False, with the sink unchanged, if not.
+
+    The elements start after `lead` < 256 bytes, and end with the last whole pixel or record.
+    """
     cdef Writer before = sink[0]
+    cdef size_t trail = (size - lead) % (layout.width * layout.channels)
+    cdef unsigned kind = lowest_bit(layout.width) | layout.swapped * SWAPPED | (lead + trail > 0) * HAS_ODD_BYTES
     cdef ListEncoder this
-    this.sink, this.limit, this.src, this.n = sink, sink.at + stream_bound(size), src, size // layout.width
+    this.sink, this.limit = sink, sink.at + stream_bound(size)
+    this.src, this.n = src + lead, (size - lead - trail) // layout.width
     this.layout, this.effort = layout[0], effort
     this.level, this.tries, this.scratch = 0, ALL_METHODS, scratch
     this.by_any_method = encode_list
     cdef uint8_t* swapped
-    if size % layout.width or this.n < FEW:
+    if this.n < FEW:
         return False
     if layout.swapped:
         this.src = swapped = carve(&this.scratch, size)
-        kernel.swap(src, this.n, layout.width, swapped)
-    if put_field(&this, lowest_bit(layout.width) | layout.swapped * SWAPPED, 1) and encode_list(&this):
-        return True
+        kernel.swap(src + lead, this.n, layout.width, swapped)
+    if put_field(&this, kind, 1) and (kind < HAS_ODD_BYTES or put_odd_bytes(&this, src, size, lead, trail)):
+        if encode_list(&this):
+            return True
     sink[0] = before
     return False
+
+
+cdef bint decode_odd_bytes(Reader* source, uint8_t** dst, size_t* size) noexcept nogil:
+    """Narrows the output to what lies between them."""
+    cdef uint64_t counts
+    if not read_field(source, ODD_FIELDS, &counts):
+        return False
+    cdef size_t lead = counts & 0xFF, trail = counts >> 8
+    cdef const uint8_t* odd = take(source, lead + trail)
+    if not odd or not 0 < lead + trail <= size[0]:
+        return False
+    memcpy(dst[0], odd, lead)
+    memcpy(dst[0] + size[0] - trail, odd + lead, trail)
+    dst[0] += lead
+    size[0] -= lead + trail
+    return True
 
 
 cdef bint decode_elements(Reader* source, uint8_t* dst, size_t size, uint8_t* scratch) noexcept nogil:
     """Writes exactly `size` bytes, using elements_scratch(size)."""
     cdef uint64_t kind
-    if size > MAX_ELEMENTS_BLOCK or not read_field(source, 1, &kind) or kind >= 2 * SWAPPED or kind == SWAPPED:
+    if size > MAX_ELEMENTS_BLOCK or not read_field(source, 1, &kind):
+        return False
+    if kind & HAS_ODD_BYTES and not decode_odd_bytes(source, &dst, &size):
+        return False
+    kind &= ~HAS_ODD_BYTES
+    if kind >= 2 * SWAPPED or kind == SWAPPED:
         return False
     cdef unsigned width = 1 << (kind & 3)
     cdef ListDecoder this = ListDecoder(source, dst, size // width, width, 0, False, scratch, decode_list)

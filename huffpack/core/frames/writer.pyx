@@ -1,8 +1,9 @@
 """Cuts input into blocks, chooses the type of each, and makes frames of them.
 
 Input is taken a *unit* at a time, and no unit depends on another, so the bytes are the same however threads or writes
-divide the units among them. At level 0 a unit is one block. Above it, a unit becomes either one block with matches, or
-the blocks that it would be without them, whichever is shorter.
+divide the units among them. A unit falls into *parts* of plain bytes and of numbers, and at level 0 and order 0 each
+part becomes blocks of its own. Otherwise the parts form *groups*, and a group is also tried as a whole, in context and
+with matches. The shortest result stays.
 """
 
 from libc.stdint cimport uint32_t, uintptr_t
@@ -12,6 +13,8 @@ from huffpack.core.base.kernels cimport MARGIN, kernel
 from huffpack.core.base.payload cimport SPARE_SIZE, Upcoming, Writer, reserve, round_up
 from huffpack.core.base.status cimport NO_MEMORY, OK
 from huffpack.core.contexts.encoder cimport context_block_size, context_encoder_scratch, encode_contexts
+from huffpack.core.detection.parts cimport MAX_PARTS, SEARCHED, Part, find_parts
+from huffpack.core.detection.repeats cimport INSIDE, OUTSIDE, REPEATS_SCRATCH, find_repeats
 from huffpack.core.elements.block cimport elements_block_size, encode_elements
 from huffpack.core.elements.format cimport elements_scratch
 from huffpack.core.frames cimport framing
@@ -20,8 +23,10 @@ from huffpack.core.frames.blocks cimport (
     CONTEXTS,
     ELEMENTS,
     MATCHES,
+    MAX_BLOCK,
     MAX_FRAMING,
     Block,
+    BlockType,
     close_block,
     make_final,
     open_block,
@@ -32,116 +37,269 @@ from huffpack.core.streams.encoder cimport encode_stream
 from huffpack.core.streams.format cimport STREAM_BLOCK, STREAM_SCRATCH, stream_bound
 
 
-# Bytes that no longer change, on their way into blocks.
+cdef enum:
+    MAX_UNIT_PARTS = MAX_BLOCK // SEARCHED * MAX_PARTS
+    LEAST_GROUP = 1 << 17  # bytes of numbers. Fewer would save too little to cut matches and contexts in two for them
+    REMAINDER_PART = 4  # of a block. Less, at the end of numbers that were found, joins the block before it
+    REPETITIVE_PART = 8  # numbers that shrink to less than this part may well do better with matches
+    ESTIMATE_ERROR_PART = 16  # one stream hardly does better than its estimate by this part
+
+# Bytes on their way into blocks.
 cdef struct Unit:
     const Method* method
-    const uint8_t* src
+    Input source  # from the unit's first byte to the end of all the input
     size_t size
     uint64_t position
-    bint has_crc
-    uint32_t crc
-    Upcoming upcoming
+    int repeats  # where its numbers have been seen to recur
+    uint8_t* copy  # of a block's bytes, if they are live
+    uint8_t* group_aside  # for a second coding of a group, which may be shorter than the first
+    uint8_t* part_aside  # and for that of a part
     uint8_t* scratch
 
+# A block that is being written.
+cdef struct Draft:
+    Block block
+    const uint8_t* src  # its bytes, which no longer change
+    uint32_t crc  # of those, if they are a copy
+    Writer sink
+    Upcoming upcoming
 
-cdef size_t block_size(const Method* method) noexcept nogil:
-    """The bytes in a block without matches."""
-    if method.layout.width:
-        return elements_block_size(&method.layout)
-    return context_block_size(method.order) if method.order else STREAM_BLOCK
+
+cdef inline size_t plain_block_size(int order) noexcept nogil:
+    return context_block_size(order) if order else STREAM_BLOCK
 
 
 cdef size_t unit_size(const Method* method) noexcept nogil:
-    cdef size_t size = block_size(method)
+    cdef size_t size = max(plain_block_size(method.order), <size_t>SEARCHED)
+    if method.layout.width:
+        size = elements_block_size(&method.layout)
     return max(match_block_size(method.level) // size, 1) * size if method.level else size
 
 
 cdef size_t frame_bound(size_t n) noexcept nogil:
-    """The room that encode_frame() or encode_blocks() needs for n bytes. The result is shorter."""
-    return HEAD_SIZE + stream_bound(n) + n // 4096 + ENTRY_SIZE + 2 * MAX_FRAMING + MARGIN
+    """The room that encode_frame() or encode_blocks() needs for n bytes. The result is shorter.
+
+    A part takes up to 16 bytes of framing, and there is at most one in every 4,096 bytes.
+    """
+    return HEAD_SIZE + stream_bound(n) + n // 200 + ENTRY_SIZE + 2 * MAX_FRAMING + MARGIN
 
 
-cdef size_t scratch_size(const Method* method, size_t n) noexcept nogil:
-    cdef size_t block = min(n, block_size(method))
-    cdef size_t needed = context_encoder_scratch(block, method.order) if method.order else STREAM_SCRATCH
-    if method.layout.width:
-        needed = elements_scratch(block)
+cdef size_t scratch_size(const Method* method, size_t n, bint has_numbers) noexcept nogil:
+    cdef size_t needed = STREAM_SCRATCH
+    if method.order:
+        needed = context_encoder_scratch(min(n, plain_block_size(method.order)), method.order)
+    if has_numbers:
+        needed = max(needed, elements_scratch(min(n, <size_t>SEARCHED)), <size_t>REPEATS_SCRATCH)
     return SPARE_SIZE + max(needed, match_encoder_scratch(n, method.level) if method.level else 0)
 
 
-cdef inline uint32_t crc_of(const Unit* unit, size_t start, size_t size) noexcept nogil:
-    return unit.crc if unit.has_crc and size == unit.size else kernel.crc32c(0, unit.src + start, size)
+cdef void start_block(Draft* draft, const Unit* unit, size_t start, size_t size, size_t most_stored,
+                      uint8_t* dst) noexcept nogil:
+    """The check and the code must see the same bytes, so live ones are copied."""
+    cdef uintptr_t end = <uintptr_t>unit.source.start + start + size
+    draft.block.position, draft.block.size, draft.block.is_final = unit.position + start, size, False
+    draft.src = unit.source.start + start
+    if unit.source.is_live:
+        draft.src, draft.crc = unit.copy, kernel.copy_with_crc32c(draft.src, size, unit.copy)
+    draft.upcoming = Upcoming(end, end + min(size, <size_t>STREAM_BLOCK * 4, unit.source.size - start - size))
+    draft.sink = open_block(&draft.block, most_stored, dst)
+    draft.sink.upcoming = &draft.upcoming
 
 
-cdef size_t put_block(Unit* unit, size_t start, size_t size, uint8_t* dst) noexcept nogil:
-    """Writes some of the unit as one block without matches. Returns its length."""
-    cdef const Method* method = unit.method
-    cdef const uint8_t* src = unit.src + start
-    cdef uint32_t content = crc_of(unit, start, size)
-    cdef Block block
-    block.type, block.position, block.size, block.is_final = BYTES, unit.position + start, size, False
-    cdef Writer sink = open_block(&block, stream_bound(size), dst)
-    sink.upcoming = &unit.upcoming
-    if method.layout.width and encode_elements(&sink, src, size, &method.layout, method.level, unit.scratch):
-        block.type = ELEMENTS
-    elif not method.order:
-        encode_stream(&sink, src, size, unit.scratch)
-    elif encode_contexts(&sink, src, size, method.order, unit.scratch):
-        block.type = CONTEXTS
-    close_block(&block, content, sink, dst)
-    return block.length
+cdef size_t end_block(Draft* draft, const Unit* unit, BlockType type, uint8_t* dst) noexcept nogil:
+    """Returns its length, as the put_ functions do."""
+    draft.block.type = type
+    cdef uint32_t content = draft.crc if unit.source.is_live else kernel.crc32c(0, draft.src, draft.block.size)
+    close_block(&draft.block, content, draft.sink, dst)
+    return draft.block.length
 
 
-cdef size_t put_without_matches(Unit* unit, uint8_t* dst) noexcept nogil:
-    cdef size_t start = 0, length = 0, step = block_size(unit.method)
-    while start < unit.size or not length:
-        length += put_block(unit, start, min(unit.size - start, step), dst + length)
-        start += step
+cdef size_t put_plain(const Unit* unit, size_t start, size_t end, int order, uint8_t* dst) noexcept nogil:
+    cdef size_t size, length = 0
+    cdef BlockType type
+    cdef Draft draft
+    while start < end or not length:
+        size, type = min(end - start, plain_block_size(order)), BYTES
+        start_block(&draft, unit, start, size, stream_bound(size), dst + length)
+        if not order:
+            encode_stream(&draft.sink, draft.src, size, unit.scratch)
+        elif encode_contexts(&draft.sink, draft.src, size, order, unit.scratch):
+            type = CONTEXTS
+        length += end_block(&draft, unit, type, dst + length)
+        start += size
     return length
 
 
-cdef size_t put_with_matches(Unit* unit, uint8_t* dst, size_t* without_matches) noexcept nogil:
-    """Returns 0 if matches are of no use."""
-    cdef Block block
-    block.type, block.position, block.size, block.is_final = MATCHES, unit.position, unit.size, False
-    cdef Writer sink = open_block(&block, unit.size, dst)
-    sink.upcoming = &unit.upcoming
-    if not encode_matches(&sink, unit.size, unit.src, unit.size, unit.method.level, unit.scratch, without_matches):
+cdef size_t put_numbers(const Unit* unit, const Part* part, const ElementLayout* layout,
+                        uint8_t* dst) noexcept nogil:
+    cdef size_t size, length = 0, lead = part.lead, start = part.start, end = start + part.size
+    cdef size_t step = elements_block_size(layout)
+    cdef BlockType type
+    cdef Draft draft
+    while start < end or not length:
+        size, type = min(lead + step, end - start), ELEMENTS
+        if end - start < step + step // REMAINDER_PART and not unit.method.layout.width:
+            size = end - start
+        start_block(&draft, unit, start, size, stream_bound(size), dst + length)
+        if not encode_elements(&draft.sink, draft.src, size, lead, layout, unit.method.level, unit.scratch):
+            type = BYTES
+            encode_stream(&draft.sink, draft.src, size, unit.scratch)
+        length += end_block(&draft, unit, type, dst + length)
+        start, lead = start + size, 0
+    return length
+
+
+cdef size_t put_matches(const Unit* unit, size_t start, size_t end, size_t most, uint8_t* dst,
+                        size_t* without_matches) noexcept nogil:
+    """Returns 0 if matches are of no use, or need a payload of more than `most` bytes."""
+    cdef Draft draft
+    cdef size_t size = end - start
+    start_block(&draft, unit, start, size, size, dst)
+    if not encode_matches(&draft.sink, min(most, size), draft.src, size, unit.method.level, unit.scratch,
+                          without_matches):
         return 0
-    close_block(&block, crc_of(unit, 0, unit.size), sink, dst)
-    return block.length
+    return end_block(&draft, unit, MATCHES, dst)
 
 
-cdef size_t put_unit(Unit* unit, uint8_t* dst, uint8_t* aside) noexcept nogil:
-    cdef size_t estimate, other
-    cdef size_t length = put_with_matches(unit, dst, &estimate) if unit.method.level else 0
-    if not length:
-        return put_without_matches(unit, dst)
-    # Contexts and elements can do far better than the estimate, and one stream hardly can.
-    if length < estimate - estimate // 16 and not (unit.method.order or unit.method.layout.width):
+cdef inline size_t keep_shorter(uint8_t* dst, size_t length, const uint8_t* aside, size_t other) noexcept nogil:
+    """`other` is the length of what lies aside, or 0 for nothing."""
+    if not 0 < other < length:
         return length
-    other = put_without_matches(unit, aside)
-    if other <= length:
-        memcpy(dst, aside, other)
-    return min(other, length)
+    memcpy(dst, aside, other)
+    return other
+
+
+cdef size_t put_parts(const Unit* unit, const Part* part, const Part* after, uint8_t* dst) noexcept nogil:
+    """Without contexts or matches. Numbers that disappoint are also tried as plain bytes."""
+    cdef size_t length, other, total = 0
+    while part < after:
+        if not part.layout.width:
+            length = put_plain(unit, part.start, part.start + part.size, 0, dst + total)
+        else:
+            length = put_numbers(unit, part, &part.layout, dst + total)
+            if part.rival.width:
+                other = put_numbers(unit, part, &part.rival, unit.part_aside)
+                length = keep_shorter(dst + total, length, unit.part_aside, other)
+            if length > part.plain_size:
+                other = put_plain(unit, part.start, part.start + part.size, 0, unit.part_aside)
+                length = keep_shorter(dst + total, length, unit.part_aside, other)
+        total += length
+        part += 1
+    return total
+
+
+cdef size_t count_numbers(const Part* part, const Part* after) noexcept nogil:
+    """In bytes."""
+    cdef size_t total = 0
+    while part < after:
+        total += part.size if part.layout.width else 0
+        part += 1
+    return total
+
+
+cdef size_t put_without_matches(const Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
+    cdef size_t length, start = first.start, end = (after - 1).start + (after - 1).size
+    cdef int order = unit.method.order
+    if not count_numbers(first, after):
+        return put_plain(unit, start, end, order, dst)
+    length = put_parts(unit, first, after, dst)
+    # Parts that shrink too little could even grow by their framing.
+    if order or after - first > 1 and length + 2 * MAX_FRAMING > end - start:
+        length = keep_shorter(dst, length, unit.part_aside, put_plain(unit, start, end, order, unit.part_aside))
+    return length
+
+
+cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
+    """Starts with the likelier of matches and no matches, and skips the other if it cannot win."""
+    cdef size_t length, estimate, start = first.start, end = (after - 1).start + (after - 1).size
+    cdef size_t plain = end - start - count_numbers(first, after)
+    cdef uint8_t* aside = unit.group_aside
+    cdef int repeats
+    if not unit.method.level:
+        return put_without_matches(unit, first, after, dst)
+    if plain or start == end:
+        length = put_matches(unit, start, end, end - start, dst, &estimate)
+        if not length:
+            return put_without_matches(unit, first, after, dst)
+        estimate = <uint64_t>estimate * plain // (end - start)  # as if the numbers took nothing
+        if length < estimate - estimate // ESTIMATE_ERROR_PART and not unit.method.order:
+            return length
+        return keep_shorter(dst, length, aside, put_without_matches(unit, first, after, aside))
+    length = put_without_matches(unit, first, after, dst)
+    repeats = find_repeats(unit.source.start, unit.size, start, end, length, unit.scratch)
+    unit.repeats |= repeats
+    if repeats & INSIDE or length < (end - start) // REPETITIVE_PART:
+        return keep_shorter(dst, length, aside, put_matches(unit, start, end, length, aside, &estimate))
+    return length
+
+
+cdef inline bint starts_group(const Unit* unit, const Part* part) noexcept nogil:
+    return part.layout.width and part.size >= min(<size_t>LEAST_GROUP, unit.size // 2)
+
+
+cdef const Part* end_of_group(const Unit* unit, const Part* first, const Part* last) noexcept nogil:
+    """A group is numbers of one width, or all that lies between such groups."""
+    cdef const Part* part = first + 1
+    if starts_group(unit, first):
+        while part <= last and part.layout.width == first.layout.width:
+            part += 1
+    else:
+        while part <= last and not starts_group(unit, part):
+            part += 1
+    return part
+
+
+cdef size_t put_unit(Unit* unit, const Part* parts, size_t count, uint8_t* dst) noexcept nogil:
+    if not unit.method.level and not unit.method.order:
+        return put_without_matches(unit, parts, parts + count, dst)
+    cdef const Part* first = parts
+    cdef const Part* after
+    cdef size_t estimate, length = 0, groups = 0
+    while first < parts + count:
+        after = end_of_group(unit, first, parts + count - 1)
+        length += put_group(unit, first, after, dst + length)
+        first, groups = after, groups + 1
+    # Matches cannot reach from one group into another.
+    if groups > 1 and unit.method.level and (
+        unit.repeats & OUTSIDE or count_numbers(parts, parts + count) < unit.size // 2
+    ):
+        return keep_shorter(dst, length, unit.group_aside,
+                            put_matches(unit, 0, unit.size, length, unit.group_aside, &estimate))
+    return length
+
+
+cdef size_t list_parts(const Unit* unit, Part* parts) noexcept nogil:
+    """Returns how many there are: at least one."""
+    cdef size_t i, found, start = 0, count = 0
+    if unit.method.layout.width:
+        memset(parts, 0, sizeof(Part))
+        parts.size, parts.plain_size, parts.layout = unit.size, <size_t>-1, unit.method.layout
+        return 1
+    while start < unit.size or not count:
+        found = find_parts(unit.source.start + start, min(unit.size - start, <size_t>SEARCHED), unit.position + start,
+                           unit.method.level, parts + count)
+        for i in range(count, count + found):
+            parts[i].start += start
+        start, count = start + SEARCHED, count + found
+    return count
 
 
 cdef Status encode_unit(Workspace* workspace, const Method* method, Input source, size_t size, uint64_t position,
                         uint8_t* dst, size_t* length) noexcept nogil:
-    """Encodes the first `size` bytes. The check and the code must see the same ones, so live ones are read once."""
-    cdef size_t copy_size = round_up(size, 64) + MARGIN if source.is_live else 0
-    cdef size_t aside_size = round_up(frame_bound(size), 64) if method.level else 0
-    cdef uint8_t* memory = reserve(workspace, copy_size + aside_size + scratch_size(method, size))
-    if not memory:
-        return NO_MEMORY
-    cdef uintptr_t start = <uintptr_t>source.start
+    """Encodes the first `size` bytes."""
+    cdef Part parts[MAX_UNIT_PARTS]
     cdef Unit unit
-    unit.method, unit.src, unit.size, unit.position = method, source.start, size, position
-    unit.upcoming = Upcoming(start + size, start + min(size + min(size, <size_t>STREAM_BLOCK * 4), source.size))
-    unit.scratch, unit.has_crc = memory + copy_size + aside_size, source.is_live
-    if source.is_live:
-        unit.src, unit.crc = memory, kernel.copy_with_crc32c(source.start, size, memory)
-    length[0] = put_unit(&unit, dst, memory + copy_size)
+    unit.method, unit.source, unit.size, unit.position, unit.repeats = method, source, size, position, 0
+    cdef size_t count = list_parts(&unit, parts)
+    cdef bint has_numbers = method.layout.width or count_numbers(parts, parts + count)
+    cdef size_t copy_size = round_up(size, 64) + MARGIN if source.is_live else 0
+    cdef size_t aside_size = round_up(frame_bound(size), 64) if method.level or has_numbers else 0
+    unit.copy = reserve(workspace, copy_size + 2 * aside_size + scratch_size(method, size, has_numbers))
+    if not unit.copy:
+        return NO_MEMORY
+    unit.group_aside, unit.part_aside = unit.copy + copy_size, unit.copy + copy_size + aside_size
+    unit.scratch = unit.part_aside + aside_size
+    length[0] = put_unit(&unit, parts, count, dst)
     return OK
 
 

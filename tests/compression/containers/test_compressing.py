@@ -17,7 +17,6 @@ from huffpack.cli import main
 from huffpack.compression.containers.safetensors import MAX_HEADER
 from huffpack.compression.containers.sniffing import sniff
 from huffpack.compression.files.whole import compress_file, decompress_file
-from huffpack.core.frames.encoding import Encoder, bound
 from huffpack.fileio.transport import source_of
 from tests.compression.containers.files import (
     BODY,
@@ -65,8 +64,8 @@ ARRAYS = {
 def test_a_model_is_as_small_as_its_arrays():
     archive = packed(MODEL)
     assert decompress(archive) == MODEL
-    assert len(archive) < sum(len(compress_array(array)) for array in model().values()) + 600
-    assert len(archive) < 0.9 * len(compress(MODEL))
+    assert len(archive) < 1.002 * sum(len(compress_array(array)) for array in model().values()) + 600
+    assert archive == compress(MODEL)
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
@@ -77,7 +76,8 @@ def test_a_npy_is_as_small_as_its_array(name, version):
     assert decompress(archive) == data
     (tensor,) = layout_of(data).tensors
     assert (tensor.shape, tensor.end, tensor.bits) == (ARRAYS[name].shape, len(data), 8 * ARRAYS[name].itemsize)
-    assert len(archive) <= len(compress_array(ARRAYS[name])) + tensor.start + 24
+    slack = 1.25 if name == "text" else 1  # where padded words end does not show how long their fields are
+    assert len(archive) <= slack * len(compress_array(ARRAYS[name])) + tensor.start + 24
 
 
 def test_numpy_loads_from_the_archive():
@@ -186,8 +186,6 @@ def test_many_small_tensors_of_noise_keep_the_size_bound(size, types):
     archive = packed(data)
     assert decompress(archive) == data
     assert len(archive) <= len(data)
-    if len(types) == 1 and size < 4096:
-        assert len(layout_of(data).pieces()) == 2
 
 
 def test_a_higher_order_is_never_larger():
@@ -198,18 +196,6 @@ def test_a_higher_order_is_never_larger():
         assert len(archives[0]) >= len(archives[1]) >= len(archives[2])
     # A tensor is tried a megabyte at a time, so this text pays for two models where plain bytes pay for one.
     assert len(archives[2]) <= 1.01 * len(compress(data, order=2))
-
-
-@pytest.mark.parametrize("order", [0, 1])
-def test_pieces_coded_apart_give_the_same_blocks(order):
-    blocks = b""
-    for piece in layout_of(MODEL).pieces():
-        encoder: Encoder = piece.encoder(Encoder(order))
-        for start in range(piece.start, piece.start + piece.length, encoder.block_size):
-            part = MODEL[start : min(start + encoder.block_size, piece.start + piece.length)]
-            out = bytearray(bound(len(part)))
-            blocks += out[: encoder.blocks_into(part, start, out)]
-    assert packed(MODEL, order=order)[5:].startswith(blocks)
 
 
 def test_the_functions_for_paths_lose_no_file(tmp_path):

@@ -11,6 +11,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import huffpack
 from huffpack import HuffpackError, compress, open_tensors
 from tests.compression.containers.files import (
     BODY,
@@ -107,7 +108,7 @@ def test_one_tensor_is_read_without_the_others():
     file = Metered(packed(saved(arrays)))
     tensors = open_tensors(file, threads=2)
     assert same(tensors["b"], arrays["b"])
-    assert 0 < file.total < 100_000
+    assert 0 < file.total < 2 * 2**18  # the blocks around the header and the tensor, of 10 MB
     assert same(tensors["c"], arrays["c"])
 
 
@@ -152,7 +153,11 @@ def test_other_content_is_refused(tmp_path):
 
 def test_damage_never_gives_wrong_values():
     arrays = {"a": weights(1100), "b": np.arange(600), "c": weights(5, dtype="f2")}
-    archive, failures, survivors = packed(saved(arrays)), 0, 0
+    data, compressor, failures, survivors = saved(arrays), huffpack.Compressor(), 0, 0
+    cut = data.index(arrays["a"].tobytes())
+    archive = compressor.compress(data[:cut], compressor.FLUSH_BLOCK) + compressor.compress(
+        data[cut:], compressor.FLUSH_FRAME
+    )
     for place in range(0, len(archive), 3):
         damaged = bytearray(archive)
         damaged[place] ^= 1 << place % 8

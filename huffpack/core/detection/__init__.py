@@ -1,0 +1,1 @@
+"""Finds the numbers in plain bytes, by samples of their content."""

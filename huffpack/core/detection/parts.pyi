@@ -1,0 +1,3 @@
+from _typeshed import ReadableBuffer
+
+def parts_of(data: ReadableBuffer, position: int = 0, level: int = 0) -> list[dict[str, object]]: ...

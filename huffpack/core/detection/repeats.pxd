@@ -1,0 +1,14 @@
+from libc.stdint cimport uint8_t
+
+
+cdef enum:
+    REPEATS_SCRATCH = 1 << 17
+
+cdef enum Repeats:
+    NO_REPEATS = 0
+    INSIDE = 1
+    OUTSIDE = 2
+
+
+cdef int find_repeats(const uint8_t* src, size_t size, size_t start, size_t end, size_t coded,
+                      uint8_t* scratch) noexcept nogil
