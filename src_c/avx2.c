@@ -245,9 +245,10 @@ KERNEL HP_INLINE size_t list_bits(uint64_t bits, unsigned base, uint16_t *list) 
 #include "finding.h"
 #include "sequences.h"
 #include "guides.h"
+#include "prediction.h"
 
 const hp_kernels hp_avx2 = {
     "avx2", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
+    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS, HP_PREDICTION_KERNELS,
 };
 #endif

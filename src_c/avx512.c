@@ -252,11 +252,42 @@ KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint
     __m512i last = _mm512_mask_loadu_epi8(bytes_of(count), first_bytes(n), classes);
     _mm512_mask_storeu_epi8(dst, first_bytes(n), gather_vector(last, count, parts));
 }
+
+KERNEL HP_INLINE __m256i lanes_as_bytes(const uint32_t *lanes) {
+    const __m512i every_fourth = _mm512_slli_epi16(_mm512_and_si512(load(to_lanes[8]), bytes_of(31)), 2);
+    return _mm512_castsi512_si256(_mm512_permutex2var_epi8(_mm512_loadu_si512(lanes), every_fourth, _mm512_loadu_si512(lanes + 16)));
+}
+
+KERNEL HP_INLINE void bytes_as_lanes(__m256i v, uint32_t *lanes) {
+    _mm512_storeu_si512(lanes, _mm512_cvtepu8_epi32(_mm256_castsi256_si128(v)));
+    _mm512_storeu_si512(lanes + 16, _mm512_cvtepu8_epi32(_mm256_extracti128_si256(v, 1)));
+}
+
+KERNEL HP_INLINE void load_lanes(const uint8_t *src, uint32_t *lanes) { bytes_as_lanes(load_half(src), lanes); }
+KERNEL HP_INLINE void store_lanes(const uint32_t *lanes, uint8_t *dst) { _mm256_storeu_si256((__m256i *)dst, lanes_as_bytes(lanes)); }
+
+KERNEL HP_INLINE __m256i members_of(__m256i classes, const uint8_t *wanted, uint8_t **part) {
+    const __m256i is_member = _mm256_cmpeq_epi8(classes, _mm256_set1_epi8((char)*wanted)), next = load_half(*part);
+    *part += ones((uint32_t)_mm256_movemask_epi8(is_member));
+    return _mm256_mask_expand_epi8(is_member, _mm256_cmpeq_epi8_mask(classes, _mm256_set1_epi8((char)*wanted)), next);
+}
+
+/* A decoder waits for this result, so the classes do not take turns on one vector: each expands its own. */
+KERNEL HP_INLINE void gather_lanes(const uint32_t *classes, unsigned count, uint8_t **parts, uint32_t *dst) {
+    const __m256i of_lane = lanes_as_bytes(classes);
+    const uint8_t *const numbers = to_lanes[8];
+    __m256i v = count % 2 ? members_of(of_lane, numbers, parts) : _mm256_setzero_si256();
+    for (unsigned k = count % 2; k < count; k += 2)
+        v = _mm256_ternarylogic_epi32(v, members_of(of_lane, numbers + k, parts + k),
+                                      members_of(of_lane, numbers + k + 1, parts + k + 1), 0xFE);
+    bytes_as_lanes(v, dst);
+}
 #define HP_OWN_GUIDES
 #include "guides.h"
+#include "prediction.h"
 
 const hp_kernels hp_avx512 = {
     "avx512", prepare, crc32c_on_both_units, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
+    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS, HP_PREDICTION_KERNELS,
 };
 #endif

@@ -50,6 +50,36 @@ KERNEL static void SIZED(accumulate)(uint8_t *list, size_t i, size_t n, size_t d
     }
 }
 
+KERNEL static void SIZED(find_extent)(const uint8_t *src, size_t n, hp_extent *found) {
+    const ELEMENT sign = (ELEMENT)((ELEMENT)1 << (BITS - 1)), first = SIZED(get)(src, 0);
+    ELEMENT least = first, most = first, least_flipped = first ^ sign, most_flipped = first ^ sign, changing = 0;
+    for (size_t i = 0; i < n; i++) {
+        const ELEMENT x = SIZED(get)(src, i), flipped = x ^ sign;
+        least = x < least ? x : least;
+        most = x > most ? x : most;
+        least_flipped = flipped < least_flipped ? flipped : least_flipped;
+        most_flipped = flipped > most_flipped ? flipped : most_flipped;
+        changing |= x ^ first;
+    }
+    *found = (hp_extent){{least, least_flipped}, {most, most_flipped}, changing};
+}
+
+KERNEL static void SIZED(narrow)(const uint8_t *src, size_t n, uint64_t base, unsigned shift, uint8_t *dst) {
+    INDEPENDENT
+    for (size_t i = 0; i < n; i++) {
+        const ELEMENT x = (ELEMENT)((ELEMENT)(SIZED(get)(src, i) - (ELEMENT)base) >> shift);
+        BITS > 32 ? hp_store32(dst + 4 * i, (uint32_t)x) : SIZED(set)(dst, i, x);
+    }
+}
+
+KERNEL static void SIZED(widen)(const uint8_t *src, size_t n, uint64_t base, unsigned shift, uint8_t *dst) {
+    INDEPENDENT
+    for (size_t i = 0; i < n; i++) {
+        const ELEMENT x = BITS > 32 ? (ELEMENT)hp_load32(src + 4 * i) : SIZED(get)(src, i);
+        SIZED(set)(dst, i, (ELEMENT)((ELEMENT)(x << shift) + (ELEMENT)base));
+    }
+}
+
 #ifdef WIDER_THAN_A_BYTE
 KERNEL static void SIZED(swap)(const uint8_t *src, size_t n, uint8_t *dst) {
     INDEPENDENT

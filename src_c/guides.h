@@ -1,7 +1,7 @@
 /* The kernels of the guided split, which moves bytes to and from the parts of their classes.
  *
  * The including file defines KERNEL, and puts HP_GUIDE_KERNELS in its table. A kernel that can compress and expand
- * vectors defines HP_OWN_GUIDES, and its own scatter() and gather().
+ * vectors defines HP_OWN_GUIDES, and its own version of all but tally().
  */
 #ifndef HP_GUIDES_H
 #define HP_GUIDES_H
@@ -36,6 +36,20 @@ KERNEL static void scatter(const uint8_t *src, const uint8_t *classes, size_t n,
 KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst) {
     (void)count;
     for (size_t i = 0; i < n; i++) dst[i] = *parts[classes[i]]++;
+}
+
+/* These three work on HP_LANES bytes, which one side holds in 32 bits each. */
+KERNEL HP_INLINE void gather_lanes(const uint32_t *classes, unsigned count, uint8_t **parts, uint32_t *dst) {
+    (void)count;
+    for (int l = 0; l < HP_LANES; l++) dst[l] = *parts[classes[l]]++;
+}
+
+KERNEL HP_INLINE void load_lanes(const uint8_t *src, uint32_t *lanes) {
+    ROLLED INDEPENDENT for (int l = 0; l < HP_LANES; l++) lanes[l] = src[l];
+}
+
+KERNEL HP_INLINE void store_lanes(const uint32_t *lanes, uint8_t *dst) {
+    ROLLED INDEPENDENT for (int l = 0; l < HP_LANES; l++) dst[l] = (uint8_t)lanes[l];
 }
 #endif
 

@@ -7,6 +7,7 @@
 #define HP_KERNELS_H
 
 #include "bits.h"
+#include "predictors.h"
 
 #define HP_STEP 64
 #define HP_MARGIN 128
@@ -29,6 +30,11 @@
 #define ROLLED _Pragma("GCC unroll 1")
 #else
 #define ROLLED
+#endif
+#ifdef __GNUC__
+#define UNROLL_FULLY _Pragma("GCC unroll 32")
+#else
+#define UNROLL_FULLY
 #endif
 
 enum {
@@ -199,6 +205,48 @@ typedef struct {
     void (*scatter)(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts);
     /* dst[i] = *parts[classes[i]]++. It only reads the parts, so they may share a margin. `dst` may be `classes`. */
     void (*gather)(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst);
+
+    /* Prediction. These touch exactly n elements. Those of a grid have 1, 2 or 4 bytes. */
+
+    /* For n > 0. */
+    void (*find_extent)(const uint8_t *src, size_t n, unsigned width, hp_extent *found);
+    /* (element - base) >> shift, in at most 4 bytes. */
+    void (*narrow)(const uint8_t *src, size_t n, unsigned width, uint64_t base, unsigned shift, uint8_t *dst);
+    /* The inverse, to elements of this width. */
+    void (*widen)(const uint8_t *src, size_t n, unsigned width, uint64_t base, unsigned shift, uint8_t *dst);
+    /* Takes the weighted sum of `count` columns of n elements from the column that follows them, or adds it again. */
+    void (*mix)(uint8_t *columns, size_t n, unsigned width, const int16_t *weights, unsigned count, int undoes);
+    /* Fills a layer from elements that lie `channels` apart. Padding becomes 0. */
+    void (*to_cells)(const hp_grid *grid, const uint8_t *src, size_t channels, unsigned width, uint32_t *cells);
+    void (*from_cells)(const hp_grid *grid, const uint32_t *cells, size_t channels, unsigned width, uint8_t *dst);
+    /* Writes HP_LANES samples to the start of each row: the errors of the median at this step, then each feature.
+     * If `layers` is 0, only the pixels of this direction count. */
+    void (*sample_image)(const hp_grid *grid, const uint32_t *cells, int32_t step, unsigned layers, unsigned direction,
+                         float *rows);
+    /* Adds the dot product of rows i and j <= i < count to sums[i * HP_MOST_ROWS + j]. HP_LANES divides n. */
+    void (*add_products)(const float *rows, size_t count, size_t n, double *sums);
+    /* Residuals are zigzagged. */
+    void (*predict_image)(const hp_image *image, const hp_grid *grid, const uint32_t *cells, uint32_t *residuals);
+    /* The inverse, in place. */
+    void (*restore_image)(const hp_image *image, const hp_grid *grid, uint32_t *cells);
+    /* Sets sums[lag * HP_LANES + lane] for each lag up to `order`, under a window as long as the steps. */
+    void (*autocorrelate)(const uint32_t *cells, size_t steps, unsigned order, double *sums);
+    /* weights[k * HP_LANES + lane] is for k + 1 steps before. From `order` up to HP_MOST_ORDER they are 0. */
+    void (*predict_signal)(const uint32_t *weights, unsigned order, unsigned fraction, size_t steps, const uint32_t *cells,
+                           uint32_t *residuals);
+    /* The inverse, in place. */
+    void (*restore_signal)(const uint32_t *weights, unsigned order, unsigned fraction, size_t steps, uint32_t *cells);
+    /* Finds the class, the shift and the symbol of each residual of a layer. At padding they are all 0. */
+    void (*classify)(const hp_guide *guide, const hp_grid *grid, const uint32_t *residuals, const hp_symbols *out);
+    /* Finds the same shifts and symbols from the parts, as gather() takes them. It leaves `classes` alone. */
+    void (*gather_symbols)(const hp_guide *guide, const hp_grid *grid, uint8_t **parts, const hp_symbols *out);
+    /* How many of each residual's low bits lie in this plane, 0 to 8. Returns the largest. */
+    unsigned (*plane_widths)(const uint8_t *shifts, size_t n, unsigned plane, uint8_t *widths);
+    /* Those bits. */
+    void (*take_plane)(const uint32_t *residuals, size_t steps, const uint8_t *widths, unsigned plane, uint8_t *dst);
+    /* Shifts each symbol, and adds its bytes of `count` planes. */
+    void (*join_residuals)(const uint8_t *symbols, const uint8_t *shifts, size_t steps, const uint8_t *const *planes,
+                           unsigned count, uint32_t *residuals);
 } hp_kernels;
 
 /* The index-th kernel that this CPU can run, fastest first; NULL after the last. */

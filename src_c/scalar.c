@@ -161,8 +161,9 @@ HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) {
 #include "finding.h"
 #include "sequences.h"
 #include "guides.h"
+#include "prediction.h"
 
 const hp_kernels hp_scalar = {
     "scalar", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS,
+    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS, HP_PREDICTION_KERNELS,
 };

@@ -2,6 +2,7 @@
 
 import struct
 
+from tests.reference import prediction
 from tests.reference.reader import require, unpack
 from tests.reference.streams import read_stream
 
@@ -33,7 +34,9 @@ def read_list(reader, n, width, within):
     number = reader.integer(1, described=True)
     require(number in METHODS, "there is no such method")
     method = METHODS[number]
-    require(width > 1 or method in (plain_bytes, differences, columns, fields), "the method is not for single bytes")
+    require(
+        width > 1 or method not in (window, exceptions, lookup, words, decimals), "the method is not for single bytes"
+    )
     require(method is not lookup or lookup not in within, "no lookup lies within another")
     return method(reader, n, width, (*within, method))
 
@@ -165,4 +168,5 @@ def fields(reader, n, width, within):
 
 
 METHODS = dict(enumerate([plain_bytes, window, differences, columns, exceptions, lookup, words, decimals]))
+METHODS |= dict(enumerate([prediction.image, prediction.signal, prediction.channels, prediction.value_range], 8))
 METHODS[13] = fields

@@ -64,10 +64,10 @@ def element_encoder(element: str, shape: Sequence[int] = (), *, fields: int = 1,
     row = axes[-1] * channels if len(axes) > 1 else 0
     if not 0 < channels <= MAX_CHANNELS:
         channels, is_record, row = 1, False, channels
+    plane = axes[-2] * row if len(axes) > 2 else 0
     swapped = element.startswith(">") and width > 1
-    return Encoder(
-        layout=(width, mantissa, swapped, is_record, channels, row if row <= LONGEST_ROW else 0), level=level
-    )
+    row, plane = (distance if distance <= LONGEST_ROW else 0 for distance in (row, plane))
+    return Encoder(layout=(width, mantissa, swapped, is_record, channels, row, plane), level=level)
 
 
 def delta_numbers(element: str) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 # src_c/kernels.h has the contract of each primitive.
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "kernels.h" nogil:
@@ -19,6 +19,20 @@ cdef extern from "kernels.h" nogil:
         HEADS "HP_HEADS"
         LITERALS "HP_LITERALS"
         LISTS "HP_LISTS"
+        LANES "HP_LANES"
+        SKEW "HP_SKEW"
+        STRIDE "HP_STRIDE"
+        MOST_ORDER "HP_MOST_ORDER"
+        LEAD "HP_LEAD"
+        MOST_FEATURES "HP_MOST_FEATURES"
+        OWN_FEATURES "HP_OWN_FEATURES"
+        DIRECTIONS "HP_DIRECTIONS"
+        MOST_WEIGHTS "HP_MOST_WEIGHTS"
+        MOST_ROWS "HP_MOST_ROWS"
+        SAMPLE_ROW "HP_SAMPLE_ROW"
+        SHARES "HP_SHARES"
+        MOST_PLANES "HP_MOST_PLANES"
+        MIX_FRACTION "HP_MIX_FRACTION"
 
     ctypedef struct Match "hp_match":
         uint32_t start, end, offset, price
@@ -41,6 +55,32 @@ cdef extern from "kernels.h" nogil:
         unsigned width
         unsigned shift
         unsigned rotated
+
+    ctypedef struct Grid "hp_grid":
+        int32_t n, columns, pitch, skew, steps
+        size_t layer_cells
+
+    ctypedef struct Image "hp_image":
+        unsigned layers, fraction
+        int32_t top
+        uint32_t edge_weight
+        uint32_t weights[MOST_WEIGHTS]
+
+    ctypedef struct Guide "hp_guide":
+        int32_t classes, most_shift, inertia
+        uint32_t shares[4]
+        uint32_t* activity
+        const uint32_t* before
+
+    ctypedef struct Symbols "hp_symbols":
+        uint8_t* symbols
+        uint8_t* shifts
+        uint8_t* classes
+
+    ctypedef struct Extent "hp_extent":
+        uint64_t least[2]
+        uint64_t most[2]
+        uint64_t changing
 
     unsigned plane_count "hp_plane_count"(const Window* window)
 
@@ -91,8 +131,38 @@ cdef extern from "kernels.h" nogil:
                                    const uint8_t* end) noexcept nogil
         void (*tally)(const uint8_t* classes, size_t n, unsigned count, size_t* sizes) noexcept nogil
         void (*scatter)(const uint8_t* src, const uint8_t* classes, size_t n, unsigned count,
-                     uint8_t** parts) noexcept nogil
+                        uint8_t** parts) noexcept nogil
         void (*gather)(const uint8_t* classes, size_t n, unsigned count, uint8_t** parts, uint8_t* dst) noexcept nogil
+        void (*find_extent)(const uint8_t* src, size_t n, unsigned width, Extent* found) noexcept nogil
+        void (*narrow)(const uint8_t* src, size_t n, unsigned width, uint64_t base, unsigned shift,
+                       uint8_t* dst) noexcept nogil
+        void (*widen)(const uint8_t* src, size_t n, unsigned width, uint64_t base, unsigned shift,
+                      uint8_t* dst) noexcept nogil
+        void (*mix)(uint8_t* columns, size_t n, unsigned width, const int16_t* weights, unsigned count,
+                    bint undoes) noexcept nogil
+        void (*to_cells)(const Grid* grid, const uint8_t* src, size_t channels, unsigned width,
+                         uint32_t* cells) noexcept nogil
+        void (*from_cells)(const Grid* grid, const uint32_t* cells, size_t channels, unsigned width,
+                           uint8_t* dst) noexcept nogil
+        void (*sample_image)(const Grid* grid, const uint32_t* cells, int32_t step, unsigned layers, unsigned direction,
+                             float* rows) noexcept nogil
+        void (*add_products)(const float* rows, size_t count, size_t n, double* sums) noexcept nogil
+        void (*predict_image)(const Image* image, const Grid* grid, const uint32_t* cells,
+                              uint32_t* residuals) noexcept nogil
+        void (*restore_image)(const Image* image, const Grid* grid, uint32_t* cells) noexcept nogil
+        void (*autocorrelate)(const uint32_t* cells, size_t steps, unsigned order, double* sums) noexcept nogil
+        void (*predict_signal)(const uint32_t* weights, unsigned order, unsigned fraction, size_t steps,
+                               const uint32_t* cells, uint32_t* residuals) noexcept nogil
+        void (*restore_signal)(const uint32_t* weights, unsigned order, unsigned fraction, size_t steps,
+                               uint32_t* cells) noexcept nogil
+        void (*classify)(const Guide* guide, const Grid* grid, const uint32_t* residuals,
+                         const Symbols* out) noexcept nogil
+        void (*gather_symbols)(const Guide* guide, const Grid* grid, uint8_t** parts, const Symbols* out) noexcept nogil
+        unsigned (*plane_widths)(const uint8_t* shifts, size_t n, unsigned plane, uint8_t* widths) noexcept nogil
+        void (*take_plane)(const uint32_t* residuals, size_t steps, const uint8_t* widths, unsigned plane,
+                           uint8_t* dst) noexcept nogil
+        void (*join_residuals)(const uint8_t* symbols, const uint8_t* shifts, size_t steps, const uint8_t** planes,
+                               unsigned count, uint32_t* residuals) noexcept nogil
 
 cdef extern from "rounding.h" nogil:
     ctypedef struct Environment "hp_environment":

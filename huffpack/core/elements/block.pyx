@@ -12,14 +12,18 @@ from huffpack.core.base.kernels cimport kernel
 from huffpack.core.base.payload cimport Reader, Writer, take
 from huffpack.core.elements.format cimport (
     AS_BYTES,
+    CHANNELS,
     COLUMNS,
     DECIMALS,
     DIFFERENCES,
     EXCEPTIONS,
     FIELDS,
+    IMAGE,
     LOOKUP,
     MAX_ELEMENTS_BLOCK,
     MAX_LEVELS,
+    RANGE,
+    SIGNAL,
     WINDOW,
     WORDS,
     ElementLayout,
@@ -41,9 +45,11 @@ from huffpack.core.elements.lists cimport (
     put_raw,
     read_field,
 )
+from huffpack.core.elements.methods.channels cimport decode_channels
 from huffpack.core.elements.methods.decimals cimport decode_decimals, try_decimals
 from huffpack.core.elements.methods.exceptions cimport decode_exceptions, try_exceptions
 from huffpack.core.elements.methods.fields cimport decode_fields, try_fields
+from huffpack.core.elements.methods.images cimport decode_image
 from huffpack.core.elements.methods.lookups cimport decode_lookup, try_float_lookup, try_integer_lookup
 from huffpack.core.elements.methods.neighbours cimport (
     decode_columns,
@@ -52,8 +58,11 @@ from huffpack.core.elements.methods.neighbours cimport (
     try_narrow_columns,
     try_wide_columns,
 )
+from huffpack.core.elements.methods.ranges cimport decode_range
+from huffpack.core.elements.methods.signals cimport decode_signal
 from huffpack.core.elements.methods.windows cimport decode_window, try_window
 from huffpack.core.elements.methods.words cimport decode_words, try_words
+from huffpack.core.elements.prediction.choice cimport try_prediction
 from huffpack.core.elements.survey cimport Survey
 from huffpack.core.streams.format cimport stream_bound
 
@@ -88,7 +97,7 @@ cdef size_t row_count = 0
 cdef void add(ListMethod number, unsigned least_width, Attempt attempt, Decode decode) noexcept:
     global row_count
     IN_ORDER[row_count] = BY_NUMBER[<int>number] = MethodRow(number, least_width, attempt, decode)
-    row_count += 1
+    row_count += attempt != NULL
 
 
 cdef Outcome try_bytes(const ListEncoder* this, Survey* found) noexcept nogil:
@@ -100,6 +109,7 @@ add(FIELDS, 1, try_fields, decode_fields)
 add(COLUMNS, 1, try_wide_columns, decode_columns)
 add(DECIMALS, 4, try_decimals, decode_decimals)
 add(LOOKUP, 2, try_float_lookup, decode_lookup)  # rounded floats are only smooth as places in a table of their values
+add(IMAGE, 1, try_prediction, decode_image)  # which may write the methods that have no attempt of their own
 add(DIFFERENCES, 1, try_differences, decode_differences)
 add(COLUMNS, 1, try_narrow_columns, decode_columns)  # pixels and sound do as well by differences, which are faster
 add(EXCEPTIONS, 2, try_exceptions, decode_exceptions)
@@ -107,6 +117,9 @@ add(WORDS, 2, try_words, decode_words)
 add(LOOKUP, 2, try_integer_lookup, decode_lookup)
 add(WINDOW, 2, try_window, decode_window)
 add(AS_BYTES, 1, try_bytes, decode_bytes)
+add(SIGNAL, 1, NULL, decode_signal)
+add(CHANNELS, 1, NULL, decode_channels)
+add(RANGE, 1, NULL, decode_range)
 
 
 cdef bint encode_list(const ListEncoder* this) noexcept nogil:

@@ -76,7 +76,7 @@ cdef inline ListEncoder derived(ListEncoder outer, const uint8_t* src, int tries
 cdef inline ListEncoder selection(ListEncoder outer, const uint8_t* src, size_t n, int tries) noexcept nogil:
     outer.src, outer.n = src, n
     outer.layout.channels = 1
-    outer.layout.row = 0
+    outer.layout.row = outer.layout.plane = 0
     outer.tries &= tries
     outer.level += 1
     return outer

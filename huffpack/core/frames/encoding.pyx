@@ -57,12 +57,13 @@ cdef class Encoder:
             raise ValueError(f"level must be from 0 to {MAX_LEVEL}, not {level!r}")
         self.method.order, self.method.level = order, level
         if layout is not None:
-            known.width, known.mantissa, known.swapped, known.is_record, known.channels, known.row = layout
+            known.width, known.mantissa, known.swapped, known.is_record, known.channels, known.row = layout[:6]
+            known.plane = layout[6] if len(layout) > 6 else 0
             if known.width == 1:
                 known.mantissa = known.swapped = 0
             if order or known.width not in (1, 2, 4, 8) or known.mantissa >= 8 * known.width:
                 raise ValueError(f"no such elements: {layout!r}")
-            if not 0 < known.channels < 256 or known.row >> 24:
+            if not 0 < known.channels < 256 or (known.row | known.plane) >> 24:
                 raise ValueError(f"no such shape: {layout!r}")
         self.block_size = writer.unit_size(&self.method)
 
@@ -76,7 +77,7 @@ cdef class Encoder:
 
     def __reduce__(self):
         cdef ElementLayout* known = &self.method.layout
-        layout = known.width, known.mantissa, known.swapped, known.is_record, known.channels, known.row
+        layout = known.width, known.mantissa, known.swapped, known.is_record, known.channels, known.row, known.plane
         return Encoder, (self.order, layout if known.width else None, self.level)
 
     def frame(self, data, bytes note not None=b""):

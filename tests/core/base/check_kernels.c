@@ -344,6 +344,7 @@ static void check_accumulate(void) {
 #include "check_deltas.h"
 #include "check_guides.h"
 #include "check_matches.h"
+#include "check_prediction.h"
 
 #define CHECK(primitive) {#primitive, check_##primitive}
 static const struct {
@@ -357,6 +358,10 @@ static const struct {
     CHECK(find_deltas), CHECK(add_deltas), CHECK(exponents),
     CHECK(find_matches), CHECK(find_repeats), CHECK(fill_gaps), CHECK(write_sequences), CHECK(copy_sequences),
     CHECK(tally), CHECK(scatter), CHECK(gather),
+    CHECK(find_extent), CHECK(narrow), CHECK(widen), CHECK(mix), CHECK(to_cells), CHECK(from_cells), CHECK(sample_image),
+    CHECK(add_products), CHECK(predict_image), CHECK(restore_image), CHECK(autocorrelate), CHECK(predict_signal),
+    CHECK(restore_signal), CHECK(classify), CHECK(gather_symbols), CHECK(plane_widths), CHECK(take_plane),
+    CHECK(join_residuals),
 };
 enum { CHECKS = sizeof checks / sizeof *checks };
 

@@ -9,7 +9,16 @@ from libc.string cimport memcpy
 
 from huffpack.core.base.bits cimport floor_log2
 from huffpack.core.base.kernels cimport kernel
-from huffpack.core.elements.format cimport COLUMNS, COUNT_SIZE, DIFFERENCES, MAX_LEVELS, ElementLayout, carve, get
+from huffpack.core.elements.format cimport (
+    COLUMNS,
+    COUNT_SIZE,
+    DIFFERENCES,
+    MAX_LEVELS,
+    ElementLayout,
+    carve,
+    get,
+    move_strided,
+)
 from huffpack.core.elements.lists cimport (
     DECLINED,
     FEW,
@@ -146,13 +155,22 @@ cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* l
     return 2 if best.second else 1
 
 
-cdef bint put_differences(ListEncoder this, const size_t* distances, int rounds) noexcept nogil:
+cdef bint put_subtraction(ListEncoder* this, size_t distance) noexcept nogil:
+    """Writes all of one round of differences but its residuals, which `this` becomes."""
     cdef uint8_t* residuals = carve(&this.scratch, this.n * this.layout.width)
-    if not put_method(&this, DIFFERENCES, distances[0], COUNT_SIZE):
+    if not put_method(this, DIFFERENCES, distance, COUNT_SIZE):
         return False
-    kernel.subtract(this.src, this.n, this.layout.width, distances[0], residuals)
-    this = derived(this, residuals, ~(1 << DIFFERENCES | 1 << COLUMNS))
-    return put_list(this) if rounds == 1 else put_differences(this, distances + 1, rounds - 1)
+    kernel.subtract(this.src, this.n, this.layout.width, distance, residuals)
+    this[0] = derived(this[0], residuals, ~(1 << DIFFERENCES | 1 << COLUMNS))
+    return True
+
+
+cdef bint put_differences(ListEncoder this, const size_t* distances, int rounds) noexcept nogil:
+    cdef int i
+    for i in range(rounds):
+        if not put_subtraction(&this, distances[i]):
+            return False
+    return put_list(this)
 
 
 cdef Outcome try_differences(const ListEncoder* this, Survey* found) noexcept nogil:
@@ -190,30 +208,13 @@ cdef bint columns_differ(const uint8_t* src, size_t n, const ElementLayout* layo
     return gain > <int32_t>count and is_cheaper(same, other, count, COLUMNS_CERTAINTY)
 
 
-# Moves n elements, of which one side holds every `step`-th.
-cdef inline void move_strided(uint8_t* dst, size_t dst_step, const uint8_t* src, size_t src_step, size_t n,
-                              unsigned width) noexcept nogil:
-    cdef size_t i
-    if width == 1:
-        for i in range(n):
-            dst[i * dst_step] = src[i * src_step]
-    elif width == 2:
-        for i in range(n):
-            memcpy(dst + 2 * i * dst_step, src + 2 * i * src_step, 2)
-    elif width == 4:
-        for i in range(n):
-            memcpy(dst + 4 * i * dst_step, src + 4 * i * src_step, 4)
-    else:
-        for i in range(n):
-            memcpy(dst + 8 * i * dst_step, src + 8 * i * src_step, 8)
-
-
 cdef bint put_columns(ListEncoder this) noexcept nogil:
     cdef size_t k, count = this.layout.channels, length = this.n // count
     cdef unsigned width = this.layout.width
     cdef uint8_t* values = carve(&this.scratch, length * width)
     cdef ListEncoder column = selection(this, values, length, ~(1 << COLUMNS))
     column.layout.row = this.layout.row // count
+    column.layout.plane = this.layout.plane // count
     if not put_method(&this, COLUMNS, count, 1):
         return False
     for k in range(count):
