@@ -46,7 +46,7 @@ def heat_map(names: Sequence[str], bits: Array) -> Picture:
         axes.spines[:].set_visible(False)
         for (row, column), value in np.ndenumerate(bits) if has_figures else ():
             if row != column:
-                text, colour = "?" if np.isnan(value) else f"{value:z.2f}", "white" if value > 0.6 * darkest else INK
+                text, colour = "?" if np.isnan(value) else f"{value:z.2f}", "white" if value > 0.55 * darkest else INK
                 axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8, color=colour)
 
     side = max(3.0, len(shown) * (0.42 if has_figures else 0.17))

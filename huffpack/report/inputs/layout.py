@@ -43,10 +43,9 @@ class _Sample:
 
     def has_only_units(self, row: Row) -> bool:
         """Whether it has only words above numbers, and signs. A row of data with a mistyped number has more."""
-        return all(
-            not cell or _UNIT_SIGN.fullmatch(cell) or (numeric and not cell[0].isdigit())
-            for cell, numeric in zip(map(str.strip, row.cells), self.numeric, strict=False)
-        )
+        cells = [pair for pair in zip(map(str.strip, row.cells), self.numeric, strict=False) if pair[0]]
+        are_units = all(_UNIT_SIGN.fullmatch(cell) or (numeric and not cell[0].isdigit()) for cell, numeric in cells)
+        return are_units and any(numeric for _, numeric in cells)
 
     def is_data(self, row: Row) -> bool:
         alike, unlike = self.signs(row)
@@ -88,7 +87,9 @@ class Layout(NamedTuple):
             return None
         if (total := TOTAL.fullmatch(label)) and total[1] != "All" and all(map(is_number, others)):
             return "total"
-        is_prose = REMARK.fullmatch(label) and sum(map(bool, map(REMARK.fullmatch, self.sample.columns[0]))) <= 3
+        first_column = self.sample.columns[0]  # if that is prose itself, a remark cannot be told from its cells
+        prose = sum(count for cell, count in first_column.items() if REMARK.fullmatch(cell))
+        is_prose = REMARK.fullmatch(label) and 2 * prose < first_column.total()
         return "remark" if not (column or others) and (is_prose or label == "```") else None
 
 
@@ -107,8 +108,8 @@ def find_layout(lines: list[str], delimiter: str | None, header: int | None) -> 
         start, names_row = _find_header(rows, width, sample)
     else:
         start, names_row = (1, rows[0]) if header else (0, None)
-    if not (body := rows[start:]):
-        raise ValueError("there is a header, but no row of data")
+    body = rows[start:]  # which is empty if a cell of the first row is too long for the sample
+    first_line = body[0].line if body else rows[-1].line + "".join(rows[-1].cells).count("\n") + 1
     notes = [row_note(row, "title") for row in rows[:start] if row is not names_row]
     if names_row is None:
         names = [""] * max(map(Row.width, body))
@@ -122,7 +123,7 @@ def find_layout(lines: list[str], delimiter: str | None, header: int | None) -> 
         name and not is_number(name) and all(row.cell(i).strip() != name for row in others)
         for i, name in enumerate(names)
     )
-    return Layout(delimiter, names, body[0].line, distinct, notes, sample)
+    return Layout(delimiter, names, first_line, distinct, notes, sample)
 
 
 def _rows(lines: list[str], delimiter: str, first_line: int = 1) -> list[Row]:

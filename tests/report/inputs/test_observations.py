@@ -107,6 +107,9 @@ def test_notes_name_what_was_left_out():
         ("price\n1,5\n2,25\n3\n", ["price"], 3),
         ('place\nParis\n"Lima, Peru"\nNew York\n', ["place"], 3),
         ('album,size\n"Heroes" live,12" disc\nLow,7\nLow,7\nLow,7\n', ["album", "size"], 4),
+        ("op,sign\n+,-\n*,+\n/,=\n", ["op", "sign"], 3),
+        ("ask,n\nwhat is it then,1\nwho is he then,2\nwhy is it so,\n", ["ask", "n"], 3),
+        pytest.param(f'id,text\n1,"{"x," * 100_000}"\n2,b\n', ["id", "text"], 2, id="a long cell"),
         ("a,a\n1,2\n", ["a", "a"], 1),
     ],
 )
