@@ -39,7 +39,9 @@ def heat_map(names: Sequence[str], bits: Array) -> Picture:
         cells = axes.pcolormesh(bits, cmap=colours, vmin=0, vmax=darkest, edgecolors="white", linewidth=0.5)
         axes.figure.colorbar(cells, cax=axes.inset_axes((1.03, 0, 0.035, 1)), label="bits/row")
         centres = np.arange(len(shown)) + 0.5
-        axes.set_xticks(centres, labels, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_xticks(
+            centres, labels, rotation=45 if has_figures else 90, ha="right", va="center", rotation_mode="anchor"
+        )
         axes.set_yticks(centres, labels)
         axes.set_ylim(len(shown), 0)
         axes.tick_params(length=0, labelsize=9 if has_figures else 7.5)
@@ -51,7 +53,7 @@ def heat_map(names: Sequence[str], bits: Array) -> Picture:
 
     side = max(3.0, len(shown) * (0.42 if has_figures else 0.17))
     more = f", the {_MAX_COLUMNS} columns that share most" if len(names) > _MAX_COLUMNS else ""
-    size = (side + margin + 1.3, side + 0.7 * margin + 0.7)
+    size = (side + margin + 1.3, side + 0.8 * margin + 0.7)
     return Picture(f"Mutual information beyond chance{more}", size, draw, "pairs")
 
 

@@ -114,12 +114,14 @@ def _count(axes: list[Axis]) -> JointCounts | None:
         cells, frequencies = seen.astype(dtype), tally.take(seen).view(np.int64)
     else:
         cells, frequencies = np.unique(np.concatenate(list(_cell_numbers(axes, dtype))), return_counts=True)
-    numbers = []
-    for axis in reversed(axes):
+    numbers: list[Array] = []
+    for axis in reversed(axes[1:]):
         higher = cells // dtype(len(axis.symbols))
-        numbers.append((cells - higher * dtype(len(axis.symbols))).astype(np.uint32, copy=False))
+        cells -= higher * dtype(len(axis.symbols))
+        numbers.append(cells)
         cells = higher
-    return JointCounts([axis.symbols for axis in axes], numbers[::-1], frequencies)
+    numbers = [digits.astype(np.uint32, copy=False) for digits in (cells, *reversed(numbers))]
+    return JointCounts([axis.symbols for axis in axes], numbers, frequencies)
 
 
 def _cell_numbers(axes: list[Axis], dtype: type) -> Iterator[Array]:

@@ -11,7 +11,7 @@ from huffpack.info.counting.labels import refuse_observations
 from huffpack.info.counting.numbering import Alphabet, Array, as_keys
 from huffpack.info.counting.pairs import PairTable
 from huffpack.info.counting.tally import JointCounts
-from huffpack.info.measures.discrete import entropy, nats_of, whole_counts
+from huffpack.info.measures.discrete import PART, entropy, nats_of, whole_counts
 from huffpack.info.measures.distributions import Distribution, Weights, nats_per_unit, read_unnamed, read_weights
 from huffpack.info.measures.matrix import beyond_chance
 from huffpack.info.measures.reals import real_array
@@ -30,17 +30,20 @@ class _Table(NamedTuple):
         values = self.cells.values if self.cells.total < 2**53 else self.cells.probabilities()
         if self.numbers is None:
             return read_weights(values.sum(axis=tuple(set(range(values.ndim)) - set(kept))))
-        return read_weights(np.bincount(_combined(*(self.numbers[k] for k in kept)), values))
+        return read_weights(_sums(values, *(self.numbers[k] for k in kept)))
 
 
-def _combined(first: Array, second: Array | None = None) -> Array:
-    """One number for each pair of numbers."""
-    if second is None:
-        return first
-    size = int(second.max()) + 1
-    if (int(first.max()) + 1) * size <= 2 * len(first):
-        return first.astype(np.intp) * size + second
-    return PairTable().add(first.astype(np.uint32, copy=False), second.astype(np.uint32, copy=False))
+def _sums(values: Array, first: Array, second: Array | None = None) -> Array:
+    """The sum of the values for each number, or for each pair of numbers."""
+    size, radix = int(first.max()) + 1, 1 if second is None else int(second.max()) + 1
+    if second is not None and size * radix > 2 * len(first):  # most pairs do not occur
+        return _sums(values, PairTable().add(first.astype(np.uint32, copy=False), second.astype(np.uint32, copy=False)))
+    sums = np.zeros(size * radix, values.dtype)
+    for start in range(0, len(values), PART):  # whole temporary arrays would cost more in page faults than the sums
+        part = slice(start, start + PART)
+        places = first[part].astype(np.intp)
+        np.add.at(sums, places if second is None else places * radix + second[part], values[part])
+    return sums
 
 
 def joint_entropy(table: Distribution, *, base: float = 2) -> float:
