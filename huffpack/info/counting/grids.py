@@ -107,11 +107,11 @@ def _count(axes: list[Axis]) -> JointCounts | None:
         return None
     dtype = np.uint32 if size < 1 << 32 else np.uint64
     if size <= len(axes[0].digits) + SPARE_CELLS:
-        tally = np.zeros(size, np.uint64)
+        tally: Array = np.zeros(size, np.uint32)
         for cells in _cell_numbers(axes, dtype):
             count_range(cells, 0, tally)
         seen = np.flatnonzero(tally > 0)
-        cells, frequencies = seen.astype(dtype), tally.take(seen).view(np.int64)
+        cells, frequencies = seen.astype(dtype), tally.take(seen)
     else:
         cells, frequencies = np.unique(np.concatenate(list(_cell_numbers(axes, dtype))), return_counts=True)
     numbers: list[Array] = []

@@ -20,7 +20,7 @@ ctypedef fused index_t:
     uint32_t
     uint64_t
 
-ctypedef fused cell_t:
+ctypedef fused wide_t:
     uint32_t
     uint64_t
 
@@ -69,7 +69,7 @@ def count_windows(const uint8_t[::1] data not None, uint32_t window, uint32_t[:,
                     tally[source[i]] += 1
 
 
-def count_range(const index_t[::1] values not None, index_t lowest, uint64_t[::1] tally not None):
+def count_range(const index_t[::1] values not None, index_t lowest, wide_t[::1] tally not None):
     """Adds each value to tally[value - lowest]. Values with no place there are left out.
 
     The subtraction wraps, so a view of signed integers works too.
@@ -93,7 +93,7 @@ def count_byte_pairs(const uint8_t[::1] x not None, const uint8_t[::1] y not Non
             tally[<size_t>x[i] << 8 | y[i]] += 1
 
 
-def append_digits(const index_t[::1] values not None, index_t lowest, uint32_t radix, cell_t[::1] cells not None):
+def append_digits(const index_t[::1] values not None, index_t lowest, uint32_t radix, wide_t[::1] cells not None):
     """Makes value - lowest the new last digit of each cell's number. The subtraction wraps, as in `count_range`.
 
     A digit that is not below the radix, which is at most 2^31, is an IndexError.

@@ -25,23 +25,27 @@ class _Rows(NamedTuple):
     """Distributions along the last axis, with the methods of `Weights` that the divergences use."""
 
     values: Array
-    shares: Array
+    totals: Array
 
     @classmethod
     def of(cls, values: Array) -> "_Rows":
         with np.errstate(over="ignore"):
             totals = values.sum(axis=-1, keepdims=True, dtype=np.float64)
         refuse_empty_rows(totals[..., 0] == 0)
-        if np.isinf(totals).any():
-            return cls(values, cls.of(values / values.max(axis=-1, keepdims=True)).shares)
-        return cls(values, values / totals)
+        return cls(values, totals)
 
     def probabilities(self) -> Array:
-        return self.shares
+        if np.isinf(self.totals).any():
+            return self.of(self.values / self.values.max(axis=-1, keepdims=True)).probabilities()
+        shares: Array = self.values / self.totals
+        return shares
 
     def log_probabilities(self) -> Array:
-        logs = finite_log(self.shares)
-        if self.shares.min() < LEAST_NORMAL and (faint := (self.shares < LEAST_NORMAL) & (self.values > 0)).any():
+        shares = self.probabilities()
+        if shares.min() >= LEAST_NORMAL:
+            return np.log(shares, out=shares)
+        logs = finite_log(shares)
+        if (faint := (shares < LEAST_NORMAL) & (self.values > 0)).any():
             log_totals = np.log(self.values.max(axis=-1, keepdims=True)) - logs.max(axis=-1, keepdims=True)
             logs[faint] = (finite_log(self.values) - log_totals)[faint]
         return logs
