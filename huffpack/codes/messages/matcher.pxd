@@ -57,6 +57,7 @@ cdef inline uint64_t scramble(uint64_t word) noexcept nogil:
 
 
 cdef inline uint8_t* filter_byte(const Trie* trie, size_t parent, uint64_t hashes, unsigned size) noexcept nogil:
+    """The byte of the filter for a child with the first `size` of the hashed bytes."""
     cdef uint8_t* window = trie.filter + (parent + 1) % FILTER_WINDOW
     return window + (<uint8_t>hashes if size == 1 else <uint16_t>(hashes >> 8 * (size - 2)))
 
