@@ -44,7 +44,7 @@ ARRAYS = {
     "big-endian signal": walk(100_000, 900).astype(">i4"),
     "stereo": walk(200_000, 30).reshape(2, -1).T.astype("i2", order="C"),
     "heights": (relief(300, 701) * 8000).astype("i2"),
-    "big-endian heights": (relief(300, 701) * 8000).astype(">i2"),
+    "big-endian heights": (relief(300, 701) * 900).astype(">i2"),
     "long rows": relief(60, 4000).astype("f4"),
     "grey": (relief(400, 517) * 127 + 128).astype("u1"),
     "colours": (relief(200, 333, 3) * 127 + 128).astype("u1", order="C"),
