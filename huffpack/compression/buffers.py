@@ -67,8 +67,8 @@ def compress_with(encoder: Encoder, source: bytes | memoryview, threads: int | N
 
 def is_one_call(encoder: Encoder, threads: int | None, size: int) -> bool:
     """Whether `size` bytes are too few for several threads, and too soon done to keep Ctrl-C waiting."""
-    if size <= encoder.block_size and (threads is None or threads == 1):  # the common case, without further calls
-        return True
+    if size <= encoder.block_size and (threads is None or (type(threads) is int and threads >= 0)):
+        return True  # the common case, without further calls
     most = job_size(encoder, ONE_CALL) if encoding_threads(encoder, threads, size) == 1 else encoder.block_size
     return size <= most
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 import copy
 import errno
 import io
-import json
 import os
 import shutil
 import tempfile
@@ -104,7 +103,7 @@ def _generation_config(transformers: Any, settings: Path) -> Any:
     if (settings / "generation_config.json").exists():
         return transformers.GenerationConfig.from_pretrained(settings)
     # Older models keep these settings among the others, and a config object drops them.
-    return transformers.GenerationConfig.from_model_config(json.loads((settings / "config.json").read_bytes()))
+    return transformers.GenerationConfig.from_pretrained(settings, "config.json", _from_model_config=True)
 
 
 def _read_weights(folder: Path, base: Base | None, variant: str | None, use_safetensors: bool | None) -> dict[str, Any]:

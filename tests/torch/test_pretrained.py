@@ -31,9 +31,16 @@ def compressed(folder, *options):
     return folder.with_name(f"{folder.name}-packed")
 
 
+def aligned(model):
+    """transformers maps its weights from the file at any offset, and the last bit of a sum can depend on that."""
+    for parameter in model.parameters():
+        parameter.data = parameter.data.clone()
+    return model
+
+
 def load_both(model_class, folder, **options):
     """Checks that the two models are the same, and returns ours."""
-    theirs = model_class.from_pretrained(folder, **options)
+    theirs = aligned(model_class.from_pretrained(folder, **options))
     ours = huffpack.torch.from_pretrained(model_class, compressed(folder, "-f"), **options)
     assert (type(ours).__name__, ours.dtype, ours.training) == (type(theirs).__name__, theirs.dtype, False)
     assert torch.equal(ours(IDS)[0], theirs(IDS)[0])
@@ -46,7 +53,7 @@ def load_both(model_class, folder, **options):
 @pytest.mark.parametrize("shard_size", ["1GB", "15KB"])
 def test_the_logits_are_the_same(tmp_path, model_class, shard_size):
     tiny().bfloat16().save_pretrained(tmp_path / "m", max_shard_size=shard_size)
-    model = load_both(getattr(transformers, model_class), tmp_path / "m")
+    model = load_both(getattr(transformers, model_class), tmp_path / "m", dtype="auto")
     assert model.dtype == torch.bfloat16
     assert model.name_or_path == model.config.name_or_path == str(tmp_path / "m-packed")
 
@@ -58,7 +65,7 @@ def test_tied_weights_are_tied_and_the_model_trains_and_saves(tmp_path):
     model(IDS, labels=IDS).loss.backward()
     torch.optim.SGD(model.parameters(), 0.1).step()
     model.save_pretrained(tmp_path / "trained")
-    assert torch.equal(type(model).from_pretrained(tmp_path / "trained")(IDS).logits, model(IDS).logits)
+    assert torch.equal(aligned(type(model).from_pretrained(tmp_path / "trained"))(IDS).logits, model(IDS).logits)
 
 
 def test_weights_that_transformers_rearranges(tmp_path):

@@ -37,12 +37,11 @@ class TensorSlice:
     def __init__(self, shard: Shard, tensor: Tensor, for_torch: bool, limit: int | None) -> None:
         self._shard, self._tensor, self._for_torch, self._limit = shard, tensor, for_torch, limit
         self._shape = tensor.shape if tensor.bits >= 8 else (tensor.end - tensor.start,)
-        self._element = TYPES[tensor.dtype][1]
+        self._element, self._itemsize = TYPES[tensor.dtype][1], tensor.bits // 8 or 1
         if for_torch and tensor.dtype == "F4" and tensor.shape and tensor.shape[-1] % 2 == 0:
             self._shape, self._element = (*tensor.shape[:-1], tensor.shape[-1] // 2), PACKED_F4
         # torch has its own bfloat16 and float8, so it needs only their bits, and no ml_dtypes.
         self._as_bits = for_torch and self._element[0] not in "<|"
-        self._itemsize = max(tensor.bits // 8, 1)
 
     def get_shape(self) -> list[int]:
         return list(self._tensor.shape)
@@ -107,9 +106,11 @@ class TensorSlice:
         return array
 
     def _array(self, shape: tuple[int, ...] | list[int], data: NDArray[np.uint8] | None = None) -> NDArray[Any]:
-        name = self._tensor.name
-        check_size(f"the tensor {name!r} takes", math.prod(shape) * self._itemsize, self._limit, self._shard.length)
-        dtype = named_type(f"<i{self._itemsize}" if self._as_bits else self._element)
+        name, size = self._tensor.name, math.prod(shape) * self._itemsize
+        if self._limit is not None and size > self._limit:
+            check_size(f"the tensor {name!r} takes", size, self._limit, self._shard.length)
+        element = f"<i{self._itemsize}" if self._as_bits else self._element
+        dtype = np.dtype(element) if element[0] in "<|" else named_type(element)
         try:
             return np.ndarray(shape, dtype, data)
         except ValueError as error:  # no elements, but an axis longer than numpy allows
