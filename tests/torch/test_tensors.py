@@ -177,6 +177,13 @@ def test_torch_saves_and_loads_through_open(tmp_path, as_zip):
     assert loaded["model"]["head"].data_ptr() == loaded["model"]["embedding"].data_ptr()
 
 
+def test_a_checkpoint_through_open_is_coded_by_type():
+    weights = (0.02 * torch.randn(1 << 20, generator=torch.Generator().manual_seed(0))).bfloat16()
+    with huffpack.open(archive := io.BytesIO(), "wb") as file:
+        torch.save({"w": weights}, file)
+    assert archive.tell() < 0.68 * weights.nbytes
+
+
 def test_nothing_else_imports_torch_and_files_need_no_ml_dtypes(tmp_path):
     script = """if True:
         import sys, huffpack, numpy
