@@ -220,29 +220,9 @@ KERNEL HP_INLINE wide halves_across_lanes(wide v) { return _mm256_permute4x64_ep
 #include "elements.h"
 #include "deltas.h"
 
-KERNEL HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) {
-    return differing_half(a, b) | (uint64_t)differing_half(a + 32, b + 32) << 32;
-}
-KERNEL HP_INLINE uint64_t at_least(const uint8_t *p, unsigned mask, unsigned least) {
-    uint64_t bits = 0;
-    for (unsigned i = 0; i < 64; i += 32) { /* as in split() */
-        __m256i carries = _mm256_avg_epu8(_mm256_and_si256(load(p + i), bytes_of(mask)), bytes_of(255 - least));
-        bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(carries) << i;
-    }
-    return bits;
-}
-KERNEL HP_INLINE size_t list_bits(uint64_t bits, unsigned base, uint16_t *list) {
-    __m128i first = _mm_set1_epi16((short)base);
-    size_t listed = 0;
-    if (!bits) return 0;
-    for (unsigned i = 0; i < 8; i++, bits >>= 8, first = _mm_add_epi16(first, _mm_set1_epi16(8))) {
-        __m128i places = _mm_load_si128((const __m128i *)set_places[bits & 0xFF]);
-        _mm_storeu_si128((__m128i *)(list + listed), _mm_add_epi16(places, first));
-        listed += ones(bits & 0xFF);
-    }
-    return listed;
-}
+#include "avx2_lanes.h"
 #include "finding.h"
+#include "parsing.h"
 #include "sequences.h"
 #include "guides.h"
 #include "prediction.h"

@@ -6,7 +6,7 @@
 #include "kernels.h"
 
 #ifdef HP_X86
-#define KERNEL HP_TARGET("avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul,vpclmulqdq")
+#define KERNEL HP_TARGET("avx512f,avx512bw,avx512cd,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul,vpclmulqdq")
 #include "x86.h"
 
 /* By width. Eight indices fill `width` bytes, and are worked on in one 64-bit lane. */
@@ -201,17 +201,9 @@ KERNEL HP_INLINE wide halves_across_lanes(wide v) {
 #include "elements.h"
 #include "deltas.h"
 
-KERNEL HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) { return _mm512_cmpneq_epi8_mask(load(a), load(b)); }
-KERNEL HP_INLINE uint64_t at_least(const uint8_t *p, unsigned mask, unsigned least) {
-    return _mm512_cmpge_epu8_mask(_mm512_and_si512(load(p), bytes_of(mask)), bytes_of(least));
-}
-KERNEL HP_INLINE size_t list_bits(uint64_t bits, unsigned base, uint16_t *list) {
-    const __m512i places = compress(load(to_lanes[8]), bits), first = _mm512_set1_epi16((short)base);
-    _mm512_storeu_si512(list, _mm512_add_epi16(_mm512_cvtepu8_epi16(_mm512_castsi512_si256(places)), first));
-    _mm512_storeu_si512(list + 32, _mm512_add_epi16(_mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1)), first));
-    return ones(bits);
-}
+#include "avx512_lanes.h"
 #include "finding.h"
+#include "parsing.h"
 #include "sequences.h"
 
 KERNEL HP_INLINE __mmask64 first_bytes(size_t n) { return _bzhi_u64(UINT64_MAX, n < 64 ? (unsigned)n : 64); }

@@ -18,7 +18,7 @@ HP_TARGET("xsave") static int add_vector_kernels(const hp_kernels **usable) {
     enum { EAX, EBX, ECX };
     const unsigned pclmul_sse42_popcnt_osxsave_avx = BIT(1) | BIT(20) | BIT(23) | BIT(27) | BIT(28);
     const unsigned bmi1_avx2_bmi2 = BIT(3) | BIT(5) | BIT(8);
-    const unsigned avx512_f_bw_vl = BIT(16) | BIT(30) | BIT(31);
+    const unsigned avx512_f_cd_bw_vl = BIT(16) | BIT(28) | BIT(30) | BIT(31);
     const unsigned vbmi_vbmi2_vpclmul_vpopcnt = BIT(1) | BIT(6) | BIT(10) | BIT(14);
     const unsigned ymm_state = 0x06, zmm_state = 0xE6;
     unsigned highest[4], basic[4], extended[4];
@@ -30,7 +30,7 @@ HP_TARGET("xsave") static int add_vector_kernels(const hp_kernels **usable) {
     cpuid(7, extended);
     uint64_t saved = _xgetbv(0);
     if (!has_all(saved, ymm_state) || !has_all(extended[EBX], bmi1_avx2_bmi2)) return 0;
-    if (has_all(saved, zmm_state) && has_all(extended[EBX], avx512_f_bw_vl) &&
+    if (has_all(saved, zmm_state) && has_all(extended[EBX], avx512_f_cd_bw_vl) &&
         has_all(extended[ECX], vbmi_vbmi2_vpclmul_vpopcnt))
         usable[n++] = &hp_avx512;
     usable[n++] = &hp_avx2;

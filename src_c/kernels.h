@@ -38,37 +38,48 @@
 #endif
 
 enum {
-    HP_TILE = 4096,       /* positions at which matches are looked for in one call */
-    HP_REACH = 32,        /* bytes that are compared before an anchor, and as many from it on */
-    HP_RARE_ANCHORS = 0,  /* a finder's window for data that seems to have no matches */
-    HP_BIT = 4,           /* prices are in quarters of a bit */
+    HP_TILE = 4096,      /* positions at which matches are looked for in one call */
+    HP_REACH = 32,       /* bytes that are compared before an anchor, and as many from it on */
+    HP_LONGEST_KEY = 20,
+    HP_RARE_ANCHORS = 0, /* a finder's window for data that seems to have no matches */
+    HP_BIT_SHIFT = 2,    /* prices are in quarters of a bit */
+    HP_OFFSET_BITS = 23,
     HP_LEAST_MATCH = 2,
-    HP_RECENT = 16,       /* sequences whose offsets can be repeated */
-    HP_BATCH_SIZE = 512,  /* sequences that are written or read together */
-    HP_OVERRUN = 32 * HP_BATCH_SIZE + HP_MARGIN, /* how far a forged batch can read past a list before it is refused */
+    HP_CHOICES = 8,      /* the matches before each that the cheapest path may come from */
+    HP_FIRST = 16,       /* where a list of matches starts in its arrays */
+    HP_MOST_MATCHES = 5 * HP_TILE,
+    HP_RECENT = 8,       /* sequences whose offsets can be repeated */
+    HP_BATCH_SIZE = 512, /* sequences that are read together */
+    HP_OVERRUN = 32 * HP_BATCH_SIZE + HP_MARGIN /* how far a forged batch can read past a list before it is refused */
 };
+#define HP_OFFSET_MASK ((1u << HP_OFFSET_BITS) - 1)
 
-/* The bytes from `start` to `end` repeat those that lie `offset` before them. */
+/* Matches, in the order of their ends: the bytes from a start to an end repeat those that lie an offset before them.
+ * Until they are trimmed they may overlap, and each has its price in the bits above its offset. The entries before
+ * HP_FIRST stand for the matches before the tile. */
 typedef struct {
-    uint32_t start, end, offset, price;
-} hp_match;
+    uint32_t starts[HP_FIRST + HP_MOST_MATCHES + HP_MARGIN], ends[HP_FIRST + HP_MOST_MATCHES + HP_MARGIN];
+    uint32_t offsets[HP_FIRST + HP_MOST_MATCHES + HP_MARGIN], spare[HP_FIRST + HP_MOST_MATCHES + HP_MARGIN];
+} hp_matches;
 
-/* Where to look for matches: at the positions 2 <= begin to end <= size - HP_REACH, of size <= 2^23 bytes. */
+/* Where to look for matches, in size <= 2^23 bytes: at the positions from HP_REACH <= begin to end <= size - HP_REACH.
+ * Their number is a multiple of 16. */
 typedef struct {
     const uint8_t *src;
     uint32_t size, begin, end;
     uint32_t done; /* the bytes before this one are coded already */
-    uint32_t literal_price;
+    /* Of a literal; and of a match with the offset of the one before, or of one of the HP_CHOICES before. */
+    uint32_t literal_price, repeat_price, recent_price;
 } hp_tile;
 
 /* A hash table of the last position at which each key was seen. It starts zeroed. */
 typedef struct {
     uint32_t *table;
     unsigned table_bits;
-    unsigned key;        /* 4 to HP_REACH bytes */
-    unsigned window;     /* 1, 2, 3 or 5: about one position in this many is an anchor. At most `key` */
+    unsigned key;        /* 4 to HP_LONGEST_KEY bytes */
+    unsigned window;     /* 1 to 5, 7 or 9: about one position in this many is an anchor */
     unsigned price;      /* of a match, besides the bits of its offset */
-    unsigned least_gain; /* how much further than all before it a match must reach */
+    unsigned least_gain; /* how much further than all before it a match must reach; at least 1 */
 } hp_finder;
 
 /* The lists of a part ("Parts" in docs/format-matches.md), in the order in which they are stored. */
@@ -180,18 +191,28 @@ typedef struct {
     /* The exponent of each float, as a byte. `mantissa` is from 1 to 8 * width - 2. */
     void (*exponents)(const uint8_t *src, size_t n, unsigned width, unsigned mantissa, uint8_t *dst);
 
-    /* Matches. These read nothing outside a tile's data. A result of `found` has room for HP_TILE + 1 matches. */
+    /* Matches. These read nothing outside a tile's data. Each returns how many matches it has listed. A list
+     * starts at HP_FIRST, or at `first` where that is given. */
 
-    /* Enters the tile's anchors in the table, and lists matches that cost less than their literals. Each ends after
-     * the one before, and starts at most HP_REACH before the tile. */
-    size_t (*find_matches)(const hp_finder *finder, const hp_tile *tile, hp_match *found);
-    /* Lists, in order, the matches of three bytes or more that have this offset, which is at most `begin`. */
-    size_t (*find_repeats)(uint32_t offset, uint32_t price, const hp_tile *tile, hp_match *found);
-    /* Copies matches that do not overlap, and adds short ones between them that have the offset of a neighbour. All
-     * start from `done` to `end`. `last_offset` is at least 1, and at most `done`. Returns how many there are then. */
-    size_t (*fill_gaps)(const hp_tile *tile, uint32_t last_offset, const hp_match *matches, size_t n, hp_match *filled);
-    /* Appends such matches, and the literals before each, to the lists, which have HP_MARGIN bytes to spare. */
-    void (*write_sequences)(const hp_tile *tile, const hp_match *matches, size_t n, hp_part *part);
+    /* Enters the tile's anchors in the table, and lists up to HP_TILE matches that cost less than their literals. Each
+     * starts less than HP_REACH before the tile. */
+    size_t (*find_matches)(const hp_finder *finder, const hp_tile *tile, hp_matches *found, size_t first);
+    /* Lists up to HP_TILE / 4 matches, of three bytes or more, that have this offset, which is at most `begin`. */
+    size_t (*find_repeats)(uint32_t offset, uint32_t price, const hp_tile *tile, hp_matches *found, size_t first);
+    /* Takes the matches of several finders in any order. Of those with one end it keeps the longest, or else the
+     * first; of those that end well past the tile, the one that reaches furthest; and none that lies well within another. */
+    size_t (*sort_by_end)(const hp_tile *tile, const hp_matches *list, size_t n, hp_matches *sorted);
+    /* Drops each match that costs more than the literals which only it covers, unless a neighbour loses more. */
+    size_t (*thin_out)(const hp_tile *tile, hp_matches *list, size_t n);
+    /* For the HP_STEP matches from `first` on, the price of each after each of the HP_CHOICES before it, with the
+     * literals between them. steps[HP_STEP * (back - 1) + i] is that price times HP_CHOICES, plus HP_CHOICES - back. */
+    void (*price_steps)(const hp_tile *tile, const hp_matches *list, size_t first, uint32_t *steps);
+    /* Gives each overlap to the earlier match. Drops the prices, and matches that are too short or start too late. */
+    size_t (*trim)(const hp_tile *tile, const hp_matches *list, size_t n, hp_matches *trimmed);
+    /* Copies n > 0 trimmed matches, and adds short ones between them that have the offset of a neighbour. */
+    size_t (*fill_gaps)(const hp_tile *tile, hp_matches *list, size_t n, hp_matches *filled);
+    /* Appends trimmed matches, and the literals before each, to the lists, which have HP_MARGIN bytes to spare. */
+    void (*write_sequences)(const hp_tile *tile, hp_matches *list, size_t n, hp_part *part);
     /* Carries out all the sequences at `at`, in an output that lies from `start` to `end`. Returns where they end, or
      * NULL if one is invalid. There are as many heads as tokens, both are followed by HP_STEP zeros, and every list by
      * HP_OVERRUN readable bytes. */

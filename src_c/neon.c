@@ -204,32 +204,9 @@ HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
 #include "elements.h"
 #include "deltas.h"
 
-HP_INLINE uint64_t differing_in(const uint8_t *a, const uint8_t *b, unsigned vectors) {
-    uint8x16_t same[4];
-    for (unsigned k = 0; k < 4; k++)
-        same[k] = k < vectors ? vceqq_u8(vld1q_u8(a + 16 * k), vld1q_u8(b + 16 * k)) : bytes_of(0);
-    return ~to_bits(same);
-}
-HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) { return differing_in(a, b, 4); }
-HP_INLINE uint32_t differing_half(const uint8_t *a, const uint8_t *b) { return (uint32_t)differing_in(a, b, 2); }
-HP_INLINE uint64_t at_least(const uint8_t *p, unsigned mask, unsigned least) {
-    uint8x16_t enough[4];
-    for (unsigned k = 0; k < 4; k++) enough[k] = vcgeq_u8(vandq_u8(vld1q_u8(p + 16 * k), bytes_of(mask)), bytes_of(least));
-    return to_bits(enough);
-}
-HP_INLINE size_t list_bits(uint64_t bits, unsigned base, uint16_t *list) {
-    const uint64_t running = running_ones(bits);
-    for (unsigned i = 0; i < 8; i++, bits >>= 8)
-        vst1q_u16(list + ones_before(running, i),
-                  vaddq_u16(vld1q_u16(set_places[bits & 0xFF]), vdupq_n_u16((uint16_t)(base + 8 * i))));
-    return ones_before(running, 8);
-}
-HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) {
-    const uint8x16_t low = vld1q_u8(src), high = vld1q_u8(src + 16);
-    vst1q_u8(dst, low);
-    vst1q_u8(dst + 16, high);
-}
+#include "neon_lanes.h"
 #include "finding.h"
+#include "parsing.h"
 #include "sequences.h"
 #include "guides.h"
 #include "prediction.h"

@@ -125,40 +125,9 @@ static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8
 #include "elements.h"
 #include "deltas.h"
 
-HP_INLINE size_t ones(uint64_t bits) { return count((const uint8_t *)&bits, sizeof bits); }
-
-/* One bit for each of eight bytes: its highest. */
-HP_INLINE uint64_t top_bits(uint64_t bytes) { return (bytes & 0x8080808080808080u) * 0x0002040810204081u >> 56; }
-
-HP_INLINE uint32_t differing_half(const uint8_t *a, const uint8_t *b) {
-    const uint64_t low_seven = 0x7F7F7F7F7F7F7F7Fu;
-    uint64_t bits = 0;
-    for (unsigned i = 0; i < 32; i += 8) {
-        uint64_t changed = hp_load64(a + i) ^ hp_load64(b + i);
-        bits |= top_bits(((changed & low_seven) + low_seven) | changed) << i;
-    }
-    return (uint32_t)bits;
-}
-HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) {
-    return differing_half(a, b) | (uint64_t)differing_half(a + 32, b + 32) << 32;
-}
-HP_INLINE uint64_t at_least(const uint8_t *p, unsigned mask, unsigned least) {
-    uint8_t enough[64];
-    uint64_t bits = 0;
-    for (unsigned i = 0; i < 64; i++) enough[i] = (uint8_t)(p[i] & mask) >= (uint8_t)least ? 0xFF : 0;
-    for (unsigned i = 0; i < 64; i += 8) bits |= top_bits(hp_load64(enough + i)) << i;
-    return bits;
-}
-HP_INLINE size_t list_bits(uint64_t bits, unsigned base, uint16_t *list) {
-    size_t listed = 0;
-    for (; bits; bits &= bits - 1) list[listed++] = (uint16_t)(base + hp_lowest_bit(bits));
-    return listed;
-}
-HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) {
-    uint8_t held[32];
-    memcpy(dst, memcpy(held, src, 32), 32);
-}
+#include "scalar_lanes.h"
 #include "finding.h"
+#include "parsing.h"
 #include "sequences.h"
 #include "guides.h"
 #include "prediction.h"

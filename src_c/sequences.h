@@ -18,61 +18,74 @@ enum {
     WORTH_MEMCPY = 1024,
 };
 
-/* The byte that continues a long run or length, which is `rest` more than its token says. */
-KERNEL HP_INLINE uint8_t continue_length(uint32_t rest, uint8_t **overflow) {
-    if (rest < OVERFLOWS) return (uint8_t)rest;
-    hp_store32(*overflow, rest - OVERFLOWS);
+KERNEL HP_INLINE void put_overflow(uint32_t value, uint32_t overflowing, uint8_t **overflow) {
+    if (value < overflowing) return;
+    hp_store32(*overflow, value - overflowing);
     *overflow += OVERFLOW_SIZE;
-    return OVERFLOWS;
 }
 
-KERNEL static void write_batch(const uint8_t *src, size_t size, uint32_t done, const hp_match *matches, size_t n,
-                               hp_part *part) {
-    HP_ALIGNED uint32_t offsets[HP_RECENT + HP_BATCH_SIZE];
+/* A repeat of a recent offset, or else the highest bits of a new one. */
+KERNEL HP_INLINE lanes heads_of(const uint32_t *offsets) {
+    const lanes offset = lanes_load(offsets);
+    lanes head = lanes_if(is_more(lanes_of(NEAR_LIMIT), offset), lanes_add(lanes_right(offset, 8), lanes_of(HP_RECENT)),
+                          lanes_add(lanes_right(offset, 16), lanes_of(FAR)));
+    UNROLL
+    for (unsigned back = HP_RECENT; back; back--)
+        head = lanes_if(is_equal(offset, lanes_load(offsets - back)), lanes_of(back - 1), head);
+    return head;
+}
+
+/* Appends the lowest byte of each live lane whose `key` is at least `least`. */
+KERNEL HP_INLINE uint8_t *append_if(uint8_t *list, lanes values, lanes key, unsigned least, unsigned live) {
+    const unsigned bits = bits_of(is_more(key, lanes_of(least - 1))) & live;
+    keep_bytes(list, values, bits);
+    return list + ones(bits);
+}
+
+KERNEL static void write_sequences(const hp_tile *tile, hp_matches *list, size_t n, hp_part *part) {
+    const uint32_t *const starts = list->starts + HP_FIRST, *const ends = list->ends + HP_FIRST;
+    uint32_t *const offsets = list->offsets + HP_FIRST, *const run_of = list->spare;
     uint8_t *const tokens = part->at[HP_TOKENS], *const heads = part->at[HP_HEADS];
-    uint8_t *literals = part->at[HP_LITERALS], *runs = part->at[HP_RUNS], *lengths = part->at[HP_LENGTHS];
-    uint8_t *middles = part->at[HP_MIDDLES], *lows = part->at[HP_LOWS];
-    memcpy(offsets, part->recent, sizeof part->recent);
-    for (size_t i = 0; i < n; i++) {
-        const uint32_t run = matches[i].start - done, length = matches[i].end - matches[i].start - HP_LEAST_MATCH;
-        const uint32_t short_run = run < LONG_RUN ? run : LONG_RUN;
-        const uint32_t short_length = length < LONG_LENGTH ? length : LONG_LENGTH;
-        *runs = (uint8_t)(run - LONG_RUN), *lengths = (uint8_t)(length - LONG_LENGTH);
-        move_half(literals, src + done);
-        if (UNLIKELY((run > 32) | (length >= OVERFLOWS))) {
-            if (done + run + WILD_MARGIN <= size) copy_wildly(literals, src + done, run);
-            else memcpy(literals, src + done, run);
-            *runs = continue_length(run - short_run, part->at + HP_OVERFLOW);
-            *lengths = continue_length(length - short_length, part->at + HP_OVERFLOW);
+    uint8_t *runs = part->at[HP_RUNS], *lengths = part->at[HP_LENGTHS], *middles = part->at[HP_MIDDLES], *lows = part->at[HP_LOWS];
+    list->ends[HP_FIRST - 1] = tile->done;
+    memcpy(offsets - HP_RECENT, part->recent, sizeof part->recent);
+    for (size_t i = 0; i < n; i += LANES) {
+        const unsigned live = first_lanes(n - i);
+        const lanes start = lanes_load(starts + i), offset = lanes_load(offsets + i), head = heads_of(offsets + i);
+        const lanes run = lanes_sub(start, lanes_load(ends + i - 1));
+        const lanes length = lanes_sub(lanes_sub(lanes_load(ends + i), start), lanes_of(HP_LEAST_MATCH));
+        const lanes more_run = lanes_sub(run, lanes_of(LONG_RUN)), more_length = lanes_sub(length, lanes_of(LONG_LENGTH));
+        lanes_store(run_of + i, run);
+        keep_bytes(tokens + i, lanes_or(lanes_left(lanes_min(run, lanes_of(LONG_RUN)), RUN_SHIFT), lanes_min(length, lanes_of(LONG_LENGTH))), ALL_LANES);
+        keep_bytes(heads + i, head, ALL_LANES);
+        runs = append_if(runs, lanes_min(more_run, lanes_of(OVERFLOWS)), run, LONG_RUN, live);
+        lengths = append_if(lengths, lanes_min(more_length, lanes_of(OVERFLOWS)), length, LONG_LENGTH, live);
+        middles = append_if(middles, lanes_right(offset, 8), head, FAR, live);
+        lows = append_if(lows, offset, head, HP_RECENT, live);
+        unsigned overflows = bits_of(is_more(lanes_max(more_run, more_length), lanes_of(OVERFLOWS - 1))) & live;
+        for (; UNLIKELY(overflows); overflows &= overflows - 1) {
+            const size_t k = i + hp_lowest_bit(overflows);
+            put_overflow(run_of[k], LONG_RUN + OVERFLOWS, part->at + HP_OVERFLOW);
+            put_overflow(ends[k] - starts[k], HP_LEAST_MATCH + LONG_LENGTH + OVERFLOWS, part->at + HP_OVERFLOW);
         }
-        tokens[i] = (uint8_t)(short_run << RUN_SHIFT | short_length);
-        literals += run, runs += run >= LONG_RUN, lengths += length >= LONG_LENGTH;
-        offsets[HP_RECENT + i] = matches[i].offset;
-        done = matches[i].end;
     }
-    INDEPENDENT
-    for (size_t i = 0; i < n; i++) {
-        const uint32_t offset = offsets[HP_RECENT + i];
-        uint32_t head = offset < NEAR_LIMIT ? HP_RECENT + (offset >> 8) : FAR + (offset >> 16);
-        _Pragma("GCC unroll 16")
-        for (uint32_t k = 0; k < HP_RECENT; k++) head = offsets[i + k] == offset ? HP_RECENT - 1 - k : head;
-        heads[i] = (uint8_t)head;
-    }
+    memcpy(part->recent, offsets + n - HP_RECENT, sizeof part->recent);
+    part->at[HP_TOKENS] += n, part->at[HP_HEADS] += n;
+    part->at[HP_RUNS] = runs, part->at[HP_LENGTHS] = lengths, part->at[HP_MIDDLES] = middles, part->at[HP_LOWS] = lows;
+
+    const uint8_t *const src = tile->src;
+    uint8_t *literals = part->at[HP_LITERALS];
     UNROLL
     for (size_t i = 0; i < n; i++) {
-        const uint32_t offset = offsets[HP_RECENT + i], head = heads[i];
-        *middles = (uint8_t)(offset >> 8), *lows = (uint8_t)offset;
-        middles += head >= FAR, lows += head >= HP_RECENT;
+        const size_t run = run_of[i];
+        const uint8_t *const from = src + (ends - 1)[i];
+        move_half(literals, from);
+        /* A match starts at least 32 bytes before the end of the data. */
+        if (UNLIKELY(run > 32))
+            for (size_t k = 32; k < run; k += 32) move_half(literals + k, from + k);
+        literals += run;
     }
-    memcpy(part->recent, offsets + n, sizeof part->recent);
-    part->at[HP_TOKENS] += n, part->at[HP_HEADS] += n, part->at[HP_LITERALS] = literals;
-    part->at[HP_RUNS] = runs, part->at[HP_LENGTHS] = lengths, part->at[HP_MIDDLES] = middles, part->at[HP_LOWS] = lows;
-}
-
-KERNEL static void write_sequences(const hp_tile *tile, const hp_match *matches, size_t n, hp_part *part) {
-    for (size_t i = 0; i < n; i += HP_BATCH_SIZE)
-        write_batch(tile->src, tile->size, i ? matches[i - 1].end : tile->done, matches + i,
-                    n - i < HP_BATCH_SIZE ? n - i : HP_BATCH_SIZE, part);
+    part->at[HP_LITERALS] = literals;
 }
 
 /* A batch of sequences, with every field in its place. A run or a length may still lack its overflow. */
@@ -94,7 +107,7 @@ KERNEL HP_INLINE size_t deal(const uint8_t *keys, size_t n, unsigned mask, unsig
 
 KERNEL HP_INLINE void read_batch(hp_part *part, size_t count, batch *out) {
     HP_ALIGNED uint8_t runs[HP_BATCH_SIZE], lengths[HP_BATCH_SIZE], middles[HP_BATCH_SIZE], lows[HP_BATCH_SIZE];
-    HP_ALIGNED uint16_t repeats[HP_BATCH_SIZE + 64];
+    HP_ALIGNED uint32_t repeated[HP_BATCH_SIZE + LANES];
     const uint8_t *const tokens = part->at[HP_TOKENS], *const heads = part->at[HP_HEADS];
     const size_t n = (count + 63) / 64 * 64;
     uint32_t *const offsets = out->offsets + HP_RECENT;
@@ -110,12 +123,16 @@ KERNEL HP_INLINE void read_batch(hp_part *part, size_t count, batch *out) {
         const uint8_t middle = (uint8_t)(middles[i] | ((heads[i] - HP_RECENT) & ~is_far));
         offsets[i] = (uint32_t)high << 16 | (uint16_t)(middle << 8 | lows[i]);
     }
-    size_t repeated = 0;
-    for (size_t i = 0; i < n; i += 64)
-        repeated += list_bits(~at_least(heads + i, 0xFF, HP_RECENT), (unsigned)i, repeats + repeated);
+    size_t repeat_count = 0;
+    for (unsigned i = 0; i < n; i += 64) {
+        uint64_t bits = ~at_least(heads + i, 0xFF, HP_RECENT);
+        for (unsigned k = i; bits; k += LANES, bits >>= LANES) {
+            keep(repeated + repeat_count, lanes_add(lanes_count(), lanes_of(k)), bits & ALL_LANES);
+            repeat_count += ones(bits & ALL_LANES);
+        }
+    }
     memcpy(out->offsets, part->recent, sizeof part->recent);
-    UNROLL
-    for (size_t i = 0; i < repeated; i++) offsets[repeats[i]] = out->offsets[HP_RECENT - 1 + repeats[i] - heads[repeats[i]]];
+    for (size_t i = 0; i < repeat_count; i++) offsets[repeated[i]] = out->offsets[HP_RECENT - 1 + repeated[i] - heads[repeated[i]]];
     memcpy(part->recent, out->offsets + count, sizeof part->recent);
     part->at[HP_TOKENS] += count, part->at[HP_HEADS] += count;
 }
@@ -188,6 +205,6 @@ KERNEL static uint8_t *copy_sequences(hp_part *part, const uint8_t *start, uint8
     return at;
 }
 
-#define HP_MATCH_KERNELS find_matches, find_repeats, fill_gaps, write_sequences, copy_sequences
+#define HP_MATCH_KERNELS find_matches, find_repeats, sort_by_end, thin_out, price_steps, trim, fill_gaps, write_sequences, copy_sequences
 
 #endif

@@ -15,7 +15,7 @@ static HP_ALIGNED uint8_t merge_first[256][16], merge_second[256][16];
  * byte's values belong in the 8 places that the first byte's leave free, so its row is read at an offset. */
 static HP_ALIGNED uint8_t split_first[256][16], split_second[257][16];
 /* The places of the set bits of a byte. */
-static HP_ALIGNED uint16_t set_places[256][8];
+static HP_ALIGNED uint8_t set_places[256][8];
 /* By width: for unpacking, where the even and odd indices lie and what moves them to a high byte. */
 static HP_ALIGNED uint8_t index_bytes[8][2][16], from_lanes[8][16];
 static HP_ALIGNED uint16_t index_shifts[8][2][8];
@@ -31,7 +31,7 @@ KERNEL static void prepare(void) {
             merge_second[bits][8 + i] = (uint8_t)(is_right ? rights : ~(8 + lefts));
             split_first[bits][is_right ? rights : 15 - lefts] = (uint8_t)i;
             split_second[bits][8 + (is_right ? rights : 7 - lefts)] = (uint8_t)(8 + i);
-            set_places[bits][rights] = (uint16_t)i;
+            set_places[bits][rights] = (uint8_t)i;
             rights += is_right;
         }
     }

@@ -17,9 +17,6 @@ KERNEL HP_INLINE size_t ones(uint64_t bits) { return (size_t)_mm_popcnt_u64(bits
 
 KERNEL HP_INLINE __m256i load_half(const uint8_t *p) { return _mm256_loadu_si256((const __m256i *)p); }
 KERNEL HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) { _mm256_storeu_si256((__m256i *)dst, load_half(src)); }
-KERNEL HP_INLINE uint32_t differing_half(const uint8_t *a, const uint8_t *b) {
-    return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(load_half(a), load_half(b)));
-}
 
 KERNEL HP_INLINE unsigned largest_byte(__m256i v) {
     __m128i m = _mm_max_epu8(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));

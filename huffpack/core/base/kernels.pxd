@@ -11,8 +11,9 @@ cdef extern from "kernels.h" nogil:
         MATCH_TILE "HP_TILE"
         REACH "HP_REACH"
         RARE_ANCHORS "HP_RARE_ANCHORS"
-        PRICE_BIT "HP_BIT"
-        LEAST_MATCH "HP_LEAST_MATCH"
+        BIT_SHIFT "HP_BIT_SHIFT"
+        CHOICES "HP_CHOICES"
+        FIRST "HP_FIRST"
         RECENT "HP_RECENT"
         OVERRUN "HP_OVERRUN"
         TOKENS "HP_TOKENS"
@@ -34,12 +35,15 @@ cdef extern from "kernels.h" nogil:
         MOST_PLANES "HP_MOST_PLANES"
         MIX_FRACTION "HP_MIX_FRACTION"
 
-    ctypedef struct Match "hp_match":
-        uint32_t start, end, offset, price
+    ctypedef struct Matches "hp_matches":
+        uint32_t starts[1]
+        uint32_t ends[1]
+        uint32_t offsets[1]
+        uint32_t spare[1]
 
     ctypedef struct Tile "hp_tile":
         const uint8_t* src
-        uint32_t size, begin, end, done, literal_price
+        uint32_t size, begin, end, done, literal_price, repeat_price, recent_price
 
     ctypedef struct Finder "hp_finder":
         uint32_t* table
@@ -122,11 +126,15 @@ cdef extern from "kernels.h" nogil:
         void (*add_deltas)(const uint8_t** planes, const uint8_t* partner, size_t n, unsigned width, unsigned is_float,
                            uint8_t* dst) noexcept nogil
         void (*exponents)(const uint8_t* src, size_t n, unsigned width, unsigned mantissa, uint8_t* dst) noexcept nogil
-        size_t (*find_matches)(const Finder* finder, const Tile* tile, Match* found) noexcept nogil
-        size_t (*find_repeats)(uint32_t offset, uint32_t price, const Tile* tile, Match* found) noexcept nogil
-        size_t (*fill_gaps)(const Tile* tile, uint32_t last_offset, const Match* matches, size_t n,
-                            Match* filled) noexcept nogil
-        void (*write_sequences)(const Tile* tile, const Match* matches, size_t n, Sequences* part) noexcept nogil
+        size_t (*find_matches)(const Finder* finder, const Tile* tile, Matches* found, size_t first) noexcept nogil
+        size_t (*find_repeats)(uint32_t offset, uint32_t price, const Tile* tile, Matches* found,
+                               size_t first) noexcept nogil
+        size_t (*sort_by_end)(const Tile* tile, const Matches* matches, size_t n, Matches* sorted) noexcept nogil
+        size_t (*thin_out)(const Tile* tile, Matches* matches, size_t n) noexcept nogil
+        void (*price_steps)(const Tile* tile, const Matches* matches, size_t first, uint32_t* steps) noexcept nogil
+        size_t (*trim)(const Tile* tile, const Matches* matches, size_t n, Matches* trimmed) noexcept nogil
+        size_t (*fill_gaps)(const Tile* tile, Matches* matches, size_t n, Matches* filled) noexcept nogil
+        void (*write_sequences)(const Tile* tile, Matches* matches, size_t n, Sequences* part) noexcept nogil
         uint8_t* (*copy_sequences)(Sequences* part, const uint8_t* start, uint8_t* at,
                                    const uint8_t* end) noexcept nogil
         void (*tally)(const uint8_t* classes, size_t n, unsigned count, size_t* sizes) noexcept nogil

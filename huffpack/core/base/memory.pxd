@@ -3,6 +3,17 @@ from libc.stdint cimport uint8_t
 from huffpack.core.base.payload cimport Workspace
 
 
+cdef extern from * nogil:
+    """
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #define prefer_huge_pages(start, n) (void)madvise((void *)((uintptr_t)(start) & ~(uintptr_t)4095), n, MADV_HUGEPAGE)
+    #else
+    #define prefer_huge_pages(start, n) (void)0
+    #endif
+    """
+    void prefer_huge_pages(void* start, size_t n)
+
 cdef enum:
     WORTH_RELEASING_GIL = 1 << 15  # bytes; below this, winning the GIL back could take far longer than the work
 

@@ -11,15 +11,6 @@ from libc.string cimport memcpy
 
 
 cdef extern from *:
-    """
-    #ifdef __linux__
-    #include <sys/mman.h>
-    #define prefer_huge_pages(start, n) (void)madvise((void *)((uintptr_t)(start) & ~(uintptr_t)4095), n, MADV_HUGEPAGE)
-    #else
-    #define prefer_huge_pages(start, n) (void)0
-    #endif
-    """
-    void prefer_huge_pages(void* start, size_t n)
     PyObject* PyMemoryView_GET_BASE(object view)
     int _PyBytes_Resize(PyObject** string, Py_ssize_t n) except -1
 

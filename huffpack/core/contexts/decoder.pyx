@@ -3,7 +3,7 @@
 from libc.string cimport memset
 
 from huffpack.core.base.kernels cimport MARGIN, kernel
-from huffpack.core.base.payload cimport is_sealed, read_number, take, take_description
+from huffpack.core.base.payload cimport is_sealed, read_number, take
 from huffpack.core.contexts.format cimport (
     AT_ONCE,
     BYTE_SET,

@@ -222,7 +222,7 @@ cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t*
         if not length:
             return put_without_matches(unit, first, after, dst)
         estimate = <uint64_t>estimate * plain // (end - start)  # as if the numbers took nothing
-        if length < estimate - estimate // ESTIMATE_ERROR_PART and not unit.method.order:
+        if length < estimate and not unit.method.order:
             return length
         return keep_shorter(dst, length, aside, put_without_matches(unit, first, after, aside))
     length = put_without_matches(unit, first, after, dst)

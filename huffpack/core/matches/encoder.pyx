@@ -4,43 +4,56 @@ A sample of each region gives the price of a literal there, and tells noise. Whe
 only a quick look, which still finds a long repeat, so data that does not shrink passes at nearly the speed of level 0.
 """
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint32_t
 from libc.string cimport memcpy, memset
 
-from huffpack.core.base.bits cimport LOG_UNIT, fine_log2
+from huffpack.core.base.bits cimport LOG_UNIT
 from huffpack.core.base.kernels cimport (
+    BIT_SHIFT,
+    FIRST,
     HEADS,
     LISTS,
     LITERALS,
     MARGIN,
     MATCH_TILE,
-    PRICE_BIT,
     REACH,
     TOKENS,
-    Match,
+    Matches,
     Sequences,
     Tile,
     kernel,
 )
 from huffpack.core.base.payload cimport LONGEST_NUMBER, put_number, round_up
+from huffpack.core.matches.entropy cimport Entropy, entropy_of
 from huffpack.core.matches.format cimport MAX_LIST
-from huffpack.core.matches.levels cimport LEVELS, TUNE
+from huffpack.core.matches.levels cimport LEVELS, LONG, MEDIUM, SCARCE, SHORT, Outlook
 from huffpack.core.matches.parse cimport Parser, parse_tile, parser_size, start_parser
-from huffpack.core.streams.encoder cimport DOMINANT_PERCENT, encode_stream
+from huffpack.core.streams.encoder cimport encode_stream
 from huffpack.core.streams.format cimport STREAM_SCRATCH, stream_bound
-from huffpack.core.streams.sampling cimport SAMPLE, sample
 
 
 cdef enum:
-    FIRST_ANCHOR = 2  # the kernel looks at the two bytes before one
+    TILE_STEP = 16  # a tile is a multiple of this long
     REGION = 1 << 15  # as long as the units for which a stream chooses its code
+    SELDOM = 4 * REGION  # where matches are long there are few literals, and their price is found only this often
     # A part ends once it has this many of either. Its lists then repay their tables, and still fit the cache.
     PART_SEQUENCES = 1 << 15
     PART_LITERALS = 1 << 17
     LIST_ROOM = MAX_LIST + 2 * MARGIN + 64  # the odd length keeps the lists from sharing the same cache sets
+
+    # In quarters of a bit.
     LEAST_LITERAL_PRICE = 6
+    REPEAT_PRICE = 24  # of a match with the offset of the one before
+    RECENT_PRICE = 36  # with that of a candidate shortly before
+
+    LITERALS_COUNTED = 1024
+    LITERAL_SURCHARGE = 3 * LOG_UNIT // 2
     NOISE = 7 * LOG_UNIT + 3 * LOG_UNIT // 4  # entropy. A sample of pure noise shows 7.9 bits
-    SCARCE = 64  # matches are scarce in a tile if they cover less than one byte in this many
+
+    # Bytes that matches cover: in a tile, unless they are scarce; and each, on average.
+    LEAST_COVERED = 64
+    MEDIUM_MATCH = 20
+    LONG_MATCH = 56
 
 cdef struct Scratch:
     uint8_t streams[STREAM_SCRATCH]
@@ -113,51 +126,63 @@ cdef inline void empty_lists(Encoder* self) noexcept nogil:
         self.part.at[i] = self.scratch.lists[i]
 
 
-cdef bint put_matches(Encoder* self, const Match* matches, size_t count) noexcept nogil:
+cdef bint put_matches(Encoder* self, Matches* matches, size_t count) noexcept nogil:
     if list_size(self, TOKENS) >= PART_SEQUENCES and not put_part(self, self.tile.done):
         return False
-    if list_size(self, LITERALS) + matches[0].start - self.tile.done >= PART_LITERALS:
-        if not put_part(self, matches[0].start):
+    if list_size(self, LITERALS) + matches.starts[FIRST] - self.tile.done >= PART_LITERALS:
+        if not put_part(self, matches.starts[FIRST]):
             return False
     kernel.write_sequences(&self.tile, matches, count, &self.part)
-    self.tile.done = matches[count - 1].end
+    self.tile.done = matches.ends[FIRST + count - 1]
     return True
 
 
-cdef uint32_t entropy_of(const uint8_t* src, size_t n, bint* has_dominant) noexcept nogil:
-    """Of one byte, in LOG_UNITs of a bit, from a sample."""
-    cdef uint32_t counts[256]
-    cdef uint32_t i, most = 0, counted = min(n, <size_t>SAMPLE)
-    cdef uint64_t total = 0
-    memset(counts, 0, sizeof(counts))
-    if n > SAMPLE:
-        sample(src, n, 0, 1, counts)
-    else:
-        kernel.histogram(src, n, counts)
-    for i in range(256):
-        total += counts[i] * COUNT_LOGS[counts[i]]
-        most = max(most, counts[i])
-    has_dominant[0] = 100 * most >= (DOMINANT_PERCENT - 4) * counted
-    return COUNT_LOGS[counted] - total // counted
+cdef Outlook outlook_after(const Matches* matches, size_t count) noexcept nogil:
+    cdef uint32_t covered = 0
+    cdef size_t i
+    for i in range(FIRST, FIRST + count):
+        covered += matches.ends[i] - matches.starts[i]
+    if covered < LEAST_COVERED:
+        return SCARCE
+    return SHORT if covered < MEDIUM_MATCH * count else MEDIUM if covered < LONG_MATCH * count else LONG
 
 
-cdef uint32_t COUNT_LOGS[SAMPLE + 1]
+cdef uint32_t literal_price(const Encoder* self, Entropy region, Outlook outlook) noexcept nogil:
+    """Matches take the commoner bytes, so literals mostly cost more than their region's entropy. But some, such as the
+    digits in a log, cost less: the last literals show that.
+    """
+    cdef uint32_t bits = region.bits + LITERAL_SURCHARGE
+    cdef size_t known = min(list_size(self, LITERALS), <size_t>LITERALS_COUNTED)
+    if known >= LITERALS_COUNTED // 4 and outlook != SCARCE:
+        bits = min(bits, entropy_of(self.part.at[LITERALS] - known, known).bits)
+    return max((bits << BIT_SHIFT) // LOG_UNIT, <uint32_t>LEAST_LITERAL_PRICE)
 
 
-cdef void fill_logs() noexcept:
-    cdef uint32_t count
-    for count in range(1, SAMPLE + 1):
-        COUNT_LOGS[count] = fine_log2(count)
-
-
-fill_logs()
-
-
-cdef inline bint are_scarce(const Match* matches, size_t count) noexcept nogil:
-    cdef size_t i, covered = 0
-    for i in range(min(count, <size_t>MATCH_TILE // SCARCE // 4)):
-        covered += max(matches[i].end - matches[i].start, 4)
-    return covered < MATCH_TILE // SCARCE
+cdef bint put_tiles(Encoder* self, Parser* parser, size_t* without_matches) noexcept nogil:
+    cdef Tile* tile = &self.tile
+    cdef uint32_t region_start, region_end = 0, last = tile.size - REACH
+    cdef Entropy entropy = Entropy(0, 0)
+    cdef Outlook outlook = SCARCE
+    cdef Matches* matches
+    cdef size_t count
+    without_matches[0] = 0
+    while max(tile.end, tile.done) + TILE_STEP <= last:
+        tile.begin = max(tile.end, tile.done)
+        tile.end = tile.begin + min(<uint32_t>MATCH_TILE, (last - tile.begin) // TILE_STEP * TILE_STEP)
+        if tile.begin >= region_end:
+            region_start = tile.begin - tile.begin % REGION
+            region_end = min(region_start + REGION, tile.size)
+            if outlook < MEDIUM or region_start % SELDOM == 0:
+                entropy = entropy_of(tile.src + region_start, region_end - region_start)
+                tile.literal_price = literal_price(self, entropy, outlook)
+            if outlook == SCARCE and entropy.bits < NOISE:
+                outlook = SHORT
+            without_matches[0] += (region_end - region_start) * entropy.floor // (8 * LOG_UNIT)
+        matches = parse_tile(parser, tile, outlook, &count)
+        if count and not put_matches(self, matches, count):
+            return False
+        outlook = outlook_after(matches, count)
+    return True
 
 
 cdef bint encode_matches(Writer* sink, size_t most, const uint8_t* src, size_t n, int level, uint8_t* scratch,
@@ -166,12 +191,15 @@ cdef bint encode_matches(Writer* sink, size_t most, const uint8_t* src, size_t n
 
     `without_matches` becomes a low estimate of what one stream of the bytes would take.
     """
-    if n <= FIRST_ANCHOR + REACH:
+    if n < 2 * REACH + TILE_STEP:
         return False
     cdef Writer start = sink[0]
     cdef Encoder self
     self.sink, self.limit, self.scratch = sink, sink.at + most, <Scratch*>scratch
-    self.tile = Tile(src, n, FIRST_ANCHOR, FIRST_ANCHOR, 0, 0)
+    self.tile = Tile(
+        src, size=n, begin=REACH, end=REACH, done=0, literal_price=0, repeat_price=REPEAT_PRICE,
+        recent_price=RECENT_PRICE,
+    )
     memset(&self.part, 0, sizeof(self.part))
     empty_lists(&self)
     cdef Parser* parser = start_parser(scratch + round_up(sizeof(Scratch), 64), LEVELS + level, n)
@@ -180,28 +208,3 @@ cdef bint encode_matches(Writer* sink, size_t most, const uint8_t* src, size_t n
         return True
     sink[0] = start
     return False
-
-
-cdef bint put_tiles(Encoder* self, Parser* parser, size_t* without_matches) noexcept nogil:
-    cdef Tile* tile = &self.tile
-    cdef uint32_t entropy, region_start, region_end = 0, last = tile.size - REACH
-    cdef const Match* matches
-    cdef size_t count
-    cdef bint has_dominant, is_barren = True
-    without_matches[0] = 0
-    while tile.end < last and tile.done < last:
-        tile.begin = max(tile.end, tile.done)
-        tile.end = min(tile.begin + MATCH_TILE, last)
-        if tile.begin >= region_end:
-            region_start = tile.begin - tile.begin % REGION
-            region_end = min(region_start + REGION, tile.size)
-            entropy = entropy_of(tile.src + region_start, region_end - region_start, &has_dominant)
-            tile.literal_price = max(entropy * PRICE_BIT // LOG_UNIT + TUNE[2], <uint32_t>LEAST_LITERAL_PRICE)
-            is_barren &= entropy >= NOISE
-            if not has_dominant:  # a stream can code a dominant byte in less than its entropy
-                without_matches[0] += (region_end - region_start) * entropy // (8 * LOG_UNIT)
-        matches = parse_tile(parser, tile, is_barren, &count)
-        if count and not put_matches(self, matches, count):
-            return False
-        is_barren = are_scarce(matches, count)
-    return True

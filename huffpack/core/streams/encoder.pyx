@@ -6,6 +6,7 @@ Samples can mislead, so a unit that comes out clearly larger than predicted is c
 
 from libc.string cimport memcpy, memset
 
+from huffpack.core.base.bits cimport LOG_UNIT, fine_log2
 from huffpack.core.base.kernels cimport MARGIN, STEP, kernel
 from huffpack.core.base.payload cimport describe
 from huffpack.core.streams.bitmaps cimport encode_bitmaps
@@ -31,6 +32,9 @@ cdef enum:
     UNIT = 4 * SIZE_UNIT  # small enough to follow a changing file, and to stay in the first-level cache
     MAX_SEGMENT = 7 * UNIT  # unless it ends the stream, a chunk's size must fit its header
     MAX_COUNTED = 2 * PASSES * SAMPLE  # up to here, a sample would save too little time for what it costs in size
+    MAX_FLAT = 1 << 13  # bytes. Beyond, shaping a code takes little time beside using it
+    LEAST_TABLE = 8  # bytes, and about one more for this many symbols:
+    SYMBOLS_PER_TABLE_BYTE = 4
     NO_SYMBOL = -1
     LEAST_GAIN_PART = 200  # a code must save this part of a chunk: less is not worth the time, and may be an illusion
     ESTIMATE_SLACK = 16  # bytes by which a code's estimated size may be too high, since table_size() is an upper bound
@@ -121,11 +125,29 @@ cdef void put_counted(Stream* stream, size_t n) noexcept nogil:
     put_by_counts(stream, n, counts)
 
 
+cdef bint is_flat(const uint32_t* counts, size_t n) noexcept nogil:
+    """Whether no code of a short unit could repay its table, which spares shaping one.
+
+    No code beats the entropy, and that is at least -log2 of the chance that two of the bytes are equal.
+    """
+    cdef uint32_t symbol, pairs = 0, kinds = 0
+    if n > MAX_FLAT:
+        return False
+    for symbol in range(256):
+        pairs += counts[symbol] * counts[symbol]
+        kinds += counts[symbol] != 0
+    cdef size_t least_bits = n * (2 * fine_log2(n) - fine_log2(pairs)) // LOG_UNIT
+    return least_bits // 8 + LEAST_TABLE + kinds // SYMBOLS_PER_TABLE_BYTE >= n
+
+
 cdef void put_by_counts(Stream* stream, size_t n, const uint32_t* counts) noexcept nogil:
     """Stores one unit by its exact counts."""
     cdef GroupCode code
     cdef int symbol = dominant(stream, counts, n)
     if symbol != NO_SYMBOL and put_sparse(stream, symbol, n):
+        return
+    if is_flat(counts, n):
+        put_raw(stream, n)
         return
     shape(&code, counts, n, n)
     if not (pays(&code, n) and put_coded(stream, &code, NEW_TREE, n, n)):

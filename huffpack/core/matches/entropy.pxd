@@ -1,0 +1,10 @@
+from libc.stdint cimport uint8_t, uint32_t
+
+
+# Of one byte, in LOG_UNITs of a bit.
+cdef struct Entropy:
+    uint32_t bits
+    uint32_t floor  # what a stream is all but sure to need
+
+
+cdef Entropy entropy_of(const uint8_t* src, size_t n) noexcept nogil

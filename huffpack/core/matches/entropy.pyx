@@ -1,0 +1,48 @@
+"""Estimates what bytes would cost as literals. All arithmetic is in integers, so that every CPU agrees."""
+
+from libc.string cimport memset
+
+from huffpack.core.base.bits cimport fine_log2
+from huffpack.core.base.kernels cimport kernel
+from huffpack.core.streams.encoder cimport DOMINANT_PERCENT
+from huffpack.core.streams.sampling cimport SAMPLE, sample
+
+
+cdef enum:
+    MAX_COUNTED = 2 * SAMPLE  # bytes; of more, only a sample is counted
+    SAMPLING_ERROR = 16  # a sample hardly ever shows an entropy that is too high by one part in this many
+    NEARLY_DOMINANT_PERCENT = DOMINANT_PERCENT - 4  # in a sample
+
+cdef uint32_t COUNT_LOGS[MAX_COUNTED + 1]
+
+
+cdef void fill_logs() noexcept:
+    cdef uint32_t count
+    for count in range(1, MAX_COUNTED + 1):
+        COUNT_LOGS[count] = fine_log2(count)
+
+
+fill_logs()
+
+
+cdef Entropy entropy_of(const uint8_t* src, size_t n) noexcept nogil:
+    """Of n > 0 bytes."""
+    cdef uint32_t counts[256]
+    cdef uint32_t i, most = 0, counted = SAMPLE if n > MAX_COUNTED else n
+    cdef uint32_t total = 0
+    memset(counts, 0, sizeof(counts))
+    if counted < n:
+        sample(src, n, 0, 1, counts)
+    else:
+        kernel.histogram(src, n, counts)
+    for i in range(256):
+        total += counts[i] * COUNT_LOGS[counts[i]]
+        most = max(most, counts[i])
+    cdef Entropy entropy
+    entropy.bits = entropy.floor = COUNT_LOGS[counted] - total // counted
+    if 100 * most >= NEARLY_DOMINANT_PERCENT * counted:
+        # A stream may store where such a byte lies for next to nothing, so only the other bytes count.
+        entropy.floor = ((counted - most) * COUNT_LOGS[counted - most] - (total - most * COUNT_LOGS[most])) // counted
+    if counted < n:
+        entropy.floor -= entropy.floor // SAMPLING_ERROR
+    return entropy
