@@ -66,7 +66,7 @@ cdef inline bint saves(int32_t entropy, int32_t before, int32_t part) noexcept n
 cdef ElementLayout layout_of(Part* part, const uint8_t* src, ElementType type, Stride stride, Sample* sample,
                              int32_t gain_part) noexcept nogil:
     """Its width is 0 unless elements promise to save that part of the plain size, which this also estimates."""
-    cdef ElementLayout layout = ElementLayout(0, 0, False, False, 0, 0)
+    cdef ElementLayout layout = ElementLayout(0, 0, False, False, 0, 0, 0)
     if stride.bytes == 1 and not stride.is_smooth:
         return layout
     if sample.src != src or sample.size != part.size:
@@ -85,7 +85,7 @@ cdef ElementLayout layout_of(Part* part, const uint8_t* src, ElementType type, S
     if not saves(min(by_column, bits.by_lane), bits.plain, gain_part):
         return layout
     part.plain_size = varied * bits.plain // (8 * LOG_UNIT)
-    layout = ElementLayout(type.width, type.mantissa, type.swapped, is_record, channels, 0)
+    layout = ElementLayout(type.width, type.mantissa, type.swapped, is_record, channels, 0, 0)
     if is_record or channels > MOST_CHANNELS and type.width >= 4:
         return layout
     if channels > MOST_CHANNELS:

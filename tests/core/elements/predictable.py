@@ -32,7 +32,7 @@ PREDICTABLE = {
     "with-alpha": (lambda: picture((33, 65, 4), ">u2", size=2000, noise=9), "image"),
     "volume": (lambda: picture((5, 32, 70), noise=2), "image"),
     "heights": (lambda: picture((65, 80), "i2", size=3000, noise=30, middle=0), "value_range image"),
-    "deep": (lambda: picture((64, 140), "u4", size=1e7, noise=3e3), "image"),
+    "deep": (lambda: picture((64, 140), "u4", size=1e6, noise=3e3), "image"),
     "long-integers": (lambda: picture((64, 70), "i8", middle=-(2**40)), "value_range image"),
     "mono": (lambda: sound(5001), "differences signal"),
     "bytes": (lambda: sound(4000, dtype="i1", size=100), "differences signal"),

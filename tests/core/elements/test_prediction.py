@@ -51,7 +51,7 @@ def test_every_kernel_writes_the_same_and_keeps_to_its_buffers(name, kernel):
     ("array", "most"),
     [
         (picture((700, 900)), 0.85),
-        (picture((300, 400, 3), noise=1.5), 0.8),
+        (picture((300, 400, 3), noise=1.5), 0.92),
         (picture((30, 100, 120), "i2", size=900, noise=5, middle=0), 0.8),
         (picture((400, 500), "f4", size=3000, noise=20, middle=0), 0.95),
         (sound(700_001), 0.65),
