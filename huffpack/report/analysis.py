@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import codecs
 import operator
+import os
 import sys
 import threading
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Protocol, overload
 
 from huffpack.compression.buffers import as_bytes
 from huffpack.compression.containers.sniffing import sniff
+from huffpack.compression.stored import Archive
 from huffpack.compression.writing import BlockCutter, compress_stream
 from huffpack.core.frames.encoding import Encoder
 from huffpack.info.counting.loops import byte_counts
@@ -96,17 +99,42 @@ def analyze(
 
 
 def analyze_file(
-    path: PathOrFile, *, symbols: str = "bytes", level: int = 0, order: int = 0, encoding: str | None = None
+    path: PathOrFile,
+    *,
+    base: PathOrFile | None = None,
+    symbols: str = "bytes",
+    level: int = 0,
+    order: int = 0,
+    encoding: str | None = None,
 ) -> Report:
     """As `analyze`, for a path or a binary file of any size. Memory grows only with the distinct n-grams.
 
     Characters and words are read as UTF-8, without a byte-order mark, unless `encoding` is given. Words are what
     whitespace separates. Line ends count as they are, so CRLF is two characters. The report on a
     .safetensors or .npy file also has `tensors`, and its sizes are those that the command gives.
+
+    With a `base`, as compress_file() takes it, the report also has `base_size`, and each tensor has `given_base`.
     """
+    if base is not None:
+        return _analyze_with_base(path, base, symbols, level, order, encoding)
     with open_binary(path) as file:
         layout, read_into = sniff(reader_of(file))
         return _analyze(read_into, None, source_name(path), symbols, level, order, encoding, layout)
+
+
+def _analyze_with_base(
+    path: PathOrFile, base: PathOrFile, symbols: str, level: int, order: int, encoding: str | None
+) -> Report:
+    from huffpack.compression.bases.files import Base
+    from huffpack.compression.bases.streams import find_layout
+    from huffpack.report.bases import given_base, rereadable
+
+    name = source_name(path)
+    with Base(base) as opened, open_binary(path) as first, rereadable(first) as file, ExitStack() as stack:
+        start = file.tell()
+        layout, read_into = find_layout(file, reader_of(file), stack)
+        report = _analyze(read_into, None, name, symbols, level, order, encoding, layout)
+        return given_base(report, Archive(file, start), layout, os.path.basename(name or ""), opened)
 
 
 def count_file(path: PathOrFile, *, symbols: str = "bytes", encoding: str | None = None) -> Counts:

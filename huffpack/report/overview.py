@@ -102,4 +102,6 @@ def _cells(report: Report) -> dict[str, str]:
     cells |= {f"at order {order}": f"{size:,}" for order, size in enumerate(report.context_sizes, 1)}
     if report.level:
         cells[f"at level {report.level}"] = f"{report.level_size:,}"
+    if report.base_size is not None:
+        cells["with the base"] = f"{report.base_size:,}"
     return cells

@@ -64,6 +64,8 @@ class Report(CodeStats, Renderable):
     context_sizes: tuple[int, ...] = dataclasses.field(default=(), repr=False)  # at orders 1 and 2
     level: int = dataclasses.field(default=0, repr=False)
     level_size: int | None = dataclasses.field(default=None, repr=False)
+    base_name: str | None = dataclasses.field(default=None, repr=False)
+    base_size: int | None = dataclasses.field(default=None, repr=False)  # compressed against the base, if one was given
     comparison: Comparison | None = dataclasses.field(default=None, repr=False)
     tensors: tuple[TensorRow, ...] = dataclasses.field(default=(), repr=False)  # of an array or a file of them
     header_fault: str | None = dataclasses.field(default=None, repr=False)  # what is false in such a file's header
@@ -151,6 +153,8 @@ class Report(CodeStats, Renderable):
         result = {key: getattr(self, key) for key in keys + [field.name for field in dataclasses.fields(CodeStats)]}
         if self.level:
             result |= {"level": self.level, "level_size": self.level_size}
+        if self.base_size is not None:
+            result |= {"base_name": self.base_name, "base_size": self.base_size}
         if self.contexts:
             result["orders"] = [estimate._asdict() for estimate in self.orders]
             result["compressed_sizes"] = list(self.compressed_sizes)
@@ -242,7 +246,8 @@ class Report(CodeStats, Renderable):
 
     def _files(self) -> list[tuple[str, int]]:
         at_level = [] if self.level_size is None else [(f"at level {self.level}", self.level_size)]
-        return [("huffpack file", self.compressed_size), *at_level]
+        with_base = [] if self.base_size is None else [("with the base", self.base_size)]
+        return [("huffpack file", self.compressed_size), *at_level, *with_base]
 
     def _summary(self) -> Table:
         header = ["", f"bits/{self.unit}", "bytes"]

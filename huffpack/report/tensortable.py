@@ -8,13 +8,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.report.render.display import shorten
 from huffpack.report.render.document import Block, Heading, Table, counted
-from huffpack.report.render.figures import GREEN, GREY, ORANGE, Picture, drawable
+from huffpack.report.render.figures import BLUE, GREEN, GREY, ORANGE, Picture, drawable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MAX_DRAWN = 24
 _MAX_NAME = 100
+
+
+class GivenBase(NamedTuple):
+    """What one tensor holds and takes, given a base."""
+
+    is_paired: bool  # if not, its figures are those that it has alone
+    entropy: float  # an upper bound on the bits of an element, given its partner
+    is_small_sample: bool
+    compressed_size: int
 
 
 class TensorRow(NamedTuple):
@@ -30,14 +39,25 @@ class TensorRow(NamedTuple):
     is_upper_bound: bool  # too many values to count: the entropies of an element's parts are added
     is_small_sample: bool  # too few elements to tell the entropy of their source, which is higher
     shares_block: bool  # with its neighbours, so that `compressed_size` is its share of that block
+    given_base: GivenBase | None = None
 
     @property
     def achieved(self) -> float:
         """The bits that an element really takes, tables and block headers included."""
         return 8 * self.compressed_size / self.elements if self.elements else 0.0
 
+    @property
+    def achieved_given_base(self) -> float:
+        return (
+            8 * self.given_base.compressed_size / self.elements if self.given_base and self.elements else self.achieved
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"shape": list(self.shape), "achieved": self.achieved}
+        fields = self._asdict() | {"shape": list(self.shape), "achieved": self.achieved}
+        if given := fields.pop("given_base"):
+            fields |= {f"base_{key}": value for key, value in given._asdict().items()}
+            fields["base_achieved"] = self.achieved_given_base
+        return fields
 
 
 def tensor_blocks(rows: Sequence[TensorRow], fault: str | None, owner: str | None = None) -> list[Block]:
@@ -55,6 +75,11 @@ def tensor_blocks(rows: Sequence[TensorRow], fault: str | None, owner: str | Non
     if fault:
         notes.append(f"Not all is as the header says: {fault}.")
     header, align = ["", "type", "shape", "elements", "H", "huffpack", "bytes", "size"], "lllrrrrr"
+    if given := [row.given_base for row in rows if row.given_base]:
+        header, align = [*header, "H given base", "with base", "bytes", "size"], align + "rrrr"
+        notes.append("H given base is an upper bound: that of the deltas, given the exponents of the base.")
+        if not all(figures.is_paired for figures in given):
+            notes.append("- the base has no tensor of this name, shape and type")
     first = 0 if any(row.name for row in rows) else 1  # a lone array has no name
     title = f"{counted(len(rows), 'tensor') if not first else 'The array'}{f' of {owner}' if owner else ''}"
     table = Table(header[first:], [row[first:] for row in cells], align[first:], ["", *notes] if notes else [])
@@ -64,7 +89,7 @@ def tensor_blocks(rows: Sequence[TensorRow], fault: str | None, owner: str | Non
 def _cells(row: TensorRow, shape: str) -> list[str]:
     cells = [shorten(row.dtype, 24), shorten(shape, 60), f"{row.elements:,}"]
     if not row.elements:
-        return [*cells, "", "", "", ""]
+        return cells + [""] * (8 if row.given_base else 4)
     # Marks go in front, so that the digits of a column stay in line.
     return [
         *cells,
@@ -72,6 +97,16 @@ def _cells(row: TensorRow, shape: str) -> list[str]:
         f"{'~' * row.shares_block}{row.achieved:.3f}",
         f"{row.compressed_size:,}",
         f"{100 * row.compressed_size / row.original_size:.1f} %",
+        *(_base_cells(row, row.given_base) if row.given_base else ()),
+    ]
+
+
+def _base_cells(row: TensorRow, given: GivenBase) -> list[str]:
+    return [
+        f"{'*' * given.is_small_sample}{given.entropy:.3f}" if given.is_paired else "-",
+        f"{row.achieved_given_base:.3f}",
+        f"{given.compressed_size:,}",
+        f"{100 * given.compressed_size / row.original_size:.1f} %",
     ]
 
 
@@ -79,12 +114,18 @@ def _total(rows: Sequence[TensorRow]) -> TensorRow:
     elements = sum(row.elements for row in rows)
     entropy = math.fsum(row.entropy * row.elements for row in rows) / (elements or 1)
     sizes = sum(row.original_size for row in rows), sum(row.compressed_size for row in rows)
-    return TensorRow("", "", (), elements, *sizes, entropy, any(row.is_upper_bound for row in rows), False, False)
+    total = TensorRow("", "", (), elements, *sizes, entropy, any(row.is_upper_bound for row in rows), False, False)
+    if not (given := [(row.given_base, row.elements) for row in rows if row.given_base]):
+        return total
+    entropy = math.fsum(figures.entropy * count for figures, count in given) / (elements or 1)
+    size = sum(figures.compressed_size for figures, _ in given)
+    return total._replace(given_base=GivenBase(True, entropy, False, size))
 
 
 def tensor_pictures(rows: Sequence[TensorRow]) -> list[Picture]:
     filled = [row for row in rows if row.elements]
     shown = sorted(filled, key=lambda row: -row.original_size)[:_MAX_DRAWN]
+    has_base = any(row.given_base for row in shown)
 
     def draw(axes: Axes) -> None:
         is_bound = any(row.is_upper_bound for row in shown)
@@ -93,8 +134,15 @@ def tensor_pictures(rows: Sequence[TensorRow]) -> list[Picture]:
             ("huffpack", ORANGE, [row.achieved for row in shown]),
             ("uncompressed", GREY, [8 * row.original_size / row.elements for row in shown]),
         ]
-        for offset, (label, colour, values) in enumerate(figures, -1):
-            bars = axes.barh([i + 0.28 * offset for i in range(len(shown))], values, 0.27, color=colour, label=label)
+        if has_base:
+            figures[2:] = [
+                ("H given the base, at most", BLUE, [(row.given_base or row).entropy for row in shown]),
+                ("huffpack with the base", GREY, [row.achieved_given_base for row in shown]),
+            ]
+        step = 0.84 / len(figures)
+        for number, (label, colour, values) in enumerate(figures):
+            places = [i + step * (number - (len(figures) - 1) / 2) for i in range(len(shown))]
+            bars = axes.barh(places, values, step - 0.01, color=colour, label=label)
             axes.bar_label(bars, fmt="%.2f", padding=3, size=7.5)
         axes.set_yticks(range(len(shown)), [drawable(shorten(row.name or row.dtype, 48)) for row in shown])
         axes.set(xlabel="bits/element", ylim=(len(shown) - 0.4, -0.6))
@@ -102,4 +150,8 @@ def tensor_pictures(rows: Sequence[TensorRow]) -> list[Picture]:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
     caption = "Entropy against achieved bits" + f", the {_MAX_DRAWN} largest tensors" * (len(filled) > _MAX_DRAWN)
-    return [Picture(caption, (9.0, max(2.2, 1 + 0.42 * len(shown))), draw, "tensors")] if shown else []
+    return (
+        [Picture(caption, (9.0, max(2.2, 1 + (0.56 if has_base else 0.42) * len(shown))), draw, "tensors")]
+        if shown
+        else []
+    )

@@ -4,12 +4,14 @@ examples:
   huffpack analyze book.txt --order 2 --top 10
   huffpack analyze -3 server.log
   huffpack analyze --symbols words *.txt
-  huffpack analyze model.safetensors
+  huffpack analyze model.safetensors --base original.safetensors
   huffpack analyze --columns survey.csv --plot pairs.png
   huffpack analyze german.txt --against english.txt --html report.html
 """
 
 import argparse
+import os
+from contextlib import nullcontext
 
 from huffpack.cli.levels import add_level_options
 from huffpack.cli.messages import FAILURES, complain, describe
@@ -30,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--table", dest="top", action="store_const", const=None, default=0, help="list each symbol with its codeword")
     add("--top", type=reporting.positive, default=0, metavar="N", help="list the N commonest symbols")
     add("--against", metavar="OTHER", help="what OTHER's statistics would cost here: cross-entropy and KL")
+    add("--base", metavar="PATH", help="also show each tensor's entropy and size, given this file or folder")
     reporting.add_encoding_option(parser)
     columns.add_arguments(parser)
     reporting.add_output_options(parser, pictures=("bounds", "lengths", "orders", "pairs", "tree", "tensors"))
@@ -45,7 +48,13 @@ def _check_options(args: argparse.Namespace, inputs: list[str]) -> None:
     if args.encoding and args.symbols == "bytes":
         raise argparse.ArgumentError(None, "--encoding needs --symbols chars or --symbols words")
     check_encoding(args.encoding)
-    reporting.check_outputs(args, inputs)
+    if args.base is None:
+        reporting.check_outputs(args, inputs)
+        return
+    from huffpack.compression.bases.files import Base
+
+    with Base(args.base) as base:
+        reporting.check_outputs(args, [*inputs, *base.statuses])
 
 
 def run(args: argparse.Namespace) -> int:
@@ -57,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     reports, status = [], 0
     for path in paths:
         try:
-            report = _analyze(path, args, args.level, args.order)
+            report = _analyze(path, args, args.level, args.order, args.base)
         except FAILURES as error:
             complain(describe(error, None if isinstance(error.__cause__, UnicodeError) else path))
             status = 1
@@ -76,6 +85,7 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _analyze(path: str, args: argparse.Namespace, level: int = 0, order: int = 0) -> Report:
-    with reporting.open_input(path) as file:
-        return analyze_file(file, symbols=args.symbols, level=level, order=order, encoding=args.encoding)
+def _analyze(path: str, args: argparse.Namespace, level: int = 0, order: int = 0, base: str | None = None) -> Report:
+    # Beside a base it is read twice, and behind a progress bar it would have to be copied for that.
+    with nullcontext(path) if base and os.path.isfile(path) else reporting.open_input(path) as file:
+        return analyze_file(file, base=base, symbols=args.symbols, level=level, order=order, encoding=args.encoding)

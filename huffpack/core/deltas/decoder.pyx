@@ -11,6 +11,7 @@ from huffpack.core.deltas.format cimport (
     UNCHANGED,
     Planes,
     classify,
+    is_element,
     lay_out,
     reference_check,
 )
@@ -51,7 +52,7 @@ cdef bint decode_deltas(Reader* source, uint8_t* dst, size_t size, uint8_t* scra
     if width == UNCHANGED:
         memcpy(dst, source.partner, size)
         return not mantissa
-    if width not in (1, 2, 4, 8) or size % width or mantissa > 8 * width - 2:
+    if not is_element(width, mantissa) or size % width:
         return False
     cdef size_t n = size // width
     cdef Planes planes

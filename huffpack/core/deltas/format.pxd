@@ -31,6 +31,10 @@ cdef struct Planes:
     uint8_t* rest  # guided_scratch(n)
 
 
+cdef inline bint is_element(unsigned width, unsigned mantissa) noexcept nogil:
+    return width in (1, 2, 4, 8) and mantissa <= 8 * width - 2
+
+
 # The odd length keeps the lists from sharing the same cache sets.
 cdef inline size_t list_room(size_t n) noexcept nogil:
     return round_up(n, 4096) + 3 * kernels.MARGIN

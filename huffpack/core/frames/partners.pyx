@@ -12,7 +12,7 @@ from huffpack.core.base.payload cimport Upcoming, Workspace, Writer, reserve
 from huffpack.core.base.status cimport NO_MEMORY, NO_ROOM, fail
 from huffpack.core.deltas.decoder cimport read_reference
 from huffpack.core.deltas.encoder cimport Pair, delta_encoder_scratch, deltas_bound, encode_deltas
-from huffpack.core.deltas.format cimport Reference
+from huffpack.core.deltas.format cimport Reference, is_element
 from huffpack.core.frames.blocks cimport DELTAS, MAX_BLOCK, MAX_FRAMING, close_block, open_block
 
 from huffpack.core.frames.notes import BASE_TAG, write_note
@@ -47,7 +47,7 @@ def delta_block_into(data, partner, uint32_t key, uint64_t offset, unsigned widt
     They are elements of `width` bytes: floats with `mantissa` bits, or integers if that is 0. Returns its length.
     """
     cdef View source = read_view(data), other = read_view(partner), target = write_view(out)
-    if width not in (1, 2, 4, 8) or mantissa > 8 * width - 2:
+    if not is_element(width, mantissa):
         raise ValueError(f"no elements have {width} bytes and {mantissa} bits of mantissa")
     if source.size != other.size or not 0 < source.size <= MAX_BLOCK or source.size % width:
         raise ValueError("the data and its partner must be the same number of whole elements, and fit one block")
