@@ -4,13 +4,14 @@ from huffpack.core.base.payload cimport Writer
 from huffpack.core.deltas.format cimport Reference
 
 
-# Elements, and as many of the base. Someone may write to either meanwhile.
+# Elements, and as many of the base.
 cdef struct Pair:
     const uint8_t* src
     const uint8_t* partner
     size_t size
     unsigned width
     unsigned mantissa  # bits, for floats; otherwise 0
+    bint is_live  # another thread or process may write to either side meanwhile
     Reference reference  # but for its CRC
 
 

@@ -27,7 +27,7 @@ from huffpack.core.streams.guided cimport encode_guided, guided_bound
 
 
 cdef enum:
-    TILE = 1 << 13  # bytes of each side that are copied, checked and compared while they are in the first-level cache
+    TILE = 1 << 13  # bytes of each side that are checked and compared while they are in the first-level cache
     SAMPLES = 256
     SCALES = 256 + 8 * MAX_WIDTH
     RARE_PERCENT = 4  # the exponents at either end, up to this share of all, get no class of their own
@@ -49,9 +49,10 @@ cdef size_t delta_encoder_scratch(size_t size) noexcept nogil:
     return 2 * TILE + planes_scratch(size)
 
 
-cdef uint64_t compare(Pair* pair, Planes* planes, uint32_t* crc, uint8_t* src) noexcept nogil:
-    """Fills the planes, the exponents and both CRCs, reading each byte once. Returns the OR of all the deltas."""
-    cdef uint8_t* partner = src + TILE
+cdef uint64_t compare(Pair* pair, Planes* planes, uint32_t* crc, uint8_t* copies) noexcept nogil:
+    """Fills the planes, the exponents and both CRCs, reading live bytes once. Returns the OR of all the deltas."""
+    cdef const uint8_t* src
+    cdef const uint8_t* partner
     cdef uint8_t* parts[MAX_WIDTH]
     cdef size_t size, first, done = 0
     cdef uint64_t used_bits = 0
@@ -59,8 +60,10 @@ cdef uint64_t compare(Pair* pair, Planes* planes, uint32_t* crc, uint8_t* src) n
     crc[0] = pair.reference.crc = 0
     while done < pair.size:
         size, first = min(pair.size - done, <size_t>TILE), done // width
-        memcpy(src, pair.src + done, size)
-        memcpy(partner, pair.partner + done, size)
+        src, partner = pair.src + done, pair.partner + done
+        if pair.is_live:
+            src = <const uint8_t*>memcpy(copies, src, size)
+            partner = <const uint8_t*>memcpy(copies + TILE, partner, size)
         crc[0] = kernel.crc32c(crc[0], src, size)
         pair.reference.crc = kernel.crc32c(pair.reference.crc, partner, size)
         for k in range(width):

@@ -53,7 +53,8 @@ def delta_block_into(data, partner, uint32_t key, uint64_t offset, unsigned widt
         raise ValueError("the data and its partner must be the same number of whole elements, and fit one block")
     if target.size < delta_bound(source.size):
         fail(NO_ROOM, 0)
-    cdef Pair pair = Pair(source.start, other.start, source.size, width, mantissa, Reference(key, offset, 0))
+    cdef bint is_live = source.is_live() or other.is_live()
+    cdef Pair pair = Pair(source.start, other.start, source.size, width, mantissa, is_live, Reference(key, offset, 0))
     cdef Block block
     block.type, block.position, block.size, block.is_final = DELTAS, position, pair.size, False
     cdef Writer sink = open_block(&block, deltas_bound(pair.size), target.start)
