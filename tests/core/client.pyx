@@ -53,3 +53,9 @@ def decompress(bytes data, Py_ssize_t shortfall=0):
         status = api.decompress(NULL, src, size, dst, capacity, &written)
     check(status)
     return bytes(out[:written])
+
+
+def needed_base(bytes data):
+    cdef size_t length = 0
+    cdef const char* text = api.needed_base(<const char*>data, len(data), &length)
+    return text[:length] if text else None

@@ -14,6 +14,7 @@ import pytest
 import huffpack
 from huffpack.core import native
 from tests.compression.test_live_data import changing
+from tests.core.deltas import payloads
 from tests.samples import noise, prose
 
 SETUP = """
@@ -24,7 +25,7 @@ from setuptools import Extension, setup
 include = [huffpack.get_include()]
 setup(ext_modules=cythonize([Extension("client", ["client.pyx"], include_dirs=include)], include_path=include))
 """
-TRUNCATED, DAMAGED, NEWER, NO_ROOM, BAD_ARGUMENT = 1, 2, 3, 4, 6
+TRUNCATED, DAMAGED, NEWER, NO_ROOM, BAD_ARGUMENT, NEEDS_BASE = 1, 2, 3, 4, 6, 7
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +104,11 @@ def test_each_fault_has_its_status(client):
     assert status_of(client.compress, b"abc", order=3) == BAD_ARGUMENT
     assert status_of(client.compress_at_level, b"abc", 10) == BAD_ARGUMENT
     assert status_of(client.compress_at_level, b"abc", -1) == BAD_ARGUMENT
+
+
+def test_a_missing_base_has_a_status_and_a_description(client):
+    plain = client.compress(b"no base")
+    assert status_of(client.decompress, payloads.GOOD["guided"]) == NEEDS_BASE
+    assert status_of(client.decompress, payloads.BAD["reference"]) == DAMAGED
+    assert client.needed_base(plain + payloads.GOOD["guided"]) == b"the test's base"
+    assert client.needed_base(plain) is None

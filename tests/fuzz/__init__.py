@@ -11,9 +11,11 @@ TARGETS = (
     "blocks",
     "code_json",
     "columns",
+    "deltas",
     "encoders",
     "frames",
     "messages",
     "tensor_headers",
     "weights",
+    "zip_directories",
 )

@@ -2,7 +2,7 @@
 
 Each folder here holds NAME.huff files and a manifest.json that says what each one is. A good archive's entry gives the
 size and SHA-256 of its content; a bad one's gives a pattern that huffpack's error matches. Add to them with `freeze`,
-and never change one: users hold archives like it.
+and never change one: users hold archives like it. An entry with a "base" is decoded against that file beside it.
 """
 
 import hashlib
@@ -29,7 +29,13 @@ def load(name):
     return (ROOT / f"{name}.huff").read_bytes()
 
 
-def freeze(name, archive, about, *, content=None, error=None):
+def base_of(name):
+    """The content of the archive's base, or None."""
+    base = entries()[name].get("base")
+    return base and (ROOT / name).with_name(base).read_bytes()
+
+
+def freeze(name, archive, about, *, content=None, error=None, base=None):
     """Adds `archive` as "folder/NAME": a good one with its `content`, or a bad one with the pattern of its `error`."""
     path = ROOT / f"{name}.huff"
     path.parent.mkdir(exist_ok=True)
@@ -37,5 +43,6 @@ def freeze(name, archive, about, *, content=None, error=None):
     manifest = path.with_name("manifest.json")
     known = json.loads(manifest.read_bytes()) if manifest.exists() else {}
     known[path.stem] = {"about": about} | (fingerprint(content) if error is None else {"error": error})
+    known[path.stem] |= {"base": base} if base else {}
     lines = [f"  {json.dumps(key)}: {json.dumps(known[key])}" for key in sorted(known)]
     manifest.write_text("{\n" + ",\n".join(lines) + "\n}\n")

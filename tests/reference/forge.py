@@ -22,6 +22,7 @@ class Draft(NamedTuple):
     content: bytes | None = None
     description: bytes | None = None
     field_length: int | None = None  # f; the least that fits if left out
+    base: dict | None = None  # for deltas: the content of its files, by their keys
 
 
 def pack(fields, width):
@@ -36,7 +37,7 @@ def block(draft, *, position=0, final=False):
     if content is None or description is None:
         reader = Reader(draft.payload)
         try:
-            decoded = read_payload(draft.type, reader, draft.size)
+            decoded = read_payload(draft.type, reader, draft.size, draft.base)
         except FormatError:
             decoded = bytes(draft.size)
         content = decoded if content is None else content

@@ -9,6 +9,7 @@ from tests.reference.streams import read_stream
 MAGIC = bytes.fromhex("89485546")
 SHORT_INDEX, STREAM, CONTEXTS, ELEMENTS, NOTE = range(5)
 INDEX = 6
+DELTAS = 8
 INDEXES = SHORT_INDEX, INDEX
 
 
@@ -21,23 +22,26 @@ class Block(NamedTuple):
     length: int  # from kind to check
 
 
-def decompress(archive):
-    """The content of an archive. Raises FormatError for whatever the format does not allow."""
+def decompress(archive, base=None):
+    """The content of an archive, given that of its base's files by their keys, if it needs one.
+
+    Raises FormatError for whatever the format does not allow.
+    """
     reader = Reader(archive)
-    frames = [read_frame(reader)]
+    frames = [read_frame(reader, base)]
     while reader.remaining:
-        frames.append(read_frame(reader))
+        frames.append(read_frame(reader, base))
     return b"".join(block.content for blocks in frames for block in blocks)
 
 
-def read_frame(reader):
+def read_frame(reader, base=None):
     """The blocks of the frame that `reader` stands at."""
     require(reader.take(4) == MAGIC, "a frame starts with the magic number")
     if reader.integer(1) != 1:
         raise NewerFormatError("the version is 1")
     blocks, position = [], 0
     while not blocks or not blocks[-1].final:
-        blocks.append(read_block(reader, position))
+        blocks.append(read_block(reader, position, base))
         position += len(blocks[-1].content)
     *others, final = blocks
     require(final.type in INDEXES or not others, "the final block is an index, unless it is the only block")
@@ -46,20 +50,21 @@ def read_frame(reader):
     return blocks
 
 
-def read_block(reader, position):
+def read_block(reader, position, base=None):
     start = reader.offset
     kind = reader.integer(1)
     block_type, f, final = kind & 31, (kind >> 5 & 3) + 1, bool(kind >> 7)
     size, stored = reader.integer(f), reader.integer(f)
     header = reader.data[start : reader.offset]
-    if block_type not in (*INDEXES, STREAM, CONTEXTS, ELEMENTS, NOTE):
+    if block_type not in (*INDEXES, DELTAS, STREAM, CONTEXTS, ELEMENTS, NOTE):
         raise NewerFormatError("the type is a known one")
     require(size <= 2**23, "a block holds at most 2^23 bytes")
     require(stored <= 2**23 + 2**16 or block_type in INDEXES, "a payload is at most 2^23 + 2^16 bytes")
     require(final or block_type not in INDEXES, "an index is final")
+    require(not final or block_type != DELTAS, "a block of deltas is not final")
 
     payload = Reader(reader.take(stored))
-    content = read_payload(block_type, payload, size)
+    content = read_payload(block_type, payload, size, base)
     require(not payload.remaining, "a payload is used up exactly")
     assert len(content) == size
 
@@ -71,7 +76,7 @@ def read_block(reader, position):
     return Block(block_type, final, payload.data, content, check, length)
 
 
-def read_payload(block_type, payload, size):
+def read_payload(block_type, payload, size, base=None):
     """The `size` original bytes of a block, from the Reader of its payload."""
     if block_type == STREAM:
         return read_stream(payload, size)
@@ -79,6 +84,8 @@ def read_payload(block_type, payload, size):
         return import_module("tests.reference.contexts").decode(payload, size)
     if block_type == ELEMENTS:
         return import_module("tests.reference.elements").decode(payload, size)
+    if block_type == DELTAS:
+        return import_module("tests.reference.deltas").decode(payload, size, base or {})
     require(size == 0, "an index or a note has size 0")
     payload.take(payload.remaining, described=True)
     return b""

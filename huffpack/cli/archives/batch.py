@@ -7,7 +7,7 @@ import io
 import os
 import stat
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import cached_property
 
 from huffpack.cli.archives.destinations import Destinations
@@ -277,14 +277,14 @@ class Batch:
         from huffpack.compression.stored import Archive
         from huffpack.core.frames.framemap import measure
 
-        if source.is_file and not self.args.test:
-            try:
+        needed_base = None
+        if source.is_file:
+            with suppress(HuffpackError):  # reading forwards tells better what is wrong
                 frames, size, needed_base = measure(archive := Archive(source.file))
-            except HuffpackError:  # reading forwards tells better what is wrong
-                source.file.seek(0)
-            else:
-                self.listing.add(name_of(source.path), frames, archive.length, size, needed_base)
-                return
+                if not self.args.test:
+                    self.listing.add(name_of(source.path), frames, archive.length, size, needed_base)
+                    return
+            source.file.seek(0)
         frames, size = self.decode(source)
         self.progress.clear()
-        self.listing.add(name_of(source.path), frames, source.consumed, size)
+        self.listing.add(name_of(source.path), frames, source.consumed, size, needed_base)

@@ -88,7 +88,7 @@ class Pairing:
         if layout and layout.tensors:
             partners = self.partners(layout, name)
             parts = _join_small(_tensor_parts(layout, partners, plain))
-            rest = partners[-1] if partners else None
+            rest = partners[-1] if partners else None  # what follows the last tensor goes with what follows its partner
             if rest:
                 last = layout.disjoint()[-1]
                 rest = Partner(rest.file, rest.start + last.end - last.start)
@@ -96,9 +96,8 @@ class Pairing:
             own = self.base.counterpart(name)
             parts, rest = [], None if own is None else Partner(own, 0)
             partners = [rest]
-        if rest:
-            parts.append(Part(self.base.file(rest.file).length - rest.start, plain, key_of(rest.file), rest.start))
-        return [*parts, Part(ENDLESS, plain)], {partner.file for partner in partners if partner}
+        parts.append(Part(ENDLESS, plain, key_of(rest.file), rest.start) if rest else Part(ENDLESS, plain))
+        return parts, {partner.file for partner in partners if partner}
 
 
 def _tensor_parts(layout: TensorLayout, partners: list[Partner | None], plain: Encoder) -> Iterator[Part]:

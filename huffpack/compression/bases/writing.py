@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from huffpack.core.frames.partners import Partners
     from huffpack.fileio.transport import Sink
 
-DELTA_BLOCK = 1 << 19
+DELTA_BLOCK = 1 << 20
 """Bytes. Every class of every plane pays for a table, so these blocks are longer than others."""
 
 SMALL_INPUT = 1 << 16
@@ -26,7 +26,7 @@ SMALL_INPUT = 1 << 16
 UNCHANGED_BLOCK = 40
 """The most bytes that a block takes if it equals its partner."""
 
-PROBE_SLICES, PROBE_SLICE = 4, 1 << 12
+PROBE_SLICES, PROBE_SLICE = 4, 1 << 10
 """This many slices of this many bytes are coded alone, to estimate what all of a part would take."""
 
 CLEAR_GAIN = 7 / 8
@@ -87,15 +87,19 @@ class _JobEncoder:
         return out, length
 
     def _encode_part(self, part: Part, data: memoryview, partner: memoryview, position: int, out: memoryview) -> int:
-        if part.key is None or len(partner) < len(data) or len(data) % part.width:
+        paired = len(partner) - len(partner) % part.width  # either file may end early
+        if part.key is None or not paired:
             return part.alone.blocks_into(data, position, out)
-        starts, length = range(0, len(data), DELTA_BLOCK), 0
+        starts, length = range(0, paired, DELTA_BLOCK), 0
         for start in starts:
-            sides = data[start : start + DELTA_BLOCK], partner[start : start + DELTA_BLOCK]
+            end = min(start + DELTA_BLOCK, paired)
+            sides = data[start:end], partner[start:end]
             place = part.key, part.offset + start
             length += delta_block_into(*sides, *place, part.width, part.mantissa, position + start, out[length:])
+        if rest := data[paired:]:
+            length += part.alone.blocks_into(rest, position + paired, out[length:])
         is_unchanged = length <= len(starts) * UNCHANGED_BLOCK < len(data)
-        if is_unchanged or length < CLEAR_GAIN * self._estimate_alone(part.alone, data):
+        if is_unchanged or (not rest and length < CLEAR_GAIN * self._estimate_alone(part.alone, data)):
             return length
         aside = self._aside.take(bound(len(data)))
         if (alone := part.alone.blocks_into(data, position, aside)) <= length:
@@ -104,7 +108,7 @@ class _JobEncoder:
 
     def _estimate_alone(self, alone: Encoder, data: memoryview) -> int:
         """0 if it is best found out in full: slices cannot show what matches and contexts would save."""
-        if alone.level or alone.order or len(data) < 4 * PROBE_SLICES * PROBE_SLICE:
+        if alone.level or alone.order or len(data) < 16 * PROBE_SLICES * PROBE_SLICE:
             return 0
         stride = len(data) // PROBE_SLICES // PROBE_SLICE * PROBE_SLICE
         probe = b"".join([data[i * stride : i * stride + PROBE_SLICE] for i in range(PROBE_SLICES)])
@@ -112,8 +116,8 @@ class _JobEncoder:
 
 
 def _room(size: int) -> int:
-    whole, rest = divmod(size, DELTA_BLOCK)
-    return max(whole * delta_bound(DELTA_BLOCK) + delta_bound(rest), bound(size))
+    """For any of the bytes as deltas, and the others alone."""
+    return bound(size) + (size // DELTA_BLOCK + 1) * (delta_bound(DELTA_BLOCK) - DELTA_BLOCK)
 
 
 def write_frame(

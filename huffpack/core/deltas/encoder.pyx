@@ -23,6 +23,7 @@ from huffpack.core.deltas.format cimport (
     reference_check,
 )
 from huffpack.core.streams.encoder cimport encode_stream
+from huffpack.core.streams.format cimport RAW
 from huffpack.core.streams.guided cimport encode_guided, guided_bound
 
 
@@ -33,12 +34,14 @@ cdef enum:
     RARE_PERCENT = 4  # the exponents at either end, up to this share of all, get no class of their own
     NOISE_BITS = 8  # a plane is noise where the usual delta has this many bits in it and above it
     QUIET_BITS = 1  # and it is nearly all zeros where the usual delta ends this far below it
+    VARIED_SAMPLE = 145  # distinct bytes, which a sample of noise has: it has 162 on average, give or take 5
     LEAST_CLASS = 2048  # elements, on average, for a class to repay its table
 
 # What a sample says of a block of floats.
 cdef struct Spread:
     int scale
     int lowest, highest  # of the exponents that are not rare
+    bint is_all_changed
 
 
 cdef size_t deltas_bound(size_t size) noexcept nogil:
@@ -84,6 +87,22 @@ cdef int at_rank(const uint32_t* counts, size_t rank) noexcept nogil:
     return value
 
 
+cdef inline size_t place_of(size_t sample, size_t n) noexcept nogil:
+    """Steps of the golden ratio never fall in with the length of a row."""
+    return <uint64_t><uint32_t>(sample * 0x9E3779B9U) * n >> 32
+
+
+cdef bint is_varied(const uint8_t* plane, size_t n) noexcept nogil:
+    cdef uint8_t seen[256]
+    cdef size_t i, distinct = 0
+    memset(seen, 0, sizeof(seen))
+    for i in range(SAMPLES):
+        seen[plane[place_of(i, n)]] = 1
+    for i in range(256):
+        distinct += seen[i]
+    return distinct >= VARIED_SAMPLE
+
+
 cdef Spread measure_spread(const Planes* planes, size_t n, unsigned width) noexcept nogil:
     """Unchanged elements are left out: they look the same in every class. If all are, no exponent is set apart."""
     cdef uint32_t scales[SCALES]
@@ -94,7 +113,7 @@ cdef Spread measure_spread(const Planes* planes, size_t n, unsigned width) noexc
     memset(scales, 0, sizeof(scales))
     memset(exponents, 0, sizeof(exponents))
     for i in range(SAMPLES):
-        place, delta = <uint64_t><uint32_t>(i * 0x9E3779B9U) * n >> 32, 0  # the golden ratio avoids any row length
+        place, delta = place_of(i, n), 0
         for k in range(width):
             delta |= <uint64_t>planes.plane[k][place] << 8 * k
         if delta:
@@ -102,9 +121,10 @@ cdef Spread measure_spread(const Planes* planes, size_t n, unsigned width) noexc
             exponents[planes.exponents[place]] += 1
             changed += 1
     if not changed:
-        return Spread(0, 0, 0)
+        return Spread(0, 0, 0, False)
     cdef size_t rare = changed * RARE_PERCENT // 100
-    return Spread(at_rank(scales, changed // 2), at_rank(exponents, rare), at_rank(exponents, changed - 1 - rare))
+    return Spread(at_rank(scales, changed // 2), at_rank(exponents, rare), at_rank(exponents, changed - 1 - rare),
+                  changed == SAMPLES)
 
 
 cdef void put_plane(Writer* sink, Planes* planes, size_t n, unsigned number, Spread spread) noexcept nogil:
@@ -112,6 +132,11 @@ cdef void put_plane(Writer* sink, Planes* planes, size_t n, unsigned number, Spr
     cdef int last = min(spread.highest, level + QUIET_BITS)
     cdef int count = last + 1 - max(spread.lowest, level - NOISE_BITS)
     count = min(count, <int>min(n // LEAST_CLASS, <size_t>MAX_PLANE_CLASSES))
+    if spread.is_all_changed and level - NOISE_BITS > spread.highest and is_varied(planes.plane[number], n):
+        sink.at[0], sink.at[1] = 1, RAW  # the stream coder would sample it throughout, only to find the same
+        describe(sink, 2)
+        sink.at = <uint8_t*>memcpy(sink.at, planes.plane[number], n) + n
+        return
     if count <= 1:
         sink.at[0] = 1
         describe(sink, 1)
@@ -139,7 +164,7 @@ cdef uint32_t encode_deltas(Writer* sink, Pair pair, uint8_t* scratch) noexcept 
     describe(sink, REFERENCE_SIZE + 2)
     if not used_bits:
         return crc
-    cdef Spread spread = measure_spread(&planes, n, pair.width) if pair.mantissa else Spread(0, 0, 0)
+    cdef Spread spread = measure_spread(&planes, n, pair.width) if pair.mantissa else Spread(0, 0, 0, False)
     cdef unsigned k
     for k in range(pair.width):
         if used_bits >> 8 * k & 0xFF:

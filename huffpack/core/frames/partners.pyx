@@ -4,7 +4,7 @@ A base is any object with two methods. `fetch(key, offset, size)` gives those by
 fewer if it lacks them; they stay valid until the same thread fetches again. `describe(key)` names that file.
 """
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t, uintptr_t
 
 from huffpack.core.base.kernels cimport MARGIN, kernel
 from huffpack.core.base.memory cimport borrow_workspace, read_view, return_workspace, write_view
@@ -58,8 +58,10 @@ def delta_block_into(data, partner, uint32_t key, uint64_t offset, unsigned widt
     cdef Block block
     block.type, block.position, block.size, block.is_final = DELTAS, position, pair.size, False
     cdef Writer sink = open_block(&block, deltas_bound(pair.size), target.start)
-    cdef Upcoming nothing = Upcoming(0, 0)
-    sink.upcoming = &nothing
+    # What is live lies in an array, which likely goes on. The next job of a file has not been read yet.
+    cdef uintptr_t end = <uintptr_t>source.start + pair.size
+    cdef Upcoming upcoming = Upcoming(end, end + pair.size * is_live)
+    sink.upcoming = &upcoming
     cdef Workspace workspace = borrow_workspace()
     cdef uint8_t* scratch = reserve(&workspace, delta_encoder_scratch(pair.size))
     cdef uint32_t content
