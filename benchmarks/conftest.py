@@ -28,6 +28,7 @@ TABLES = {}
 def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, help="a folder of real files; without it, benchmarks make their own data")
     parser.addoption("--weights", type=Path, action="append", default=[], help="a .safetensors file; may be repeated")
+    parser.addoption("--versions", type=Path, nargs=2, action="append", help="a fine-tune and its base, as --weights")
     parser.addoption("--quick", action="store_true", help="one round of each race, to see that the benchmarks run")
     parser.addoption("--write-docs", action="store_true", help="put this run's tables into docs/benchmarks.md")
 

@@ -54,7 +54,8 @@ class TensorRow(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict() | {"shape": list(self.shape), "achieved": self.achieved}
-        if given := fields.pop("given_base"):
+        del fields["given_base"]
+        if given := self.given_base:
             fields |= {f"base_{key}": value for key, value in given._asdict().items()}
             fields["base_achieved"] = self.achieved_given_base
         return fields

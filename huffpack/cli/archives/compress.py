@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-r", "--recursive", action="store_true", help="take the files in folders, at any depth")
     add("-L", "--follow-links", action="store_true", help="under -r, follow links to files and folders")
     add("--files-from", metavar="FILE", help="also take the paths in FILE, one a line; - is stdin")
-    add("-n", "--no-name", action="store_true", help="accepted as by gzip; no name or time is ever stored")
+    add("-n", "--no-name", action="store_true", help="accepted as by gzip; a file's name and time are never stored")
     add("-T", "--threads", type=threads, metavar="N", help="use up to N threads (default 0: the usable cores)")
     add_level_options(parser, "the level: 0 (the default) is the fastest; 1 to 9 also find repeats")
     add("--order", type=int, choices=(0, 1, 2), default=0, help="bytes of context: more is smaller, and slower")

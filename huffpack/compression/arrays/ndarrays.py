@@ -95,15 +95,16 @@ def decompress_array(
     whole = scan_all(source)
     size = whole.size
     note = _note_of(source, size)
+    partner = None if base is None else _array_base(base, note.fortran, threads)
     if out is None:
-        check_size("the array takes", size, max_output_size, len(source))
+        # What is unchanged takes next to no room in an archive, so the base counts as input too.
+        check_size("the array takes", size, max_output_size, len(source) + (partner.array.nbytes if partner else 0))
         target = _allocate(note)
     else:
         _check_out(out, note)
         target = out if (out.flags.f_contiguous if note.fortran else out.flags.c_contiguous) else _allocate(note)
     in_order: Any = target.T if note.fortran else target
-    if base is not None:
-        partner = _array_base(base, note.fortran, threads)
+    if partner:
         if out is not None and np.shares_memory(out, partner.array):
             raise ValueError("out overlaps the base, which is never written to")
         if overlap(source, _flat(in_order)):

@@ -32,6 +32,12 @@ PROBE_SLICES, PROBE_SLICE = 4, 1 << 10
 CLEAR_GAIN = 7 / 8
 """Deltas that take less than this share of that estimate are kept without a closer look."""
 
+UNKNOWN_WIDTH = 0
+LIKELY_NUMBERS = (1, 0), (2, 7), (4, 23), (8, 52)
+"""The widths and mantissas that a slice of bytes of unknown type is tried as: bytes, and the floats of each width."""
+
+TRIAL_SLICE = 1 << 13
+
 
 class Part(NamedTuple):
     """The next `length` bytes of the input. If they have a partner, it starts at `offset` of the base's file `key`."""
@@ -40,7 +46,7 @@ class Part(NamedTuple):
     alone: Encoder
     key: int | None = None
     offset: int = 0
-    width: int = 1
+    width: int = UNKNOWN_WIDTH
     mantissa: int = 0
 
     def is_followed_by(self, other: Part) -> bool:
@@ -87,7 +93,8 @@ class _JobEncoder:
         return out, length
 
     def _encode_part(self, part: Part, data: memoryview, partner: memoryview, position: int, out: memoryview) -> int:
-        paired = len(partner) - len(partner) % part.width  # either file may end early
+        width, mantissa = (part.width, part.mantissa) if part.width else _guess_numbers(data, partner, out)
+        paired = len(partner) - len(partner) % width  # either file may end early
         if part.key is None or not paired:
             return part.alone.blocks_into(data, position, out)
         starts, length = range(0, paired, DELTA_BLOCK), 0
@@ -95,7 +102,7 @@ class _JobEncoder:
             end = min(start + DELTA_BLOCK, paired)
             sides = data[start:end], partner[start:end]
             place = part.key, part.offset + start
-            length += delta_block_into(*sides, *place, part.width, part.mantissa, position + start, out[length:])
+            length += delta_block_into(*sides, *place, width, mantissa, position + start, out[length:])
         if rest := data[paired:]:
             length += part.alone.blocks_into(rest, position + paired, out[length:])
         is_unchanged = length <= len(starts) * UNCHANGED_BLOCK < len(data)
@@ -113,6 +120,15 @@ class _JobEncoder:
         stride = len(data) // PROBE_SLICES // PROBE_SLICE * PROBE_SLICE
         probe = b"".join([data[i * stride : i * stride + PROBE_SLICE] for i in range(PROBE_SLICES)])
         return len(alone.frame(probe)) * len(data) // len(probe)
+
+
+def _guess_numbers(data: memoryview, partner: memoryview, scratch: memoryview) -> tuple[int, int]:
+    if len(partner) < 8 * TRIAL_SLICE:
+        return LIKELY_NUMBERS[0]
+    start = len(partner) // 2 // TRIAL_SLICE * TRIAL_SLICE
+    data, partner = data[start : start + TRIAL_SLICE], partner[start : start + TRIAL_SLICE]
+    trials = ((delta_block_into(data, partner, 0, 0, *numbers, 0, scratch), numbers) for numbers in LIKELY_NUMBERS)
+    return min(trials)[1]
 
 
 def _room(size: int) -> int:

@@ -9,33 +9,39 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 from huffpack.core.base.bits cimport floor_log2, store32, store64
-from huffpack.core.base.kernels cimport kernel
-from huffpack.core.base.payload cimport describe
+from huffpack.core.base.kernels cimport MARGIN, STEP, kernel
+from huffpack.core.base.payload cimport describe, round_up
 from huffpack.core.deltas.format cimport (
     MAX_PLANE_CLASSES,
     MAX_WIDTH,
     REFERENCE_SIZE,
     UNCHANGED,
-    Planes,
-    classify,
-    lay_out,
-    planes_scratch,
+    fill_classes,
     reference_check,
 )
 from huffpack.core.streams.encoder cimport encode_stream
 from huffpack.core.streams.format cimport RAW
-from huffpack.core.streams.guided cimport encode_guided, guided_bound
+from huffpack.core.streams.guided cimport encode_guided, guided_bound, guided_scratch
 
 
 cdef enum:
     TILE = 1 << 13  # bytes of each side that are checked and compared while they are in the first-level cache
     SAMPLES = 256
     SCALES = 256 + 8 * MAX_WIDTH
-    RARE_PERCENT = 4  # the exponents at either end, up to this share of all, get no class of their own
+    # The exponents at either end, up to this share of all over the width, get no class of their own. The narrower the
+    # elements, the more of the time goes into each class.
+    RARE_PERCENT = 16
     NOISE_BITS = 8  # a plane is noise where the usual delta has this many bits in it and above it
     QUIET_BITS = 1  # and it is nearly all zeros where the usual delta ends this far below it
     VARIED_SAMPLE = 145  # distinct bytes, which a sample of noise has: it has 162 on average, give or take 5
     LEAST_CLASS = 2048  # elements, on average, for a class to repay its table
+
+# The lists of one block, each with a margin.
+cdef struct Planes:
+    uint8_t* plane[MAX_WIDTH]
+    uint8_t* exponents
+    uint8_t* classes
+    uint8_t* rest  # guided_scratch(n)
 
 # What a sample says of a block of floats.
 cdef struct Spread:
@@ -49,7 +55,21 @@ cdef size_t deltas_bound(size_t size) noexcept nogil:
 
 
 cdef size_t delta_encoder_scratch(size_t size) noexcept nogil:
-    return 2 * TILE + planes_scratch(size)
+    return 2 * TILE + 3 * size + (MAX_WIDTH + 2) * list_room(1) + guided_scratch(size)
+
+
+cdef inline size_t list_room(size_t n) noexcept nogil:
+    """The odd length keeps the lists from sharing the same cache sets."""
+    return round_up(n, 4096) + 3 * MARGIN
+
+
+cdef void lay_out(Planes* planes, size_t n, unsigned width, uint8_t* scratch) noexcept nogil:
+    cdef unsigned k
+    for k in range(width):
+        planes.plane[k] = scratch + k * list_room(n)
+    planes.exponents = scratch + width * list_room(n)
+    planes.classes = planes.exponents + list_room(n)
+    planes.rest = planes.classes + list_room(n)
 
 
 cdef uint64_t compare(Pair* pair, Planes* planes, uint32_t* crc, uint8_t* copies) noexcept nogil:
@@ -122,7 +142,7 @@ cdef Spread measure_spread(const Planes* planes, size_t n, unsigned width) noexc
             changed += 1
     if not changed:
         return Spread(0, 0, 0, False)
-    cdef size_t rare = changed * RARE_PERCENT // 100
+    cdef size_t rare = changed * RARE_PERCENT // (100 * width)
     return Spread(at_rank(scales, changed // 2), at_rank(exponents, rare), at_rank(exponents, changed - 1 - rare),
                   changed == SAMPLES)
 
@@ -144,7 +164,9 @@ cdef void put_plane(Writer* sink, Planes* planes, size_t n, unsigned number, Spr
         return
     sink.at[0], sink.at[1] = count, last + 1 - count
     describe(sink, 2)
-    classify(planes, n, last + 1 - count, count)
+    cdef uint8_t class_of[256]
+    fill_classes(class_of, last + 1 - count, count)
+    kernel.map(planes.exponents, round_up(n, STEP), class_of, planes.classes)
     encode_guided(sink, planes.plane[number], planes.classes, n, count, planes.rest)
 
 

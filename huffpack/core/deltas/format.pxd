@@ -7,8 +7,6 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from huffpack.core.base cimport kernels
 from huffpack.core.base.bits cimport store32
-from huffpack.core.base.payload cimport round_up
-from huffpack.core.streams.guided cimport guided_scratch
 
 
 cdef enum:
@@ -23,43 +21,16 @@ cdef struct Reference:
     uint64_t offset
     uint32_t crc
 
-# The lists of one block, each with a margin.
-cdef struct Planes:
-    uint8_t* plane[MAX_WIDTH]
-    uint8_t* exponents
-    uint8_t* classes
-    uint8_t* rest  # guided_scratch(n)
-
 
 cdef inline bint is_element(unsigned width, unsigned mantissa) noexcept nogil:
     return width in (1, 2, 4, 8) and mantissa <= 8 * width - 2
 
 
-# The odd length keeps the lists from sharing the same cache sets.
-cdef inline size_t list_room(size_t n) noexcept nogil:
-    return round_up(n, 4096) + 3 * kernels.MARGIN
-
-
-cdef inline size_t planes_scratch(size_t size) noexcept nogil:
-    return 3 * size + (MAX_WIDTH + 2) * list_room(1) + guided_scratch(size)
-
-
-cdef inline void lay_out(Planes* planes, size_t n, unsigned width, uint8_t* scratch) noexcept nogil:
-    cdef unsigned k
-    for k in range(width):
-        planes.plane[k] = scratch + k * list_room(n)
-    planes.exponents = scratch + width * list_room(n)
-    planes.classes = planes.exponents + list_room(n)
-    planes.rest = planes.classes + list_room(n)
-
-
 # The exponents from `first` on have a class each. Those beyond either end share the class at that end.
-cdef inline void classify(Planes* planes, size_t n, int first, int count) noexcept nogil:
-    cdef uint8_t table[256]
+cdef inline void fill_classes(uint8_t* table, int first, int count) noexcept nogil:
     cdef int exponent
     for exponent in range(256):
         table[exponent] = min(max(exponent - first, 0), count - 1)
-    kernels.kernel.map(planes.exponents, round_up(n, kernels.STEP), table, planes.classes)
 
 
 # The last field of a reference. It can be checked without the base, which tells a damaged block from a wrong base.

@@ -16,8 +16,8 @@ from huffpack.core.base.status cimport (
     TRUNCATED,
 )
 from huffpack.core.contexts.decoder cimport context_decoder_scratch, decode_contexts
-from huffpack.core.deltas.decoder cimport decode_deltas, read_reference
-from huffpack.core.deltas.format cimport Reference, planes_scratch
+from huffpack.core.deltas.decoder cimport decode_deltas, delta_decoder_scratch, read_reference
+from huffpack.core.deltas.format cimport Reference
 from huffpack.core.elements.block cimport decode_elements
 from huffpack.core.elements.format cimport elements_scratch
 from huffpack.core.matches.decoder cimport decode_matches, match_decoder_scratch
@@ -62,7 +62,7 @@ add_type(ELEMENTS, elements_scratch, decode_elements)
 add_type(NOTE, stream_scratch, take_all)
 add_type(INDEX, stream_scratch, take_all)
 add_type(MATCHES, match_decoder_scratch, decode_matches)
-add_type(DELTAS, planes_scratch, decode_deltas)
+add_type(DELTAS, delta_decoder_scratch, decode_deltas)
 
 
 cdef inline size_t field_size(uint8_t kind) noexcept nogil:

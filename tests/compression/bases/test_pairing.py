@@ -71,6 +71,12 @@ def test_other_files_pair_by_offset(length):
     assert len(against(bytes(data), base)) < 2000
 
 
+@pytest.mark.parametrize("dtype", ["<f2", "<f4", "<f8"])
+def test_bare_floats_gain_nearly_as_much_as_tensors(dtype):
+    old = weights(200_000, dtype=dtype)
+    assert len(against(tuned(old).tobytes(), old.tobytes())) < 1.06 * len(against(npy(tuned(old)), npy(old)))
+
+
 def test_npy_files_pair():
     assert gain(npy(tuned(weights(300, 300))), npy(weights(300, 300))) < 0.8
 
