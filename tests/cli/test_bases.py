@@ -82,3 +82,15 @@ def test_analyze_shows_each_tensor_alone_and_given_the_base(cli):
     same = json.loads(cli("analyze --json run/new/model --base run/new/model")[1])
     assert {row["base_entropy"] for row in same["tensors"]} == {0}
     assert "H given base" in cli("analyze run/new/model run/new/config.json --base run/old")[1].decode()
+
+
+def test_snapshots_that_link_to_the_same_files(cli, folder):
+    for snapshot, model in ("first", "old"), ("second", "new"):
+        os.mkdir(snapshot)
+        os.symlink(f"../run/{model}/model", f"{snapshot}/model")
+        os.symlink("../run/old/model", f"{snapshot}/frozen")
+    for base in "first", "first/frozen":
+        assert cli(f"-rLf second --base {base} --output-dir out") == (0, b"", [])
+        assert os.path.getsize("out/frozen.huff") < 1000
+        assert cli(f"-drf out --base {base} --output-dir back") == (0, b"", [])
+        assert [(folder / "back" / name).read_bytes() for name in ("frozen", "model")] == [OLD, NEW]

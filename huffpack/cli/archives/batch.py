@@ -172,7 +172,7 @@ class Batch:
         self.conclude(source, target, written, remove=remove, same=same)
 
     def is_base(self, source: InputFile) -> bool:
-        return bool(self.base and self.base.is_one_of(source.status))
+        return bool(self.base and (self.base.is_one_of(source.status) or self.base.holds(source.path)))
 
     def conclude(self, source: InputFile, target: str, written: int, *, remove: bool, same: bool) -> None:
         """Report on a source whose result is written, and `remove` it if it is still the `same`."""

@@ -23,7 +23,7 @@ from huffpack.fileio.transport import ThreadBuffer, can_seek, fill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
+    from collections.abc import Callable, Collection, Iterator
     from contextlib import AbstractContextManager
     from typing import IO, Self, TypeAlias
 
@@ -51,6 +51,12 @@ def key_of(name: str) -> int:
 def name_in_base(path: str) -> str:
     """The name of a file, from its path within a folder: the same on every system, and compressed or not."""
     return path.replace(os.sep, "/").removesuffix(SUFFIX)
+
+
+def _entry_of(path: str) -> str:
+    """Its real path, unless it is a link itself: in the Hugging Face cache, two versions link to their common files."""
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
 
 
 class BaseFile:
@@ -104,6 +110,7 @@ class Base:
         self._buffers, self._lock = ThreadBuffer(), allocate_lock()
         self._opened: dict[str, BaseFile] = {}
         self._closers: list[weakref.finalize[[], BaseFile]] = []
+        self._rewind: Callable[[], object] = lambda: None
         self.paths: dict[str, str] = {}
         """By the name of each file."""
         self.statuses: dict[str, os.stat_result] = {}
@@ -116,6 +123,7 @@ class Base:
             self._list_folder()
         else:
             self._take_file(base)
+        self._identities = {(status.st_dev, status.st_ino) for status in self.statuses.values()}
         self._names = {key_of(name): name for name in self.paths}
 
     def _list_folder(self) -> None:
@@ -137,7 +145,9 @@ class Base:
                 raise BaseError(f"the base {self.label} is neither a regular file nor a folder")
             self.file(self._name)
         elif can_seek(base):
-            self._opened[self._name] = BaseFile(Archive(base, base.tell()), self.label or "file")
+            start = base.tell()
+            self._rewind = lambda: base.closed or base.seek(start)  # so that it can serve again
+            self._opened[self._name] = BaseFile(Archive(base, start), self.label or "file")
             if isinstance(getattr(base, "raw", base), io.FileIO):
                 self.statuses[""] = os.fstat(base.fileno())
         else:
@@ -193,14 +203,12 @@ class Base:
 
     def is_one_of(self, status: os.stat_result) -> bool:
         """Whether this is a file of the base, under whatever name."""
-        return any(os.path.samestat(status, own) for own in self.statuses.values())
+        return (status.st_dev, status.st_ino) in self._identities
 
     def holds(self, path: str) -> bool:
         """Whether the path, which need not exist, is that of the base or lies within it."""
-        folder, name = os.path.split(path)
-        places = os.path.join(os.path.realpath(folder), name), os.path.realpath(path)
-        own = os.path.realpath(self.label)
-        return bool(self.label) and (own == places[1] or places[0].startswith(os.path.join(own, "")))
+        place, own = _entry_of(path), os.path.realpath(self.label)
+        return bool(self.label) and (place in (own, _entry_of(self.label)) or place.startswith(os.path.join(own, "")))
 
     def refuse_target(self, target: str | os.stat_result) -> None:
         """Raise unless a result may go to this path or file. A new file in a folder could hide one of the base's."""
@@ -214,6 +222,7 @@ class Base:
     def close(self) -> None:
         for closer in self._closers:
             closer()
+        self._rewind()
 
     def __enter__(self) -> Self:
         return self

@@ -29,9 +29,9 @@ class Partner(NamedTuple):
     start: int
 
 
-def _identity(layout: TensorLayout, tensor: Tensor) -> tuple[str, str, tuple[int, ...], int]:
-    """What partners have in common, whatever container each is in."""
-    return tensor.name, layout.element_of(tensor), tensor.shape, tensor.end - tensor.start
+def _identity(layout: TensorLayout, tensor: Tensor, file: str | None) -> object:
+    """What partners have in common, whatever container each is in. The array of a .npy file goes by the file's name."""
+    return tensor.name or (file,), layout.element_of(tensor), tensor.shape, tensor.end - tensor.start
 
 
 def _layout_of(file: BaseFile) -> TensorLayout | None:
@@ -63,7 +63,7 @@ class Pairing:
             if layout := _layout_of(file := self.base.file(name)):
                 for tensor in layout.tensors:
                     if tensor.end <= file.length:
-                        found.setdefault(_identity(layout, tensor), []).append(Partner(name, tensor.start))
+                        found.setdefault(_identity(layout, tensor, name), []).append(Partner(name, tensor.start))
         return found
 
     def partners(self, layout: TensorLayout, name: str) -> list[Partner | None]:
@@ -77,9 +77,7 @@ class Pairing:
             return partner.file != own, posixpath.dirname(partner.file) != folder
 
         def partner_of(tensor: Tensor) -> Partner | None:
-            nearest = min(self._tensors.get(_identity(layout, tensor), ()), key=distance, default=None)
-            # The array of a .npy file has no name but the file's.
-            return nearest if nearest and (tensor.name or nearest.file == own) else None
+            return min(self._tensors.get(_identity(layout, tensor, own), ()), key=distance, default=None)
 
         return list(map(partner_of, layout.disjoint()))
 
@@ -105,8 +103,7 @@ def _tensor_parts(layout: TensorLayout, partners: list[Partner | None], plain: E
 
     @lru_cache(maxsize=64)
     def alone(element: str, shape: tuple[int, ...]) -> Encoder:
-        is_bytes = not element or (plain.order and delta_numbers(element)[0] == 1)
-        return plain if is_bytes else element_encoder(element, shape, level=plain.level)
+        return plain if plain.order or not element else element_encoder(element, shape, level=plain.level)
 
     end = 0
     for tensor, partner in zip(layout.disjoint(), partners, strict=True):

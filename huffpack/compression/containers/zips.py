@@ -12,7 +12,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from huffpack.compression.containers import npy
-from huffpack.compression.containers.layouts import Piece, Tensor, TensorLayout
+from huffpack.compression.containers.layouts import Tensor, TensorLayout
 from huffpack.compression.containers.sniffing import PREFIX_SIZE, container_of, parse_layout
 from huffpack.compression.containers.torch_pickles import describe_storages
 from huffpack.errors import BaseError, HuffpackError
@@ -30,10 +30,6 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the two f
 
 class _ZipLayout(TensorLayout):
     format = "zip"
-
-    def typed_pieces(self) -> list[Piece]:
-        """None: without a base, a zip file is compressed as a stream, whose directory comes too late."""
-        return []
 
     def check(self, size: int) -> None:
         """Other entries and the directory lie between the tensors, so there is nothing to hold them to."""

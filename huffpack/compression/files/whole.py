@@ -95,6 +95,8 @@ def _convert(
         if base is not None:
             from huffpack.compression.bases.files import open_base
 
+            if not is_path(base) and (base is source or base is target):
+                raise ValueError("the base needs a file object of its own")
             opened = stack.enter_context(open_base(base))
             if opened and (place := os.fsdecode(target) if is_path(target) else _regular_file(target)):
                 opened.refuse_target(place)

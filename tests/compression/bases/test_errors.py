@@ -104,3 +104,12 @@ def test_a_base_that_changes_meanwhile_leaves_no_result(base, tmp_path):
     with pytest.raises(OSError, match="changed while it was read"):
         huffpack.compress_file(Meddling(NEW), tmp_path / "out", base=base)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_file_object_serves_twice_but_not_as_source_or_target():
+    base = io.BytesIO(OLD)
+    assert restored(packed(NEW, base=base), base) == NEW
+    for ends in (base, io.BytesIO()), (io.BytesIO(NEW), base):
+        with pytest.raises(ValueError, match="of its own"):
+            huffpack.compress_file(*ends, base=base)
+    assert base.getvalue() == OLD
