@@ -108,7 +108,7 @@ cdef Outcome try_bytes(const ListEncoder* this, Survey* found) noexcept nogil:
 add(FIELDS, 1, try_fields, decode_fields)
 add(COLUMNS, 1, try_wide_columns, decode_columns)
 add(DECIMALS, 4, try_decimals, decode_decimals)
-add(LOOKUP, 2, try_float_lookup, decode_lookup)  # rounded floats are only smooth as places in a table of their values
+add(LOOKUP, 2, try_float_lookup, decode_lookup)  # floats of few values are smoother as places in a table of those
 add(IMAGE, 1, try_prediction, decode_image)  # which may write the methods that have no attempt of their own
 add(DIFFERENCES, 1, try_differences, decode_differences)
 add(COLUMNS, 1, try_narrow_columns, decode_columns)  # pixels and sound do as well by differences, which are faster
