@@ -24,7 +24,7 @@ def with_gaps(array):
 MADE_UP = {
     "prices": lambda: np.round(100 + walk(0.02), 2),
     "float32 readings with NaN": lambda: with_gaps(np.round(20 + walk(0.1), 1)).astype("f4"),
-    "pairs of coordinates": lambda: np.round([48, 11] + walk(1e-5, (N, 2)), 6),
+    "pairs of coordinates": lambda: np.round(np.array([48, 11]) + walk(1e-5, (N, 2)), 6),
     "rounded noise": lambda: np.round(np.random.default_rng(0).normal(size=N), 3),
 }
 

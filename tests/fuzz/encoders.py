@@ -34,7 +34,10 @@ def stretch(choices, dtype):
     ranks = (rng.exponential(size=n) * 2 ** (knob / 16)).astype(np.int64)
     if kind == FLOATS and width > 1:
         values = rng.normal(knob % 3 * 20, 1, n).round(1 + knob % 7)
-        return values.astype(dtype if dtype.kind == "f" else f"f{width}").tobytes()
+        values = values * (1, 1, 0.1, 1 / 3, 1e9)[knob % 5] + (knob % 11 == 0) * 273.15
+        values[rng.random(n) < knob % 4 / 2 ** (2 + knob % 9)] = (np.nan, -999, np.inf)[knob // 4 % 3]
+        with np.errstate(over="ignore"):
+            return values.astype(dtype if dtype.kind == "f" else f"f{width}").tobytes()
     if kind == SPARSE:
         ranks = np.where(rng.random(n) < 2 ** -(knob % 12 + 0.5), ranks << knob % 50, choices.integer())
     elif kind == WALK:

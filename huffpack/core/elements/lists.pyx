@@ -9,10 +9,14 @@ from libc.string cimport memcpy
 
 from huffpack.core.base.payload cimport Writer
 from huffpack.core.elements.format cimport AS_BYTES, carve
+from huffpack.core.elements.sampling cimport SHORT_LIST
 from huffpack.core.streams.decoder cimport decode_stream
-from huffpack.core.streams.encoder cimport encode_stream
+from huffpack.core.streams.encoder cimport encode_quickly, encode_stream
 from huffpack.core.streams.format cimport stream_bound
 from huffpack.core.streams.guided cimport encode_guided, guided_bound
+
+
+ctypedef void (*EncodeStream)(Writer* sink, const uint8_t* src, size_t n, uint8_t* scratch) noexcept nogil
 
 
 cdef bint put_raw(const ListEncoder* this, const uint8_t* src, size_t size) noexcept nogil:
@@ -25,12 +29,15 @@ cdef bint put_raw(const ListEncoder* this, const uint8_t* src, size_t size) noex
 
 cdef bint put_stream(const ListEncoder* this, const uint8_t* src, size_t n) noexcept nogil:
     """Near the limit, the stream is coded in scratch memory first, since it may still fit."""
+    cdef EncodeStream encode = encode_stream
+    if this.n <= SHORT_LIST:
+        encode = encode_quickly
     if has_room(this, stream_bound(n)):
-        encode_stream(this.sink, src, n, this.scratch)
+        encode(this.sink, src, n, this.scratch)
         return True
     cdef uint8_t* rest = this.scratch
     cdef Writer aside = Writer(carve(&rest, stream_bound(n)), this.sink.description, this.sink.upcoming)
-    encode_stream(&aside, src, n, rest)
+    encode(&aside, src, n, rest)
     this.sink.description = aside.description
     return put_raw(this, this.scratch, aside.at - this.scratch)
 

@@ -2,17 +2,29 @@
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
+from huffpack.core.base.bits cimport floor_log2
+
 
 cdef enum:
     SAMPLES = 256
+    SHORT_LIST = 16384  # elements, up to which choosing a method and its codes takes about as long as using them
+    LEAST_SAMPLES = 64
+    SAMPLED_PART = 128  # of a list, between those two: a short list must not take longer to sample than to code
+
+
+# How many of n elements are sampled.
+cdef inline size_t sample_count(size_t n) noexcept nogil:
+    cdef size_t count = min(max(n // SAMPLED_PART, <size_t>LEAST_SAMPLES), <size_t>SAMPLES)
+    return min(n, <size_t>1 << floor_log2(count))
 
 
 # One of `span` places, scattered within the i-th of `count` equal parts: a fixed stride would fall in step with rows.
-# `count` is `span`, SAMPLES or half of SAMPLES.
+# `count` is `span`, or a power of two below it. No place is taken twice, which would look like a repeat.
 cdef inline size_t place(size_t i, size_t span, size_t count) noexcept nogil:
     if count == span:
         return i
-    return (256 * i + (<uint32_t>(i * i * 0x9E3779B1U) >> 24)) * (span << (count < SAMPLES)) // (256 * SAMPLES)
+    cdef unsigned bits = floor_log2(count)
+    return (i * span >> bits) + ((<uint32_t>(i * i * 0x9E3779B1U) >> 24) * (span >> bits) >> 8)
 
 
 # The i-th of any number of places below `span`, which the golden ratio spreads evenly however many are taken.

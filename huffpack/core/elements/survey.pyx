@@ -1,4 +1,4 @@
-"""Describes the values of a list, whatever their order, from a sample of 256. It takes a microsecond or two.
+"""Describes the values of a list, whatever their order, from a sample of up to 256. It takes a microsecond or two.
 
 A wrong choice costs size or time, never correctness. Most tests count *collisions*, pairs of samples that are equal:
 their rate is the sum of the squared probabilities, which a small sample measures without the bias of an entropy.
@@ -11,18 +11,28 @@ from huffpack.core.base.bits cimport floor_log2
 from huffpack.core.base.kernels cimport ESCAPE, Window, kernel, plane_count
 from huffpack.core.elements.format cimport ElementLayout, all_ones, get, offset_in, plane_bits
 from huffpack.core.elements.lists cimport ListEncoder
-from huffpack.core.elements.sampling cimport SAMPLES, magnitude, place, signed_value
+from huffpack.core.elements.sampling cimport (
+    LEAST_SAMPLES,
+    SAMPLES,
+    SHORT_LIST,
+    magnitude,
+    place,
+    sample_count,
+    signed_value,
+)
 
 
 # A name that ends in PART is a divisor: 16 stands for a sixteenth.
 cdef enum:
-    SHORT_LIST = 2048  # elements; up to here, half of the samples place a window just as well
     SLOT_BITS = 11  # of the hash table that finds repeats: eight slots for each sample
     MEDIAN_OF = 15  # samples, which give the window's centre. Ranking them takes the square of this
 
     # Placing the window.
     ESCAPE_COST = 8  # bits: what an escape costs beyond the value itself, its time included
     EDGE = 16  # symbols kept free beyond the extremes of the sample, for values that it missed
+    COARSE_WASTE_PART = 6  # of a bit for each element, which a short list may seem to waste; the true loss is far less
+    MOST_COARSENING = 3  # bits of shift
+    FEW_SYMBOLS = 32  # from the lowest sample to the highest: so few need no coarsening
     RARE_SIGN_PART = 32  # of the floats. A sign that is rarer than this is no noise, and stays in the symbol
     FLOAT_BITS = 1  # of the mantissa, that go with the exponent; a second gains 0.01 bits and slows the streams
     FLOAT_SLACK = 5  # floats whose symbols would hold at most this many more bits of mantissa span several octaves
@@ -45,6 +55,8 @@ cdef enum:
     LUCKY_PAIRS = 2  # collisions that prove nothing
     REPEAT_LEAD = 2  # times the collisions that the window's planes and symbols explain
     WASTE_PART = 3  # of a bit for each element, which the window wastes and a table of the values would not
+    SHORT_WASTE = 2  # bits: the same in a shorter list, where that table weighs more
+    LONG_INTEGERS = 65536  # elements, beyond which a list of integers counts as long for this
 
 cdef struct Repeats:
     uint32_t pairs
@@ -63,7 +75,7 @@ cdef Repeats count_repeats(const uint64_t* values, size_t count) noexcept nogil:
     # the few that go uncounted are a price worth paying for loops without a branch.
     for i in range(count):
         owner[values[i] * 0x9E3779B97F4A7C15ULL >> (64 - SLOT_BITS)] = i
-    memset(times, 0, sizeof(times))
+    memset(times, 0, 2 * count)
     for i in range(count):
         holder = owner[values[i] * 0x9E3779B97F4A7C15ULL >> (64 - SLOT_BITS)]
         holder = holder if values[holder] == values[i] else i
@@ -78,7 +90,7 @@ cdef Repeats count_repeats(const uint64_t* values, size_t count) noexcept nogil:
 
 
 cdef uint32_t collisions(const uint8_t* values, size_t count) noexcept nogil:
-    cdef uint16_t times[256]
+    cdef uint8_t times[256]  # only the last of 256 equal values makes one wrap around
     cdef uint32_t pairs = 0
     cdef size_t i
     memset(times, 0, sizeof(times))
@@ -98,7 +110,7 @@ cdef inline bint exceeds_chance(uint32_t pairs, size_t count, unsigned bits) noe
 cdef uint64_t middle(const uint64_t* values, size_t count, unsigned width) noexcept nogil:
     """The median of a few of the values, on the circle that their width wraps around."""
     cdef int64_t offsets[MEDIAN_OF]
-    cdef size_t i, k, below, few = min(count, <size_t>MEDIAN_OF), step = count // few
+    cdef size_t i, k, below, few = min(count, <size_t>MEDIAN_OF >> (count <= LEAST_SAMPLES)), step = count // few
     cdef uint64_t result = values[0]
     for i in range(few):
         offsets[i] = signed_value(values[i * step] - values[0], width)
@@ -110,7 +122,22 @@ cdef uint64_t middle(const uint64_t* values, size_t count, unsigned width) noexc
     return result
 
 
-cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, unsigned mantissa) noexcept nogil:
+cdef unsigned coarser_shift(const uint16_t* by_length, unsigned least, unsigned widest, size_t count,
+                            uint64_t span) noexcept nogil:
+    """A short list gains from fewer symbols, since their code is quicker to make and smaller to store."""
+    cdef size_t inside = 0, waste = 0
+    cdef unsigned shift
+    for shift in range(widest):
+        inside += by_length[shift]
+        if shift >= least:
+            waste += inside - (inside > 0)
+            if COARSE_WASTE_PART * waste > count or shift == least + MOST_COARSENING or span >> shift < FEW_SYMBOLS:
+                return shift
+    return widest
+
+
+cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, unsigned mantissa,
+                         bint is_short) noexcept nogil:
     """Finds the rotation, the shift and the base. Returns about how many bits the window wastes on the sample.
 
     A value that lies much closer to the middle than one symbol's span wastes low bits; one too far is an escape.
@@ -149,6 +176,8 @@ cdef size_t place_window(Window* window, const uint64_t* sample, size_t count, u
             break
         inside += by_length[shift]
         waste += inside - (inside > 0)  # the centre is one of the values, and says nothing
+    if is_short and not mantissa:
+        window.shift = coarser_shift(by_length, window.shift, widest, count, <uint64_t>high - <uint64_t>low)
     # In floats that span several octaves, the lower bits of the mantissa are noise: coding them would only take time.
     shift = min(mantissa + window.rotated - FLOAT_BITS, widest)
     cdef int64_t start = -128
@@ -201,7 +230,7 @@ cdef void survey(Survey* found, const uint8_t* src, size_t n, const ElementLayou
     """For n > 0 elements that are wider than a byte."""
     cdef uint64_t values[SAMPLES]
     cdef unsigned width = layout.width
-    cdef size_t i, sampled = min(n, <size_t>SAMPLES >> (n <= SHORT_LIST)), count = 0
+    cdef size_t i, sampled = sample_count(n), count = 0
     values[0] = 0
     for i in range(sampled):
         values[i] = get(src, place(i, n, sampled), width)
@@ -223,16 +252,16 @@ cdef void survey(Survey* found, const uint8_t* src, size_t n, const ElementLayou
         found.has_common = True
         values[0], count, repeats.pairs = found.common, 1, 0
     cdef Window* window = &found.window
-    cdef size_t waste = place_window(window, values, count, layout.mantissa)
+    cdef size_t waste = place_window(window, values, count, layout.mantissa, n <= SHORT_LIST)
     cdef bint spike_wastes_bits = spike * window.shift >= sampled // SPIKE_WASTE_PART
     cdef bint spike_escapes = spike > sampled // SPIKE_ESCAPE_PART and offset_in(window, found.common) >= ESCAPE
     if spike_wastes_bits or spike_escapes:
         found.has_common = spike > 0
 
     cdef uint64_t expected = survey_planes(found, values, count)
-    found.repeats = repeats.pairs > LUCKY_PAIRS and (
-        exceeds_expected(repeats.pairs, expected) or WASTE_PART * waste > count
-    )
+    cdef bint is_long = n > (SHORT_LIST if layout.mantissa else LONG_INTEGERS)
+    cdef bint is_wasteful = WASTE_PART * waste > count if is_long else waste > SHORT_WASTE * count
+    found.repeats = repeats.pairs > LUCKY_PAIRS and (is_wasteful or exceeds_expected(repeats.pairs, expected))
 
 
 cdef const Survey* surveyed(Survey* found, const ListEncoder* of) noexcept nogil:

@@ -16,3 +16,4 @@ cdef struct Alphabet:
 
 
 cdef int find_cuts(const Alphabet* alphabet, size_t coded_bytes, uint8_t* widths) noexcept nogil
+cdef int find_quick_cuts(const Alphabet* alphabet, size_t coded_bytes, uint8_t* widths) noexcept nogil

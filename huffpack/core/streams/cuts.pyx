@@ -10,7 +10,7 @@ free space is always 8, 7, 6 or 5 eighths: states 0 to 3. The next group takes 4
 All arithmetic is in integers, so that every CPU makes the same choices.
 """
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from huffpack.core.base.bits cimport floor_log2
 
@@ -25,6 +25,8 @@ cdef enum:
     LOOK_UP_SHIFT = 5  # looking up an index costs 1/64 bit for each 2^5 members of its group
     WIDE_LEVEL_TIME = 2  # the time of one level of the tree, priced in 64ths of a bit for each symbol
     SMALL_LEVEL_TIME = 1  # in a small alphabet, whose codewords are short, the same bits are a larger share of the size
+    QUICK_GROUP_PRICE = 20  # 1.4 times the bits that the greedy pass gives for one group fewer
+    QUICK_CHUNK = 8192  # bytes, beyond which that price grows with the chunk, for the time that a group takes
     NEVER = 1 << 29
 
     STATES = 4
@@ -142,6 +144,27 @@ cdef void solve_all(Search* search) noexcept nogil:
             interpolate(search, place, place + 4)
             interpolate(search, place, place + 2)
             interpolate(search, place + 2, place + 4)
+
+
+cdef int find_quick_cuts(const Alphabet* alphabet, size_t coded_bytes, uint8_t* widths) noexcept nogil:
+    """find_cuts() in one greedy pass: a group doubles for as long as that costs fewer bits than another group would.
+
+    Giving one length to two halves that weigh a and b wastes about (a - b)^2 / (a + b) / 1.4 bits.
+    """
+    cdef int64_t first, second, price = TOTAL_WEIGHT * QUICK_GROUP_PRICE // min(coded_bytes, <size_t>QUICK_CHUNK)
+    cdef int width, place = 0, count = 0
+    while place < alphabet.size:
+        width = last_width(alphabet, place) if count == MAX_GROUPS - 1 else 0
+        while place + (1 << width) < alphabet.size:
+            first = alphabet.rest[place] - alphabet.rest[place + (1 << width)]
+            second = alphabet.rest[place] - alphabet.rest[end_of(alphabet, place, width + 1)] - first
+            if (first - second) * (first - second) > price * (first + second):
+                break
+            width += 1
+        widths[count] = width
+        place += 1 << width
+        count += 1
+    return count
 
 
 cdef int find_cuts(const Alphabet* alphabet, size_t coded_bytes, uint8_t* widths) noexcept nogil:

@@ -11,3 +11,4 @@ cdef enum:
 cdef void encode_counted(Writer* sink, const uint8_t* src, size_t n, const uint32_t* counts,
                          uint8_t* scratch) noexcept nogil
 cdef void encode_stream(Writer* sink, const uint8_t* src, size_t n, uint8_t* scratch) noexcept nogil
+cdef void encode_quickly(Writer* sink, const uint8_t* src, size_t n, uint8_t* scratch) noexcept nogil

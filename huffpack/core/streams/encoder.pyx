@@ -4,7 +4,7 @@ The stream is sampled unit by unit. Neighbours that look alike form a segment, w
 Samples can mislead, so a unit that comes out clearly larger than predicted is counted in full and coded again.
 """
 
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from huffpack.core.base.bits cimport LOG_UNIT, fine_log2
 from huffpack.core.base.kernels cimport MARGIN, STEP, kernel
@@ -25,7 +25,7 @@ from huffpack.core.streams.format cimport (
 )
 from huffpack.core.streams.groups cimport table_size, write_table
 from huffpack.core.streams.sampling cimport PASSES, SAMPLE, Segment, absorb, sample, start_segment
-from huffpack.core.streams.shaping cimport GroupCode, shape
+from huffpack.core.streams.shaping cimport GroupCode, shape, shape_quickly
 
 
 cdef enum:
@@ -35,6 +35,7 @@ cdef enum:
     MAX_FLAT = 1 << 13  # bytes. Beyond, shaping a code takes little time beside using it
     LEAST_TABLE = 8  # bytes, and about one more for this many symbols:
     SYMBOLS_PER_TABLE_BYTE = 4
+    LEAST_QUICK = 32  # bytes. A code for fewer takes a microsecond, to save a few of them
     NO_SYMBOL = -1
     LEAST_GAIN_PART = 200  # a code must save this part of a chunk: less is not worth the time, and may be an illusion
     ESTIMATE_SLACK = 16  # bytes by which a code's estimated size may be too high, since table_size() is an upper bound
@@ -49,6 +50,7 @@ cdef struct Stream:
     const uint8_t* end
     uint8_t* scratch
     int nesting
+    bint quickly  # time matters more than the last per cent of size
 
 
 cdef inline size_t unit_size(size_t left) noexcept nogil:
@@ -99,18 +101,20 @@ cdef bint put_sparse(Stream* stream, int symbol, size_t n) noexcept nogil:
     put_header(stream, SPARSE if count else CONSTANT, n, symbol)
     stream.at += n
     if count:
-        encode_nested(stream.sink, mask, mask_size, stream.scratch + SPARSE_SCRATCH, stream.nesting + 1)
-        encode_nested(stream.sink, others, count, stream.scratch + SPARSE_SCRATCH, stream.nesting + 1)
+        encode_nested(stream.sink, mask, mask_size, stream.scratch + SPARSE_SCRATCH, stream.nesting + 1, stream.quickly)
+        encode_nested(stream.sink, others, count, stream.scratch + SPARSE_SCRATCH, stream.nesting + 1, stream.quickly)
     return True
 
 
 cdef int dominant(const Stream* stream, const uint32_t* counts, size_t counted) noexcept nogil:
     """The symbol that Huffman would give one bit, if there is one: its bitmap may well shrink when coded in turn."""
-    cdef int symbol, most = 0
+    cdef int symbol, most = 0, least = (DOMINANT_PERCENT * counted + 99) // 100, found = 0
+    for symbol in range(256):
+        found |= <int>counts[symbol] >= least
+    if stream.nesting == MAX_NESTING or not found:
+        return NO_SYMBOL
     for symbol in range(256):
         most = max(most, <int>counts[symbol] << 8 | symbol)
-    if stream.nesting == MAX_NESTING or 100 * <size_t>(most >> 8) < DOMINANT_PERCENT * counted:
-        return NO_SYMBOL
     return most & 0xFF
 
 
@@ -149,7 +153,10 @@ cdef void put_by_counts(Stream* stream, size_t n, const uint32_t* counts) noexce
     if is_flat(counts, n):
         put_raw(stream, n)
         return
-    shape(&code, counts, n, n)
+    if stream.quickly:
+        shape_quickly(&code, counts, n)
+    else:
+        shape(&code, counts, n, n)
     if not (pays(&code, n) and put_coded(stream, &code, NEW_TREE, n, n)):
         put_raw(stream, n)
 
@@ -198,8 +205,12 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
             mode = NEW_TREE
 
 
-cdef void encode_nested(Writer* sink, const uint8_t* src, size_t n, uint8_t* scratch, int nesting) noexcept nogil:
-    cdef Stream stream = Stream(sink, src, src + n, scratch, nesting)
+cdef void encode_nested(Writer* sink, const uint8_t* src, size_t n, uint8_t* scratch, int nesting,
+                        bint quickly) noexcept nogil:
+    cdef Stream stream = Stream(sink, src, src + n, scratch, nesting, quickly)
+    if quickly and 0 < n < LEAST_QUICK and memcmp(src, src + 1, n - 1):
+        put_raw(&stream, n)
+        return
     if n <= MAX_COUNTED:
         if n:
             put_counted(&stream, n)
@@ -230,13 +241,18 @@ cdef void encode_nested(Writer* sink, const uint8_t* src, size_t n, uint8_t* scr
 
 cdef void encode_stream(Writer* sink, const uint8_t* src, size_t n, uint8_t* scratch) noexcept nogil:
     """Writes at most stream_bound(n) bytes, using STREAM_SCRATCH. Reads exactly n."""
-    encode_nested(sink, src, n, scratch, 0)
+    encode_nested(sink, src, n, scratch, 0, False)
+
+
+cdef void encode_quickly(Writer* sink, const uint8_t* src, size_t n, uint8_t* scratch) noexcept nogil:
+    """encode_stream() for a stream so short that the search for its best code would take most of the time."""
+    encode_nested(sink, src, n, scratch, 0, True)
 
 
 cdef void encode_counted(Writer* sink, const uint8_t* src, size_t n, const uint32_t* counts,
                          uint8_t* scratch) noexcept nogil:
     """encode_stream() for 1 to MAX_ONE_CODE bytes, by their exact counts. Those may be NULL, if not yet known."""
-    cdef Stream stream = Stream(sink, src, src + n, scratch, 0)
+    cdef Stream stream = Stream(sink, src, src + n, scratch, 0, False)
     if counts:
         put_by_counts(&stream, n, counts)
     else:

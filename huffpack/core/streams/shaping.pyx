@@ -5,7 +5,7 @@ from libc.string cimport memset
 
 from huffpack.core.base.bits cimport floor_log2, load64, store64
 from huffpack.core.base.tree cimport code_lengths
-from huffpack.core.streams.cuts cimport MAX_GROUPS, TOTAL_WEIGHT, UNSEEN_IN_GROUPS, Alphabet, find_cuts
+from huffpack.core.streams.cuts cimport MAX_GROUPS, TOTAL_WEIGHT, UNSEEN_IN_GROUPS, Alphabet, find_cuts, find_quick_cuts
 from huffpack.core.streams.groups cimport link
 
 
@@ -14,6 +14,7 @@ cdef enum:
     FRACTION = 64  # weights are in 64ths of a count
     RARE_PART = 512  # of a sample: a symbol below this is rare, which suggests that others were missed
     MOST_UNSEEN = FRACTION * 3 // 4  # the weight of a missed symbol stays below that of one seen once
+    FEW_SYMBOLS = 8  # up to here, the best cuts are found quickly too
     NO_GROUP = MAX_GROUPS
     ROW = 8  # symbols that are passed over together; text leaves most rows empty
 
@@ -101,8 +102,7 @@ cdef void assign_ranks(GroupCode* code, int unlisted_group) noexcept nogil:
         next_rank[group] += 1
 
 
-cdef void shape(GroupCode* code, const uint32_t* counts, size_t counted, size_t size) noexcept nogil:
-    """Makes a code for `size` bytes from the counts of `counted` < 2^20 of them."""
+cdef void make_code(GroupCode* code, const uint32_t* counts, size_t counted, size_t size, bint quickly) noexcept nogil:
     cdef GroupTree* tree = &code.tree
     cdef Alphabet alphabet
     cdef uint8_t order[257]
@@ -115,7 +115,9 @@ cdef void shape(GroupCode* code, const uint32_t* counts, size_t counted, size_t 
     cdef uint64_t bits = 0
     cdef int i, j, group
     weigh(&alphabet, order, counts, counted, counted < size)
-    cdef int n = find_cuts(&alphabet, size, widths), last = n - 1
+    quickly &= alphabet.seen > FEW_SYMBOLS
+    cdef int n = find_quick_cuts(&alphabet, size, widths) if quickly else find_cuts(&alphabet, size, widths)
+    cdef int last = n - 1
     starts[0] = 0
     for i in range(n):
         starts[i + 1] = min(starts[i] + (1 << widths[i]), alphabet.size)
@@ -143,3 +145,13 @@ cdef void shape(GroupCode* code, const uint32_t* counts, size_t counted, size_t 
     code.cost = 256 * bits // alphabet.rest[0]
     link(tree)
     assign_ranks(code, unlisted_group)
+
+
+cdef void shape(GroupCode* code, const uint32_t* counts, size_t counted, size_t size) noexcept nogil:
+    """Makes a code for `size` bytes from the counts of `counted` < 2^20 of them."""
+    make_code(code, counts, counted, size, False)
+
+
+cdef void shape_quickly(GroupCode* code, const uint32_t* counts, size_t size) noexcept nogil:
+    """The same from exact counts, in a fraction of the time. The code is slightly longer."""
+    make_code(code, counts, size, size, True)

@@ -27,6 +27,7 @@ from huffpack.core.streams.decoder cimport decode_stream
 
 cdef enum:
     MASK_STEP = 1024  # elements that are compared with the common one at a time
+    FEW_RUNS = 3  # of other elements among 64, up to which each run is copied whole
 
 
 cdef inline size_t move_marked(uint8_t* elements, uint8_t* others, uint64_t word, unsigned width,
@@ -34,9 +35,16 @@ cdef inline size_t move_marked(uint8_t* elements, uint8_t* others, uint64_t word
     """Moves those of 64 elements that `word` marks, `out` to the others or back. Returns the bytes that they take."""
     cdef size_t size = 0
     cdef uint8_t* marked
-    if not ~word:
-        memcpy(others if out else elements, elements if out else others, 64 * width)
-        return 64 * width
+    cdef uint64_t past, starts = word & ~(word << 1)
+    cdef size_t length
+    for _ in range(FEW_RUNS):
+        starts &= starts - 1
+    while word and not starts and word & word >> 1:
+        marked, past = elements + lowest_bit(word) * width, word + (word & -word)  # the carry clears the first run
+        length = ((lowest_bit(past) if past else 64) - lowest_bit(word)) * width
+        memcpy(others + size if out else marked, marked if out else others + size, length)
+        size += length
+        word &= past
     while word:
         marked = elements + lowest_bit(word) * width
         memcpy(others + size if out else marked, marked if out else others + size, width)

@@ -33,7 +33,7 @@ from huffpack.core.elements.lists cimport (
     read_field,
     selection,
 )
-from huffpack.core.elements.sampling cimport SAMPLES, magnitude, place, signed_value
+from huffpack.core.elements.sampling cimport SAMPLES, magnitude, place, sample_count, signed_value
 from huffpack.core.elements.survey cimport Survey
 
 
@@ -131,7 +131,7 @@ cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* l
         kinds += 1
     cdef size_t longest = steps[kinds - 1], reach = longest + pixel
     cdef Places places
-    places.first, places.width, places.count = src + reach * layout.width, layout.width, min(n - reach, <size_t>SAMPLES)
+    places.first, places.width, places.count = src + reach * layout.width, layout.width, sample_count(n - reach)
     for i in range(places.count):
         places.after_first[i] = place(i, n - reach, places.count)
 

@@ -10,6 +10,7 @@ from huffpack.core.base.bits cimport prefetch
 from huffpack.core.base.kernels cimport ESCAPE, MARGIN, Window, kernel, plane_count
 from huffpack.core.base.payload cimport fetch, is_sealed, seal_bits, take
 from huffpack.core.elements.format cimport (
+    AS_BYTES,
     COUNT_SIZE,
     DIFFERENCES,
     WINDOW,
@@ -45,6 +46,7 @@ cdef enum:
     # Bytes of elements that go through all the steps of a window together. Memory is asked for a tile at a time, and
     # a longer burst of requests than the CPU can keep under way would stall it.
     TILE = 1024
+    FEW_ESCAPES = 128  # bytes, below which a survey of the escapes takes long and saves next to nothing
     AHEAD = 2048  # elements between the one in hand and the one that is being fetched
 
 cdef uint8_t IDENTITY[256]
@@ -117,8 +119,9 @@ cdef bint put_window(ListEncoder this, const Window* window, unsigned streamed) 
         if streamed >> k & 1 and not put_stream(&this, planes[k], this.n):
             return False
     outer.layout.mantissa = 0
+    cdef int tries = 1 << AS_BYTES if escaped * width < FEW_ESCAPES else BASIC_METHODS | 1 << DIFFERENCES
     return (put_stream(&this, symbols, this.n) and put_field(&this, escaped, COUNT_SIZE)
-            and put_list(selection(outer, escapes, escaped, BASIC_METHODS | 1 << DIFFERENCES)))
+            and put_list(selection(outer, escapes, escaped, tries)))
 
 
 cdef Outcome try_window(const ListEncoder* this, Survey* found) noexcept nogil:
