@@ -82,7 +82,7 @@ def describe_storages(pickle: bytes) -> list[Storage]:
     found: dict[str, Storage] = {}
     recent: deque[object] = deque(maxlen=MAX_DIMENSIONS)
     label, storage = "", None
-    with suppress(ValueError):
+    with suppress(ValueError, DeprecationWarning):  # the second is for a bad escape, where warnings are errors
         for opcode, value in _tokens(pickle):
             if opcode == "STACK_GLOBAL" and len(recent) >= 2:
                 recent.pop()
