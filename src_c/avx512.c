@@ -208,9 +208,31 @@ KERNEL HP_INLINE wide halves_across_lanes(wide v) {
 
 KERNEL HP_INLINE __mmask64 first_bytes(size_t n) { return _bzhi_u64(UINT64_MAX, n < 64 ? (unsigned)n : 64); }
 
+/* With few classes, `count` is made a constant, so that the loops over them unroll and the parts stay in registers. */
+enum { FEW_CLASSES = 8 };
+#define FOR_FEW_CLASSES(action) action(2) action(3) action(4) action(5) action(6) action(7) action(8)
+
+KERNEL HP_INLINE void scatter_few(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts) {
+    uint8_t *part[FEW_CLASSES];
+    for (unsigned k = 0; k < count; k++) part[k] = parts[k];
+    for (size_t i = 0; i < n; i += 64) {
+        const __m512i v = load(src + i), its_classes = load(classes + i);
+        for (unsigned k = 0; k < count; k++) {
+            __mmask64 members = _mm512_cmpeq_epi8_mask(its_classes, bytes_of(k));
+            store(part[k], compress(v, members));
+            part[k] += ones(members);
+        }
+    }
+    for (unsigned k = 0; k < count; k++) parts[k] = part[k];
+}
+
 KERNEL static void scatter(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts) {
     enum { RUN = 4096 }; /* stays in the first-level cache while each class takes its turn */
-    for (size_t start = 0; start < n; start += RUN)
+    size_t done = 0;
+#define TRY(few) if (count == few) scatter_few(src, classes, done = n - n % 64, few, parts);
+    FOR_FEW_CLASSES(TRY)
+#undef TRY
+    for (size_t start = done; start < n; start += RUN)
         for (unsigned k = 0; k < count; k++) {
             const __m512i wanted = bytes_of(k);
             const size_t end = n - start < RUN ? n : start + RUN;
@@ -238,8 +260,19 @@ KERNEL HP_INLINE __m512i gather_vector(__m512i classes, unsigned count, uint8_t 
     return v;
 }
 
+KERNEL HP_INLINE void gather_few(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst) {
+    uint8_t *part[FEW_CLASSES];
+    for (unsigned k = 0; k < count; k++) part[k] = parts[k];
+    for (size_t i = 0; i < n; i += 64) store(dst + i, gather_vector(load(classes + i), count, part));
+    for (unsigned k = 0; k < count; k++) parts[k] = part[k];
+}
+
 KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst) {
-    for (; n >= 64; n -= 64, classes += 64, dst += 64) store(dst, gather_vector(load(classes), count, parts));
+    size_t done = 0;
+#define TRY(few) if (count == few) gather_few(classes, done = n - n % 64, few, parts, dst);
+    FOR_FEW_CLASSES(TRY)
+#undef TRY
+    for (n -= done, classes += done, dst += done; n >= 64; n -= 64, classes += 64, dst += 64) store(dst, gather_vector(load(classes), count, parts));
     if (!n) return;
     __m512i last = _mm512_mask_loadu_epi8(bytes_of(count), first_bytes(n), classes);
     _mm512_mask_storeu_epi8(dst, first_bytes(n), gather_vector(last, count, parts));

@@ -13,7 +13,8 @@ KERNEL static void tally(const uint8_t *classes, size_t n, unsigned count, size_
     for (unsigned k = 0; k < count; k++) sizes[k] = 0;
     for (size_t run; n >= HP_STEP; classes += run, n -= run) {
         run = (n / HP_STEP < UINT8_MAX ? n / HP_STEP : UINT8_MAX) * HP_STEP;
-        for (unsigned k = 0; k < count; k++) {
+        sizes[count - 1] += run; /* the last class gets what the others leave */
+        for (unsigned k = 0; k + 1 < count; k++) {
             uint8_t times[HP_STEP] = {0};
             unsigned total = 0;
             for (size_t i = 0; i < run; i += HP_STEP) {
@@ -22,6 +23,7 @@ KERNEL static void tally(const uint8_t *classes, size_t n, unsigned count, size_
             }
             for (size_t j = 0; j < HP_STEP; j++) total += times[j];
             sizes[k] += total;
+            sizes[count - 1] -= total;
         }
     }
     for (size_t i = 0; i < n; i++) sizes[classes[i]]++;
