@@ -75,9 +75,11 @@ cdef class Run:
         while cursor.at < cursor.end:
             status = framing.next_block(cursor, &block)
             if status == OK:
-                _partner = attach_partner(&block, self.base, needed)
+                _partner = attach_partner(&block, self.base, needed, checks=False)
                 with nogil:
                     status = blocks.decode_block(workspace, &block, readable, dst) if block.size <= left else NO_ROOM
+                if status != OK:  # only now is it worth a pass over the partner, to see whose fault that is
+                    attach_partner(&block, self.base, needed, checks=True)
             if status != OK:
                 cursor.at = block.start
                 return status

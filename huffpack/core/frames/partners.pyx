@@ -75,10 +75,11 @@ def delta_block_into(data, partner, uint32_t key, uint64_t offset, unsigned widt
     return block.length
 
 
-cdef View attach_partner(Block* block, object base, str needed):
+cdef View attach_partner(Block* block, object base, str needed, bint checks):
     """Sets block.partner, which is valid while the result lives. `needed` is what the frame's base note says.
 
-    Any other type of block is left alone. So is one whose reference is damaged, which will then fail to decode.
+    Unless this `checks` the partner, a wrong one makes the block fail as if it were damaged. Any other type of block is
+    left alone. So is one whose reference is damaged, which will then fail to decode.
     """
     cdef Reference reference
     if block.type != DELTAS:
@@ -89,8 +90,9 @@ cdef View attach_partner(Block* block, object base, str needed):
         raise missing_base(needed)
     cdef View partner = read_view(base.fetch(reference.key, reference.offset, block.size))
     cdef bint is_right = partner.size == block.size
-    with nogil:
-        is_right = is_right and kernel.crc32c(0, partner.start, partner.size) == reference.crc
+    if is_right and checks:
+        with nogil:
+            is_right = kernel.crc32c(0, partner.start, partner.size) == reference.crc
     if not is_right:
         raise BaseError(f"wrong base: the data needs {needed or 'another'}, not {base.describe(reference.key)}")
     block.partner = partner.start

@@ -109,7 +109,7 @@ cdef class Recovery:
             return False
         if self.viewport.block_at(offset, &self.block) != OK:
             return False
-        _partner = attach_partner(&self.block, self.base, self.needed_base)
+        _partner = attach_partner(&self.block, self.base, self.needed_base, checks=True)
         cdef Output output = Output.__new__(Output, self.block.size)
         cdef Workspace workspace = borrow_workspace()
         self.block.position = 0
