@@ -28,6 +28,8 @@ from huffpack.core.detection.types cimport ElementType, find_type
 cdef enum:
     LEAST_PLACES = 16  # that are not constant. With fewer, plain bytes take next to nothing
     LEAST_COUNTED = 1 << 16  # bytes, from which counting each lane's bytes takes little of the time
+    MINOR_PART = 4  # of the searched bytes
+    FEW_SEGMENTS = 6
     MAGIC = 16  # bytes at the start of a header that need not be text
     LEAST_HEADER = 48
     LONGEST_HEADER = 248
@@ -42,7 +44,8 @@ cdef enum:
 cdef ElementType BYTE = ElementType(1, 0, 0, False)
 
 
-cdef ElementType type_of(const Segment* segment, const uint8_t* src, uint64_t position, Sample* sample) noexcept nogil:
+cdef ElementType type_of(const Segment* segment, const uint8_t* src, uint64_t position, size_t least,
+                         Sample* sample) noexcept nogil:
     """Takes the sample only if it needs one. The width is 0 for text."""
     sample.src = NULL
     if segment.is_text:
@@ -50,6 +53,8 @@ cdef ElementType type_of(const Segment* segment, const uint8_t* src, uint64_t po
     cdef unsigned period = lane_period(&segment.profile)
     cdef size_t size = segment.end - segment.start
     if period == 1 and (is_noise(&segment.profile) or size < LEAST_COUNTED and not is_flat(&segment.profile)):
+        return BYTE
+    if size < least:
         return BYTE
     take_sample(sample, src + segment.start, size)
     if sample.count < LEAST_PLACES:
@@ -90,7 +95,7 @@ cdef ElementLayout layout_of(Part* part, const uint8_t* src, ElementType type, S
         return layout
     if channels > MOST_CHANNELS:
         layout.channels, layout.row = 1, channels
-    else:
+    elif channels <= MOST_COLOURS or type.width > 1:
         layout.row = find_row(sample, type, channels)
     return layout
 
@@ -129,6 +134,25 @@ cdef void find_layouts(Part* part, const uint8_t* src, ElementType type, Sample*
         part.layout, part.rival = layout, part.layout
 
 
+cdef size_t least_examined(const Segment* segments, size_t count, size_t size) noexcept nogil:
+    """The size from which a segment is worth a close look.
+
+    A program has many short tables of all kinds, which would take long and save little. Data has few segments, or
+    mostly such of one width, or floats.
+    """
+    cdef size_t by_period[WORD + 1]
+    cdef size_t i, length, noisy = 0
+    cdef unsigned period
+    memset(by_period, 0, sizeof(by_period))
+    for i in range(count):
+        period, length = lane_period(&segments[i].profile), segments[i].end - segments[i].start
+        by_period[period] += length
+        noisy += length if period > 1 and has_noisy_lane(&segments[i].profile) else 0
+    if count <= FEW_SEGMENTS and by_period[1] < size // 2:
+        return 0
+    return 0 if max(noisy, by_period[2], by_period[4], by_period[8]) > size - size // MINOR_PART else size // MINOR_PART
+
+
 cdef size_t find_parts(const uint8_t* src, size_t size, uint64_t position, int level, Part* parts) noexcept nogil:
     """Covers up to SEARCHED bytes, which lie at `position` of their frame. Returns with how many parts."""
     memset(parts, 0, sizeof(Part))
@@ -140,14 +164,15 @@ cdef size_t find_parts(const uint8_t* src, size_t size, uint64_t position, int l
     cdef Sample sample
     cdef Part* part = parts
     cdef size_t i, start = 0, count = find_segments(src, size, segments)
+    cdef size_t least = least_examined(segments, count, size)
     for i in range(count):
-        types[i] = type_of(segments + i, src, position, &sample)
+        types[i] = type_of(segments + i, src, position, least, &sample)
     for i in range(count):
         if i + 1 < count and not memcmp(types + i, types + i + 1, sizeof(ElementType)):
             continue
         memset(part, 0, sizeof(Part))
         part.start, part.size = start, segments[i].end - start
-        if types[i].width:
+        if types[i].width > 1 or types[i].width and part.size >= least:
             find_layouts(part, src + start, types[i], &sample, position + start, level)
         if part > parts and not part.layout.width and not (part - 1).layout.width:
             (part - 1).size += part.size

@@ -43,6 +43,7 @@ cdef enum:
     SMOOTH_EXCESS = 8
     ROUGH_EXCESS = -16
     SURE_EXCESS = -2
+    SKIPPED = 64  # rows that are passed over together if none scores high enough
     CANDIDATES = 12  # of the best scores, which are then priced
     PRICED_PLACES = 128
     BETTER_WEIGHT = 4  # of the better way to predict from a row, against the other
@@ -245,22 +246,34 @@ cdef void score_rows(const Grid* grid, uint8_t* scores) noexcept nogil:
                 (<uint32_t*>scores)[k] += <uint32_t>((load64(before + WORD * k) >> shift) - value + reach) <= 2 * reach
 
 
+cdef inline uint8_t highest(const uint8_t* scores, size_t size) noexcept nogil:
+    cdef uint8_t result = 0
+    cdef size_t i
+    for i in range(size):
+        result = max(result, scores[i])
+    return result
+
+
 cdef size_t best_scored(const Grid* grid, size_t* rows) noexcept nogil:
     """Lists the rows whose scores rise most above those of all shorter ones, which skips the near neighbours."""
     cdef uint32_t scores[LONGEST_ROW >> 2]
     cdef uint32_t rises[CANDIDATES + 1]
     cdef uint32_t score, lowest = ROW_PLACES
-    cdef size_t k, row = grid.channels, count = 0
+    cdef size_t k, row = grid.channels, count = 0, skip = SKIPPED * grid.channels, next_skip = 0
+    cdef const uint8_t* at
     cdef unsigned narrow = min(grid.type.width, 4)
     score_rows(grid, <uint8_t*>scores)
     memset(rises, 0, sizeof(rises))
-    cdef uint8_t highest = 0
-    for k in range(grid.longest * narrow):
-        highest = max(highest, (<const uint8_t*>scores)[k])
-    if highest < (0 if grid.is_smooth else ROUGH_SCORE):
+    if not grid.is_smooth and highest(<const uint8_t*>scores, grid.longest * narrow) < ROUGH_SCORE:
         return 0
     while row <= grid.longest:
-        score = (<const uint8_t*>scores)[(grid.longest - row) * narrow]
+        at = <const uint8_t*>scores + (grid.longest - row) * narrow
+        if row >= next_skip and row + skip <= grid.longest:
+            next_skip = row + skip
+            if highest(at - (skip - 1) * narrow, skip * narrow) <= lowest + rises[CANDIDATES - 1]:
+                row += skip
+                continue
+        score = at[0]
         lowest = min(lowest, score)
         if score - lowest > rises[CANDIDATES - 1]:
             k, count = min(count, <size_t>CANDIDATES - 1), min(count + 1, <size_t>CANDIDATES)

@@ -39,9 +39,11 @@ from huffpack.core.streams.format cimport STREAM_BLOCK, STREAM_SCRATCH, stream_b
 
 cdef enum:
     MAX_UNIT_PARTS = MAX_BLOCK // SEARCHED * MAX_PARTS
-    LEAST_GROUP = 1 << 17  # bytes of numbers. Fewer would save too little to cut matches and contexts in two for them
+    # Bytes of numbers. Fewer would save too little to cut matches and contexts in two for them.
+    LEAST_FLOAT_GROUP = 1 << 16
+    LEAST_GROUP = 1 << 19  # since matches suit most tables of integers too
     REMAINDER_PART = 4  # of a block. Less, at the end of numbers that were found, joins the block before it
-    REPETITIVE_PART = 8  # numbers that shrink to less than this part may well do better with matches
+    REPETITIVE_PART = 8  # single values that shrink to less than this part may well do better with matches
     ESTIMATE_ERROR_PART = 16  # one stream hardly does better than its estimate by this part
 
 # Bytes on their way into blocks.
@@ -63,6 +65,10 @@ cdef struct Draft:
     uint32_t crc  # of those, if they are a copy
     Writer sink
     Upcoming upcoming
+
+
+cdef inline size_t end_of(const Part* part) noexcept nogil:
+    return part.start + part.size
 
 
 cdef inline size_t plain_block_size(int order) noexcept nogil:
@@ -174,14 +180,14 @@ cdef size_t put_parts(const Unit* unit, const Part* part, const Part* after, uin
     cdef size_t length, other, total = 0
     while part < after:
         if not part.layout.width:
-            length = put_plain(unit, part.start, part.start + part.size, 0, dst + total)
+            length = put_plain(unit, part.start, end_of(part), 0, dst + total)
         else:
             length = put_numbers(unit, part, &part.layout, dst + total)
             if part.rival.width:
                 other = put_numbers(unit, part, &part.rival, unit.part_aside)
                 length = keep_shorter(dst + total, length, unit.part_aside, other)
             if length > part.plain_size:
-                other = put_plain(unit, part.start, part.start + part.size, 0, unit.part_aside)
+                other = put_plain(unit, part.start, end_of(part), 0, unit.part_aside)
                 length = keep_shorter(dst + total, length, unit.part_aside, other)
         total += length
         part += 1
@@ -198,7 +204,7 @@ cdef size_t count_numbers(const Part* part, const Part* after) noexcept nogil:
 
 
 cdef size_t put_without_matches(const Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
-    cdef size_t length, start = first.start, end = (after - 1).start + (after - 1).size
+    cdef size_t length, start = first.start, end = end_of(after - 1)
     cdef int order = unit.method.order
     if not count_numbers(first, after):
         return put_plain(unit, start, end, order, dst)
@@ -211,7 +217,7 @@ cdef size_t put_without_matches(const Unit* unit, const Part* first, const Part*
 
 cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
     """Starts with the likelier of matches and no matches, and skips the other if it cannot win."""
-    cdef size_t length, estimate, start = first.start, end = (after - 1).start + (after - 1).size
+    cdef size_t length, estimate, start = first.start, end = end_of(after - 1)
     cdef size_t plain = end - start - count_numbers(first, after)
     cdef uint8_t* aside = unit.group_aside
     cdef int repeats
@@ -228,13 +234,14 @@ cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t*
     length = put_without_matches(unit, first, after, dst)
     repeats = find_repeats(unit.source.start, unit.size, start, end, length, unit.scratch)
     unit.repeats |= repeats
-    if repeats & INSIDE or length < (end - start) // REPETITIVE_PART:
+    if repeats & INSIDE or length < (end - start) // REPETITIVE_PART and first.layout.channels == 1:
         return keep_shorter(dst, length, aside, put_matches(unit, start, end, length, aside, &estimate))
     return length
 
 
 cdef inline bint starts_group(const Unit* unit, const Part* part) noexcept nogil:
-    return part.layout.width and part.size >= min(<size_t>LEAST_GROUP, unit.size // 2)
+    cdef size_t least = LEAST_FLOAT_GROUP if part.layout.mantissa else LEAST_GROUP
+    return part.layout.width and part.size >= min(least, unit.size // 2)
 
 
 cdef const Part* end_of_group(const Unit* unit, const Part* first, const Part* last) noexcept nogil:
@@ -254,15 +261,14 @@ cdef size_t put_unit(Unit* unit, const Part* parts, size_t count, uint8_t* dst) 
         return put_without_matches(unit, parts, parts + count, dst)
     cdef const Part* first = parts
     cdef const Part* after
-    cdef size_t estimate, length = 0, groups = 0
+    cdef size_t estimate, length = 0, plain_groups = 0
     while first < parts + count:
         after = end_of_group(unit, first, parts + count - 1)
         length += put_group(unit, first, after, dst + length)
-        first, groups = after, groups + 1
+        plain_groups += not starts_group(unit, first) and end_of(after - 1) - first.start >= LEAST_FLOAT_GROUP
+        first = after
     # Matches cannot reach from one group into another.
-    if groups > 1 and unit.method.level and (
-        unit.repeats & OUTSIDE or count_numbers(parts, parts + count) < unit.size // 2
-    ):
+    if unit.method.level and (unit.repeats & OUTSIDE or plain_groups > 1):
         return keep_shorter(dst, length, unit.group_aside,
                             put_matches(unit, 0, unit.size, length, unit.group_aside, &estimate))
     return length
