@@ -44,6 +44,7 @@ cdef enum:
     ROUGH_EXCESS = -16
     SURE_EXCESS = -2
     SKIPPED = 64  # rows that are passed over together if none scores high enough
+    SKIPPED_FROM = 1024  # before which the scores still fall
     CANDIDATES = 12  # of the best scores, which are then priced
     PRICED_PLACES = 128
     BETTER_WEIGHT = 4  # of the better way to predict from a row, against the other
@@ -259,7 +260,8 @@ cdef size_t best_scored(const Grid* grid, size_t* rows) noexcept nogil:
     cdef uint32_t scores[LONGEST_ROW >> 2]
     cdef uint32_t rises[CANDIDATES + 1]
     cdef uint32_t score, lowest = ROW_PLACES
-    cdef size_t k, row = grid.channels, count = 0, skip = SKIPPED * grid.channels, next_skip = 0
+    cdef size_t k, row = grid.channels, count = 0, skip = SKIPPED * grid.channels
+    cdef size_t next_skip = SKIPPED_FROM * grid.channels
     cdef const uint8_t* at
     cdef unsigned narrow = min(grid.type.width, 4)
     score_rows(grid, <uint8_t*>scores)
@@ -270,8 +272,9 @@ cdef size_t best_scored(const Grid* grid, size_t* rows) noexcept nogil:
         at = <const uint8_t*>scores + (grid.longest - row) * narrow
         if row >= next_skip and row + skip <= grid.longest:
             next_skip = row + skip
-            if highest(at - (skip - 1) * narrow, skip * narrow) <= lowest + rises[CANDIDATES - 1]:
-                row += skip
+            score = highest(at - (skip - 1) * narrow, skip * narrow)
+            if score <= lowest + rises[CANDIDATES - 1]:
+                row, lowest = row + skip, min(lowest, score)
                 continue
         score = at[0]
         lowest = min(lowest, score)
@@ -324,7 +327,9 @@ cdef size_t row_within(const Sample* sample, Grid* grid, size_t longest, int32_t
     cdef Prices above = prices_at(grid, row), left = prices_at(grid, grid.channels)
     cdef int32_t more = min(above.value, above.step) - min(left.value, left.step)
     more = 16 * more // <int32_t>(BIT * grid.count)
-    if more >= excess[0]:
+    # Noise around a slow drift is as near at any distance, but half a row away lies another part of a picture.
+    cdef Prices aside = prices_at(grid, row // (2 * grid.channels) * grid.channels)
+    if more >= excess[0] or aside.value + aside.step < above.value + above.step + <int32_t>grid.count * BIT // 2:
         return 0
     excess[0] = more
     return row
