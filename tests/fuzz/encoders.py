@@ -52,14 +52,16 @@ def stretch(choices, dtype):
 def seeds():
     for kind in range(8):
         recipe = bytes([8 * 10 + kind, 200, 37 + 18 * kind]) + b"a pattern"
-        yield from (bytes([order, 0]) + recipe for order in range(3))
+        yield from (bytes([order, n]) + recipe for order in range(3) for n in (0, 7, 26))
         yield from (bytes([3 + (kind + n) % len(TYPES), n]) + recipe for n in (0, 3, 6, 40))
 
 
 def check(data):
     choices = Choices(data)
     method, columns = choices.integer() % (3 + len(TYPES)), choices.integer()
-    dtype, content = TYPES[max(0, method - 3)], b""
+    # Plain bytes hold elements too, at some offset, so that the encoder has numbers to find.
+    dtype = TYPES[method - 3] if method >= 3 else TYPES[columns % len(TYPES)]
+    content = bytes(0 if method >= 3 else columns % 8)
     while choices and len(content) < MAX_CONTENT:
         content += stretch(choices, dtype)
     if method < 3:

@@ -19,6 +19,7 @@ from huffpack.core.elements.methods.signals cimport put_signal
 
 
 cdef enum:
+    MOST_BYTE_CHANNELS = 4  # of a pixel. More are the bytes of a record
     LEAST_PREDICTED = LANES * LANES  # elements
     DEEPEST_CHAIN = 5  # lists: a range, differences, channels, a signal, and its escapes
     LEAST_GAIN_PART = 100  # of the size. Less is not worth the slower decoding
@@ -61,6 +62,8 @@ cdef bint may_gain(const ListEncoder* this) noexcept nogil:
     if this.effort < PREDICTION_LEVEL or this.n < LEAST_PREDICTED or this.level > MAX_LEVELS - DEEPEST_CHAIN:
         return False
     if this.layout.channels > MOST_MIXED or this.n % this.layout.channels:
+        return False
+    if this.layout.width == 1 and this.layout.channels > MOST_BYTE_CHANNELS:
         return False
     return not this.layout.mantissa or choose_differences(this.src, this.n, &this.layout, distances)
 
