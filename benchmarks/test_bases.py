@@ -4,7 +4,7 @@ import io
 import os
 import subprocess
 import sys
-from pathlib import Path
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -58,18 +58,21 @@ def test_files(race, note, versions, tmp_path):
     compress_file(new, alone)
     compress_file(new, paired, base=old)
     compress_file(new, itself := io.BytesIO(), base=new)
-    size = Path(new).stat().st_size
+    size = new.stat().st_size
     note("file alone, %", 100 * alone.stat().st_size / size, digits=1)
     note("file with its base, %", 100 * paired.stat().st_size / size, digits=1)
     note("file given itself, %", 100 * itself.tell() / size, digits=3)
     with open(os.devnull, "wb") as nowhere:
         for convert, source, source_alone in (compress_file, new, new), (decompress_file, paired, alone):
             result = race(
-                lambda: convert(source, nowhere, base=old, threads=1),  # noqa: B023
-                {"alone": lambda: convert(source_alone, nowhere, threads=1)},  # noqa: B023
+                partial(convert, source, nowhere, base=old, threads=1),
+                {"alone": partial(convert, source_alone, nowhere, threads=1)},
             )
             note(f"`{convert.__name__}`, MB/s", result.speed(size))
             note(f"`{convert.__name__}`, times without a base", result.ratio)
+    restore = partial(decompress_file, target=tmp_path / "restored", threads=1, overwrite=True)
+    result = race(partial(restore, paired, base=old), {"alone": partial(restore, alone)})
+    note("`decompress_file` to a file, times without a base", result.ratio)
 
 
 def test_arrays(race, note, arrays):
