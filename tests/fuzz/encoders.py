@@ -74,6 +74,9 @@ def check(data):
         array = array.reshape(-1, columns) if columns else array
         archive = on_every_kernel(lambda: compress_array(array, threads=1))
         assert len(archive) <= len(content) * 1.0002 + 256
+        if is_sampled(data, 2):
+            plain, archive = archive, on_every_kernel(lambda: compress_array(array, level=3, threads=1))
+            assert len(archive) <= len(plain) * 1.005
     assert on_every_kernel(decompress, exact(archive)) == content
     if is_sampled(data, len(content) // 200):
         assert reference(slow.decompress, archive) == content

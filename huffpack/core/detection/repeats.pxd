@@ -11,4 +11,4 @@ cdef enum Repeats:
 
 
 cdef int find_repeats(const uint8_t* src, size_t size, size_t start, size_t end, size_t coded,
-                      uint8_t* scratch) noexcept nogil
+                      bint is_predicted, uint8_t* scratch) noexcept nogil

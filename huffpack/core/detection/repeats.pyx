@@ -13,6 +13,7 @@ from huffpack.core.detection.probes cimport WORD, scattered
 
 cdef enum:
     RUNS = 16
+    LEAST_PREDICTED_RUNS = RUNS // 2  # that recur. Matches lose so much on the rest that fewer cannot make up for it
     STEP = 509  # a prime, so that it falls in step with no element or row
     SLOT_BITS = 15
     POSITION_BITS = 23  # of a slot, under more bits of the hash
@@ -35,7 +36,7 @@ cdef inline bint is_varied(const uint8_t* key, size_t length) noexcept nogil:
 
 
 cdef int find_repeats(const uint8_t* src, size_t size, size_t start, size_t end, size_t coded,
-                      uint8_t* scratch) noexcept nogil:
+                      bint is_predicted, uint8_t* scratch) noexcept nogil:
     """Where the bytes from `start` to `end`, which elements bring to `coded` bytes, recur: a set of Repeats."""
     cdef size_t words = (KEY_BITS * <uint64_t>(end - start) // coded + 48) // 64
     cdef size_t i, at, other, length = min(max(words, 1) * WORD, <size_t>LONGEST_KEY), margin = length + 2 * WORD
@@ -44,9 +45,11 @@ cdef int find_repeats(const uint8_t* src, size_t size, size_t start, size_t end,
     cdef uint32_t* table = <uint32_t*>scratch
     cdef uint32_t hashed
     cdef int found = NO_REPEATS
+    cdef size_t runs[RUNS]
+    cdef size_t k, recurring = 0
     memset(table, 0, sizeof(uint32_t) << SLOT_BITS)
     for i in range(RUNS):
-        other = start + WORD + scattered(i, end - start - STEP - margin)
+        runs[i] = other = start + WORD + scattered(i, end - start - STEP - margin)
         for at in range(other, other + STEP):
             hashed = hash_of(src + at, length)
             table[hashed >> (32 - SLOT_BITS)] = hashed << POSITION_BITS | at
@@ -58,4 +61,7 @@ cdef int find_repeats(const uint8_t* src, size_t size, size_t start, size_t end,
             continue
         if not memcmp(src + at, src + other, length) and is_varied(src + at, length):
             found |= INSIDE if start <= at < end else OUTSIDE
-    return found
+            for k in range(RUNS):
+                if other - runs[k] < STEP:
+                    runs[k], recurring = size, recurring + 1  # past every position, so that it counts once
+    return NO_REPEATS if is_predicted and recurring < LEAST_PREDICTED_RUNS else found

@@ -35,6 +35,7 @@ cdef enum:
     COUNT_SIZE = 3  # bytes in a field that counts elements
     MAX_LOOKUP = 1 << 16  # entries
     PREDICTION_LEVEL = 3  # the level of compression from which images and signals are predicted
+    LEAST_PREDICTED = kernels.LANES * kernels.LANES  # elements
     CELL_SCRATCH = 26  # bytes of work for each cell of a grid
 
 

@@ -16,7 +16,8 @@ from huffpack.core.contexts.encoder cimport context_block_size, context_encoder_
 from huffpack.core.detection.parts cimport MAX_PARTS, SEARCHED, Part, find_parts
 from huffpack.core.detection.repeats cimport INSIDE, OUTSIDE, REPEATS_SCRATCH, find_repeats
 from huffpack.core.elements.block cimport elements_block_size, encode_elements
-from huffpack.core.elements.format cimport elements_scratch
+from huffpack.core.elements.format cimport LEAST_PREDICTED, PREDICTION_LEVEL, elements_scratch
+from huffpack.core.elements.methods.neighbours cimport choose_differences
 from huffpack.core.frames cimport framing
 from huffpack.core.frames.blocks cimport (
     BYTES,
@@ -215,6 +216,15 @@ cdef size_t put_without_matches(const Unit* unit, const Part* first, const Part*
     return length
 
 
+cdef inline bint is_predicted(const Unit* unit, const Part* part) noexcept nogil:
+    """Whether the numbers are an image or a signal, in which neighbours are alike, at a level that predicts those."""
+    cdef size_t distances[2]
+    cdef size_t n = (part.size - part.lead) // part.layout.width
+    return unit.method.level >= PREDICTION_LEVEL and n >= LEAST_PREDICTED and choose_differences(
+        unit.source.start + part.start + part.lead, n, &part.layout, distances
+    )
+
+
 cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
     """Starts with the likelier of matches and no matches, and skips the other if it cannot win."""
     cdef size_t length, estimate, start = first.start, end = end_of(after - 1)
@@ -232,7 +242,8 @@ cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t*
             return length
         return keep_shorter(dst, length, aside, put_without_matches(unit, first, after, aside))
     length = put_without_matches(unit, first, after, dst)
-    repeats = find_repeats(unit.source.start, unit.size, start, end, length, unit.scratch)
+    repeats = find_repeats(unit.source.start, unit.size, start, end, length, is_predicted(unit, first),
+                           unit.scratch)
     unit.repeats |= repeats
     if repeats & INSIDE or length < (end - start) // REPETITIVE_PART and first.layout.channels == 1:
         return keep_shorter(dst, length, aside, put_matches(unit, start, end, length, aside, &estimate))

@@ -127,3 +127,13 @@ def test_the_largest_grid():
     assert huffpack.decompress(archive(silence(n, order=32), bytes(n), first=0)) == bytes(n)
     with pytest.raises(HuffpackError, match="does not decode"):
         huffpack.decompress(archive(silence(n + 1), bytes(n + 1), first=0))
+
+
+def test_a_recording_that_repeats_is_left_to_matches():
+    once = sound(100_000)
+    assert size_at(3, np.tile(once, 5)) < 2.5 * size_at(3, once)
+
+
+def test_a_very_smooth_image_is_fitted_without_its_edges():
+    array = picture((512, 512), "u4", size=2e4)
+    assert size_at(3, array) < 0.8 * size_at(0, array)

@@ -23,7 +23,7 @@ from huffpack.core.base.kernels cimport (
 from huffpack.core.base.payload cimport describe, take_description
 from huffpack.core.elements.format cimport COUNT_SIZE, IMAGE
 from huffpack.core.elements.lists cimport has_room, put_field, put_method, read_field
-from huffpack.core.elements.prediction.fitting cimport Products, fit_weights
+from huffpack.core.elements.prediction.fitting cimport Products, fit_weights, scale_by_errors
 from huffpack.core.elements.prediction.grids cimport Layers, carve_cells, grid_of, lay_out
 from huffpack.core.elements.prediction.residuals cimport CLASSES_WITH_SHIFTS, MOST_SHIFT, put_residuals, read_residuals
 
@@ -34,14 +34,17 @@ cdef enum:
     MOST_FRACTION = 15
 
     # The encoder's choices.
-    USUAL_FRACTION = 10  # bits
-    LEAST_FRACTION = 6
+    USUAL_FRACTION = 12  # bits
+    SUM_BITS = 34  # for the top and the fraction together, since a correction is hardly ever a 16th of the top
+    LEAST_FRACTION = 8
     SAMPLED_PART = 16  # of the steps
     LEAST_SAMPLED = 44  # steps for one set of weights
     MOST_SAMPLED = 132
+    MOST_FITS = 3
     LARGE_IMAGE = 1 << 16  # pixels
     CLASSES_WITHOUT_SHIFTS = 14
 
+cdef double SMOOTH = 0.3  # the share of the median's squared error that a fit leaves in a very smooth image, at most
 cdef double RIDGE = 0.02  # holds weights near 0 where there are few samples. It is a fraction of what one adds
 
 cdef struct Picture:
@@ -99,17 +102,15 @@ cdef bint is_image(const ListEncoder* this) noexcept nogil:
     return arrange(this, &picture)
 
 
-cdef void fit_set(Picture* picture, const uint32_t* cells, size_t first, unsigned direction,
-                  float* rows) noexcept nogil:
-    """Fits the weights that the layer `first` is the first to use. Only layer 0 has a direction other than 0."""
+cdef void sum_samples(const Picture* picture, const uint32_t* cells, size_t first, unsigned direction,
+                      const int16_t* earlier_fit, float* rows, Products* products) noexcept nogil:
     cdef size_t end = first + 1 if first + 1 < set_count(picture) else picture.layers.count
     cdef size_t steps = picture.layers.grid.steps, span = (end - first) * steps
     cdef size_t sampled = min(max(span // SAMPLED_PART, <size_t>LEAST_SAMPLED), <size_t>MOST_SAMPLED)
     cdef size_t i, step, layer, filled = 0
     cdef unsigned count = feature_count(first)
-    cdef Products products
     cdef Grid grid
-    memset(&products, 0, sizeof(products))
+    memset(products, 0, sizeof(Products))
     for i in range(sampled):
         # The golden ratio scatters the steps evenly, whatever the length of a row.
         step = <uint32_t>(i * 0x9E3779B1U + 0x40000000U) * span >> 32
@@ -119,13 +120,29 @@ cdef void fit_set(Picture* picture, const uint32_t* cells, size_t first, unsigne
                             rows + filled)
         filled += LANES
         if filled == SAMPLE_ROW or i + 1 == sampled:
+            if earlier_fit:
+                scale_by_errors(rows, count, filled, earlier_fit, picture.fraction)
             kernel.add_products(rows, count + 1, filled, products.sums)
             filled = 0
     for i in range(1, count + 1):
         products.sums[i * MOST_ROWS + i] += RIDGE
-    fit_weights(&products, 0, 1, count, picture.fraction, &picture.weights[first][direction * count])
-    if first:
-        fit_weights(&products, 0, 1 + OWN_FEATURES, 1, picture.fraction, &picture.weights[first][count])
+
+
+cdef void fit_set(Picture* picture, const uint32_t* cells, size_t first, unsigned direction,
+                  float* rows) noexcept nogil:
+    """Fits the weights that the layer `first` is the first to use. Only layer 0 has a direction other than 0.
+
+    In a very smooth image, the few pixels at edges make up most of the error. It is fitted again without them.
+    """
+    cdef unsigned turn, count = feature_count(first)
+    cdef int16_t* weights = &picture.weights[first][direction * count]
+    cdef Products products
+    for turn in range(MOST_FITS):
+        sum_samples(picture, cells, first, direction, weights if turn else NULL, rows, &products)
+        if first and not turn:
+            fit_weights(&products, 0, 1 + OWN_FEATURES, 1, picture.fraction, weights + count)
+        if fit_weights(&products, 0, 1, count, picture.fraction, weights) > SMOOTH or picture.top < 256:
+            break
 
 
 cdef Guide choose_guide(const Picture* picture) noexcept nogil:
@@ -150,7 +167,7 @@ cdef bint put_image(ListEncoder this, uint32_t top) noexcept nogil:
     if not arrange(&this, &picture):
         return False
     picture.top = top
-    picture.fraction = min(max(30 - <int>floor_log2(top | 1), <int>LEAST_FRACTION), <int>USUAL_FRACTION)
+    picture.fraction = min(max(SUM_BITS - <int>floor_log2(top | 1), <int>LEAST_FRACTION), <int>USUAL_FRACTION)
     cdef const Layers* layers = &picture.layers
     cdef unsigned direction, width = this.layout.width
     cdef size_t layer, sets = set_count(&picture), apart = layers.grid.layer_cells

@@ -7,9 +7,8 @@ quick, and a prediction replaces that only if it is shorter.
 from libc.stdint cimport INT32_MAX, uint8_t
 from libc.string cimport memcpy
 
-from huffpack.core.base.kernels cimport LANES
 from huffpack.core.base.payload cimport Writer
-from huffpack.core.elements.format cimport IMAGE, MAX_LEVELS, PREDICTION_LEVEL, all_ones, carve
+from huffpack.core.elements.format cimport IMAGE, LEAST_PREDICTED, MAX_LEVELS, PREDICTION_LEVEL, all_ones, carve
 from huffpack.core.elements.lists cimport DECLINED, outcome, put_list
 from huffpack.core.elements.methods.channels cimport MOST_MIXED, put_mixing
 from huffpack.core.elements.methods.images cimport is_image, put_image
@@ -20,7 +19,6 @@ from huffpack.core.elements.methods.signals cimport put_signal
 
 cdef enum:
     MOST_BYTE_CHANNELS = 4  # of a pixel. More are the bytes of a record
-    LEAST_PREDICTED = LANES * LANES  # elements
     DEEPEST_CHAIN = 5  # lists: a range, differences, channels, a signal, and its escapes
     LEAST_GAIN_PART = 100  # of the size. Less is not worth the slower decoding
     BOTH_WAYS_LEVEL = 6  # from here on, an image is tried as a signal too: its rows may be unrelated recordings

@@ -8,6 +8,8 @@ cdef struct Products:
     double sums[MOST_ROWS * MOST_ROWS]
 
 
-cdef void fit_weights(const Products* products, unsigned target, unsigned first, unsigned count, unsigned fraction,
-                      int16_t* weights) noexcept nogil
+cdef double fit_weights(const Products* products, unsigned target, unsigned first, unsigned count, unsigned fraction,
+                        int16_t* weights) noexcept nogil
+cdef void scale_by_errors(float* rows, unsigned count, size_t n, const int16_t* weights,
+                          unsigned fraction) noexcept nogil
 cdef void fit_reflections(const double* correlations, unsigned order, size_t samples, uint8_t* codes) noexcept nogil

@@ -6,9 +6,9 @@ forbids fused multiply-adds, so every CPU finds the same weights. A poor fit cos
 
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport INT16_MAX, INT16_MIN
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from huffpack.core.base.kernels cimport MOST_ORDER
+from huffpack.core.base.kernels cimport MOST_ORDER, SAMPLE_ROW
 
 
 cdef enum:
@@ -29,12 +29,15 @@ cdef inline int nearest(double x) noexcept nogil:
     return <int>(x + (0.5 if x > 0 else -0.5))
 
 
-cdef void fit_weights(const Products* products, unsigned target, unsigned first, unsigned count, unsigned fraction,
-                      int16_t* weights) noexcept nogil:
-    """Predicts the row `target` from `count` rows by least squares, with weights that have `fraction` binary places."""
+cdef double fit_weights(const Products* products, unsigned target, unsigned first, unsigned count, unsigned fraction,
+                        int16_t* weights) noexcept nogil:
+    """Predicts the row `target` from `count` rows by least squares, with weights that have `fraction` binary places.
+
+    Returns the share of the row's squares that is left.
+    """
     cdef double system[MOST_ROWS][MOST_ROWS]
     cdef double solution[MOST_ROWS]
-    cdef double factor
+    cdef double factor, total = product(products, target, target), left = total
     cdef int i, j, k, n = count
     for i in range(n):
         for j in range(i, n + 1):
@@ -43,6 +46,7 @@ cdef void fit_weights(const Products* products, unsigned target, unsigned first,
         if not system[k][k] > DEPENDENT * product(products, first + k, first + k):
             system[k][k] = 0
             continue
+        left -= system[k][n] * system[k][n] / system[k][k]
         for i in range(k + 1, n):
             factor = system[k][i] / system[k][k]
             for j in range(i, n + 1):
@@ -54,6 +58,32 @@ cdef void fit_weights(const Products* products, unsigned target, unsigned first,
         factor = factor / system[i][i] * (1 << fraction) if system[i][i] else 0
         weights[i] = nearest(min(max(factor, <double>INT16_MIN), <double>INT16_MAX))
         solution[i] = <double>weights[i] / (1 << fraction)  # so the earlier weights make up for its rounding
+    return left / total if total else 1
+
+
+cdef void scale_by_errors(float* rows, unsigned count, size_t n, const int16_t* weights,
+                          unsigned fraction) noexcept nogil:
+    """Scales down the samples at which these weights, of the rows after the first, miss the first unusually far."""
+    cdef float scales[SAMPLE_ROW]
+    cdef float weight, usual = 0
+    cdef size_t i, k, missed = 0
+    memcpy(scales, rows, n * sizeof(float))
+    for k in range(count):
+        weight = <float>weights[k] / (1 << fraction)
+        for i in range(n):
+            scales[i] -= weight * rows[(k + 1) * SAMPLE_ROW + i]
+    for i in range(n):
+        scales[i] = <float>fabs(scales[i])
+        usual += scales[i]
+        missed += scales[i] > 0
+    if not missed:
+        return
+    usual /= missed
+    for i in range(n):
+        scales[i] = usual / (usual + scales[i])
+    for k in range(count + 1):
+        for i in range(n):
+            rows[k * SAMPLE_ROW + i] *= scales[i]
 
 
 cdef inline uint8_t code_of(double reflection, int step) noexcept nogil:
