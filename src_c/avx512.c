@@ -278,18 +278,18 @@ KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint
     _mm512_mask_storeu_epi8(dst, first_bytes(n), gather_vector(last, count, parts));
 }
 
-KERNEL HP_INLINE __m256i lanes_as_bytes(const uint32_t *lanes) {
+KERNEL HP_INLINE __m256i lanes_as_bytes(const uint32_t *values) {
     const __m512i every_fourth = _mm512_slli_epi16(_mm512_and_si512(load(to_lanes[8]), bytes_of(31)), 2);
-    return _mm512_castsi512_si256(_mm512_permutex2var_epi8(_mm512_loadu_si512(lanes), every_fourth, _mm512_loadu_si512(lanes + 16)));
+    return _mm512_castsi512_si256(_mm512_permutex2var_epi8(_mm512_loadu_si512(values), every_fourth, _mm512_loadu_si512(values + 16)));
 }
 
-KERNEL HP_INLINE void bytes_as_lanes(__m256i v, uint32_t *lanes) {
-    _mm512_storeu_si512(lanes, _mm512_cvtepu8_epi32(_mm256_castsi256_si128(v)));
-    _mm512_storeu_si512(lanes + 16, _mm512_cvtepu8_epi32(_mm256_extracti128_si256(v, 1)));
+KERNEL HP_INLINE void bytes_as_lanes(__m256i v, uint32_t *values) {
+    _mm512_storeu_si512(values, _mm512_cvtepu8_epi32(_mm256_castsi256_si128(v)));
+    _mm512_storeu_si512(values + 16, _mm512_cvtepu8_epi32(_mm256_extracti128_si256(v, 1)));
 }
 
-KERNEL HP_INLINE void load_lanes(const uint8_t *src, uint32_t *lanes) { bytes_as_lanes(load_half(src), lanes); }
-KERNEL HP_INLINE void store_lanes(const uint32_t *lanes, uint8_t *dst) { _mm256_storeu_si256((__m256i *)dst, lanes_as_bytes(lanes)); }
+KERNEL HP_INLINE void load_lanes(const uint8_t *src, uint32_t *values) { bytes_as_lanes(load_half(src), values); }
+KERNEL HP_INLINE void store_lanes(const uint32_t *values, uint8_t *dst) { _mm256_storeu_si256((__m256i *)dst, lanes_as_bytes(values)); }
 
 KERNEL HP_INLINE __m256i members_of(__m256i classes, const uint8_t *wanted, uint8_t **part) {
     const __m256i is_member = _mm256_cmpeq_epi8(classes, _mm256_set1_epi8((char)*wanted)), next = load_half(*part);

@@ -46,12 +46,12 @@ KERNEL HP_INLINE void gather_lanes(const uint32_t *classes, unsigned count, uint
     for (int l = 0; l < HP_LANES; l++) dst[l] = *parts[classes[l]]++;
 }
 
-KERNEL HP_INLINE void load_lanes(const uint8_t *src, uint32_t *lanes) {
-    ROLLED INDEPENDENT for (int l = 0; l < HP_LANES; l++) lanes[l] = src[l];
+KERNEL HP_INLINE void load_lanes(const uint8_t *src, uint32_t *values) {
+    ROLLED INDEPENDENT for (int l = 0; l < HP_LANES; l++) values[l] = src[l];
 }
 
-KERNEL HP_INLINE void store_lanes(const uint32_t *lanes, uint8_t *dst) {
-    ROLLED INDEPENDENT for (int l = 0; l < HP_LANES; l++) dst[l] = (uint8_t)lanes[l];
+KERNEL HP_INLINE void store_lanes(const uint32_t *values, uint8_t *dst) {
+    ROLLED INDEPENDENT for (int l = 0; l < HP_LANES; l++) dst[l] = (uint8_t)values[l];
 }
 #endif
 

@@ -140,13 +140,13 @@ KERNEL static void sample_image(const hp_grid *given, const uint32_t *cells, int
 KERNEL static void add_products(const float *rows, size_t count, size_t n, double *sums) {
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j <= i; j++) {
-            HP_ALIGNED float lanes[HP_LANES] = {0};
+            HP_ALIGNED float partial[HP_LANES] = {0};
             for (size_t k = 0; k < n; k += HP_LANES)
-                EACH_LANE(l) lanes[l] += rows[i * HP_SAMPLE_ROW + k + l] * rows[j * HP_SAMPLE_ROW + k + l];
-            for (int l = 0; l < HP_LANES / 2; l++) lanes[l] += lanes[l + HP_LANES / 2];
-            for (int l = 0; l < HP_LANES / 4; l++) lanes[l] += lanes[l + HP_LANES / 4];
-            for (int l = 0; l < HP_LANES / 8; l++) lanes[l] += lanes[l + HP_LANES / 8];
-            sums[i * HP_MOST_ROWS + j] += (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+                EACH_LANE(l) partial[l] += rows[i * HP_SAMPLE_ROW + k + l] * rows[j * HP_SAMPLE_ROW + k + l];
+            for (int l = 0; l < HP_LANES / 2; l++) partial[l] += partial[l + HP_LANES / 2];
+            for (int l = 0; l < HP_LANES / 4; l++) partial[l] += partial[l + HP_LANES / 4];
+            for (int l = 0; l < HP_LANES / 8; l++) partial[l] += partial[l + HP_LANES / 8];
+            sums[i * HP_MOST_ROWS + j] += (partial[0] + partial[2]) + (partial[1] + partial[3]);
         }
 }
 
@@ -189,13 +189,13 @@ KERNEL static void autocorrelate(const uint32_t *cells, size_t steps, unsigned o
             EACH_LANE(l) windowed[t * HP_LANES + l] = window * (float)(int32_t)cells[l];
         }
         for (unsigned lag = 0; lag <= order; lag += LAGS) {
-            HP_ALIGNED float lanes[LAGS][HP_LANES] = {{0}};
+            HP_ALIGNED float partial[LAGS][HP_LANES] = {{0}};
             for (const float *now = windowed; now < windowed + run * HP_LANES; now += HP_LANES) {
                 const float *then = now - lag * HP_LANES;
                 UNROLL_FULLY
-                for (int k = 0; k < LAGS; k++) EACH_LANE(l) lanes[k][l] += now[l] * then[l - k * HP_LANES];
+                for (int k = 0; k < LAGS; k++) EACH_LANE(l) partial[k][l] += now[l] * then[l - k * HP_LANES];
             }
-            for (unsigned k = 0; k < LAGS && lag + k <= order; k++) EACH_LANE(l) sums[(lag + k) * HP_LANES + l] += lanes[k][l];
+            for (unsigned k = 0; k < LAGS && lag + k <= order; k++) EACH_LANE(l) sums[(lag + k) * HP_LANES + l] += partial[k][l];
         }
         memcpy(windowed - HISTORY, windowed - HISTORY + RUN * HP_LANES, HISTORY * sizeof *windowed);
     }

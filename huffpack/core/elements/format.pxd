@@ -36,7 +36,7 @@ cdef enum:
     MAX_LOOKUP = 1 << 16  # entries
     PREDICTION_LEVEL = 3  # the level of compression from which images and signals are predicted
     LEAST_PREDICTED = kernels.LANES * kernels.LANES  # elements
-    CELL_SCRATCH = 26  # bytes of work for each cell of a grid
+    CELL_SCRATCH = 16  # bytes of work for each cell of a grid: two sets of cells take 12, and three lists of bytes
 
 
 # What is known of an array before its values are seen. It guides the encoder; a block carries all that decoding needs.

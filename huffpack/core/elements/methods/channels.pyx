@@ -56,7 +56,10 @@ cdef bint put_mixing(ListEncoder* this) noexcept nogil:
         sample_changes(this, k * SAMPLE_ROW, <float*>this.scratch)
         kernel.add_products(<float*>this.scratch, count, SAMPLE_ROW, products.sums)
     for k in range(count):
-        move_strided(columns + k * length * width, 1, this.src + k * width, count, length, width)
+        if count == 2:  # a step that the compiler knows lets it use vectors
+            move_strided(columns + k * length * width, 1, this.src + k * width, 2, length, width)
+        else:
+            move_strided(columns + k * length * width, 1, this.src + k * width, count, length, width)
     for k in range(count - 1, 0, -1):
         fit_weights(&products, k, 0, k, MIX_FRACTION, weights + weights_before(k))
         kernel.mix(columns, length, width, weights + weights_before(k), k, False)
