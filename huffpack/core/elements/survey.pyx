@@ -56,7 +56,7 @@ cdef enum:
     REPEAT_LEAD = 2  # times the collisions that the window's planes and symbols explain
     WASTE_PART = 3  # of a bit for each element, which the window wastes and a table of the values would not
     SHORT_WASTE = 2  # bits: the same in a shorter list, where that table weighs more
-    LONG_INTEGERS = 65536  # elements, beyond which a list of integers counts as long for this
+    LONG_INTEGERS = 65536  # elements, beyond which a list of integers counts as long for this; residuals never do
 
 cdef struct Repeats:
     uint32_t pairs
@@ -226,7 +226,8 @@ cdef inline bint exceeds_expected(uint32_t pairs, uint64_t expected) noexcept no
     return ONE_PAIR * <uint64_t>(pairs - LUCKY_PAIRS) > REPEAT_LEAD * rounded_up
 
 
-cdef void survey(Survey* found, const uint8_t* src, size_t n, const ElementLayout* layout) noexcept nogil:
+cdef void survey(Survey* found, const uint8_t* src, size_t n, const ElementLayout* layout,
+                 bint is_inner) noexcept nogil:
     """For n > 0 elements that are wider than a byte."""
     cdef uint64_t values[SAMPLES]
     cdef unsigned width = layout.width
@@ -259,7 +260,7 @@ cdef void survey(Survey* found, const uint8_t* src, size_t n, const ElementLayou
         found.has_common = spike > 0
 
     cdef uint64_t expected = survey_planes(found, values, count)
-    cdef bint is_long = n > (SHORT_LIST if layout.mantissa else LONG_INTEGERS)
+    cdef bint is_long = n > SHORT_LIST if layout.mantissa else n > LONG_INTEGERS and not is_inner
     cdef bint is_wasteful = WASTE_PART * waste > count if is_long else waste > SHORT_WASTE * count
     found.repeats = repeats.pairs > LUCKY_PAIRS and (is_wasteful or exceeds_expected(repeats.pairs, expected))
 
@@ -267,6 +268,6 @@ cdef void survey(Survey* found, const uint8_t* src, size_t n, const ElementLayou
 cdef const Survey* surveyed(Survey* found, const ListEncoder* of) noexcept nogil:
     """Surveys the list when a method first asks, and returns `found`. Elements must be wider than a byte."""
     if not found.is_taken:
-        survey(found, of.src, of.n, &of.layout)
+        survey(found, of.src, of.n, &of.layout, of.level > 0)
         found.is_taken = True
     return found
