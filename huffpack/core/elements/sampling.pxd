@@ -24,7 +24,8 @@ cdef inline size_t place(size_t i, size_t span, size_t count) noexcept nogil:
     if count == span:
         return i
     cdef unsigned bits = floor_log2(count)
-    return (i * span >> bits) + ((<uint32_t>(i * i * 0x9E3779B1U) >> 24) * (span >> bits) >> 8)
+    cdef size_t anywhere = (256 * i + (<uint32_t>(i * i * 0x9E3779B1U) >> 24)) * span >> (8 + bits)
+    return min(anywhere, ((i + 1) * span >> bits) - 1)
 
 
 # The i-th of any number of places below `span`, which the golden ratio spreads evenly however many are taken.
