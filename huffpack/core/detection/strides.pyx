@@ -34,6 +34,7 @@ cdef enum:
     USUAL_ROW = 1 << 12  # longer ones are tried only if none of these fits
     LEAST_ROW = 6  # pixels
     LEAST_ROWS = 6
+    LEAST_LONG_ROWS = 24
     ROW_PLACES = 64
     # Rough data has rows only if the element above is far nearer than the one to the left. That is quickly seen.
     ROUGH_PLACES = 16
@@ -45,6 +46,7 @@ cdef enum:
     SURE_EXCESS = -2
     SKIPPED = 64  # rows that are passed over together if none scores high enough
     SKIPPED_FROM = 1024  # before which the scores still fall
+    RARE_SIGN_PART = 4
     CANDIDATES = 12  # of the best scores, which are then priced
     PRICED_PLACES = 128
     BETTER_WEIGHT = 4  # of the better way to predict from a row, against the other
@@ -349,14 +351,24 @@ cdef bint are_neighbours_near(const Sample* sample, const Grid* grid) noexcept n
     return lead > BIT * <int32_t>count
 
 
+cdef bint has_mixed_signs(const Sample* sample, const Grid* grid) noexcept nogil:
+    cdef size_t i, negative = 0
+    for i in range(sample.count):
+        negative += element(grid, sample.places[i] // grid.type.width) >> 63
+    return RARE_SIGN_PART * min(negative, sample.count - negative) > sample.count
+
+
 cdef size_t find_row(const Sample* sample, ElementType type, size_t channels) noexcept nogil:
     """In elements, or 0."""
     cdef Grid grid
     grid.first, grid.type, grid.channels = sample.src + type.phase, type, channels
     grid.is_smooth = are_neighbours_near(sample, &grid)
+    if not grid.is_smooth and type.mantissa and has_mixed_signs(sample, &grid):  # weights, most likely
+        return 0
     cdef size_t longest = min(sample.size // LEAST_ROWS, <size_t>LONGEST_ROW)
     cdef int32_t excess = SMOOTH_EXCESS if grid.is_smooth else ROUGH_EXCESS
     cdef size_t row = row_within(sample, &grid, min(longest, <size_t>USUAL_ROW), &excess)
+    longest = min(longest, sample.size // LEAST_LONG_ROWS)
     if excess > SURE_EXCESS and longest > USUAL_ROW and grid.is_smooth:
         return row_within(sample, &grid, longest, &excess) or row
     return row

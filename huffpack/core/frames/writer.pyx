@@ -7,6 +7,7 @@ with matches. The shortest result stays.
 """
 
 from libc.stdint cimport uint32_t, uintptr_t
+from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 from huffpack.core.base.kernels cimport MARGIN, kernel
@@ -24,7 +25,6 @@ from huffpack.core.frames.blocks cimport (
     CONTEXTS,
     ELEMENTS,
     MATCHES,
-    MAX_BLOCK,
     MAX_FRAMING,
     Block,
     BlockType,
@@ -39,7 +39,6 @@ from huffpack.core.streams.format cimport STREAM_BLOCK, STREAM_SCRATCH, stream_b
 
 
 cdef enum:
-    MAX_UNIT_PARTS = MAX_BLOCK // SEARCHED * MAX_PARTS
     # Bytes of numbers. Fewer would save too little to cut matches and contexts in two for them.
     LEAST_FLOAT_GROUP = 1 << 16
     LEAST_GROUP = 1 << 19  # since matches suit most tables of integers too
@@ -301,23 +300,33 @@ cdef size_t list_parts(const Unit* unit, Part* parts) noexcept nogil:
     return count
 
 
+cdef bint make_room(Unit* unit, Workspace* workspace, bint has_numbers) noexcept nogil:
+    cdef size_t copy_size = round_up(unit.size, 64) + MARGIN if unit.source.is_live else 0
+    cdef size_t aside_size = round_up(frame_bound(unit.size), 64) if unit.method.level or has_numbers else 0
+    unit.copy = reserve(workspace, copy_size + 2 * aside_size + scratch_size(unit.method, unit.size, has_numbers))
+    if not unit.copy:
+        return False
+    unit.group_aside, unit.part_aside = unit.copy + copy_size, unit.copy + copy_size + aside_size
+    unit.scratch = unit.part_aside + aside_size
+    return True
+
+
 cdef Status encode_unit(Workspace* workspace, const Method* method, Input source, size_t size, uint64_t position,
                         uint8_t* dst, size_t* length) noexcept nogil:
-    """Encodes the first `size` bytes."""
-    cdef Part parts[MAX_UNIT_PARTS]
+    """Encodes the first `size` bytes. The parts of a long unit would be too many for a thread's stack."""
+    cdef Part few[MAX_PARTS]
+    cdef Part* parts = <Part*>malloc((size // SEARCHED + 1) * sizeof(few)) if size > SEARCHED else &few[0]
+    if not parts:
+        return NO_MEMORY
     cdef Unit unit
     unit.method, unit.source, unit.size, unit.position, unit.repeats = method, source, size, position, 0
     cdef size_t count = list_parts(&unit, parts)
-    cdef bint has_numbers = method.layout.width or count_numbers(parts, parts + count)
-    cdef size_t copy_size = round_up(size, 64) + MARGIN if source.is_live else 0
-    cdef size_t aside_size = round_up(frame_bound(size), 64) if method.level or has_numbers else 0
-    unit.copy = reserve(workspace, copy_size + 2 * aside_size + scratch_size(method, size, has_numbers))
-    if not unit.copy:
-        return NO_MEMORY
-    unit.group_aside, unit.part_aside = unit.copy + copy_size, unit.copy + copy_size + aside_size
-    unit.scratch = unit.part_aside + aside_size
-    length[0] = put_unit(&unit, parts, count, dst)
-    return OK
+    cdef bint has_room = make_room(&unit, workspace, count_numbers(parts, parts + count) > 0)
+    if has_room:
+        length[0] = put_unit(&unit, parts, count, dst)
+    if size > SEARCHED:
+        free(parts)
+    return OK if has_room else NO_MEMORY
 
 
 cdef Status encode_blocks(Workspace* workspace, const Method* method, Input source, uint64_t position, uint8_t* dst,

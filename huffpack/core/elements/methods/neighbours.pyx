@@ -7,7 +7,7 @@ the bits that an element needs. A wrong choice costs size or time, never correct
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from huffpack.core.base.bits cimport floor_log2
+from huffpack.core.base.bits cimport floor_log2, load64, store64
 from huffpack.core.base.kernels cimport kernel
 from huffpack.core.elements.format cimport (
     COLUMNS,
@@ -40,6 +40,7 @@ from huffpack.core.elements.survey cimport Survey
 cdef enum:
     PARTNER = 97  # a sample is paired with the one this many samples later, which is far away in any image
     NARROW = 2  # bytes: the widest element of usual pixels and sound
+    SQUARE = 8  # columns of bytes that move together, and rows
     LEAST_PIXELS = 8  # in a list, for differences at the distance of a pixel: the first pixel has none before it
     LEAST_ROWS = 3  # likewise
 
@@ -208,19 +209,73 @@ cdef bint columns_differ(const uint8_t* src, size_t n, const ElementLayout* layo
     return gain > <int32_t>count and is_cheaper(same, other, count, COLUMNS_CERTAINTY)
 
 
+cdef inline void exchange(uint64_t* words, size_t a, size_t b, unsigned shift, uint64_t mask) noexcept nogil:
+    cdef uint64_t difference = (words[a] >> shift ^ words[b]) & mask
+    words[a] ^= difference << shift
+    words[b] ^= difference
+
+
+cdef inline void transpose_square(uint8_t* dst, size_t dst_step, const uint8_t* src, size_t src_step) noexcept nogil:
+    """Of SQUARE by SQUARE bytes: swaps ever larger corners within eight words."""
+    cdef uint64_t words[SQUARE]
+    cdef size_t i
+    for i in range(SQUARE):
+        words[i] = load64(src + i * src_step)
+    for i in range(4):
+        exchange(words, 2 * i, 2 * i + 1, 8, 0x00FF00FF00FF00FFULL)
+    for i in range(4):
+        exchange(words, i + (i & 2), i + (i & 2) + 2, 16, 0x0000FFFF0000FFFFULL)
+    for i in range(4):
+        exchange(words, i, i + 4, 32, 0x00000000FFFFFFFFULL)
+    for i in range(SQUARE):
+        store64(dst + i * dst_step, words[i])
+
+
+cdef inline size_t columns_at_once(size_t left, size_t length, unsigned width) noexcept nogil:
+    """A byte at a time is slow, so columns of bytes move in squares, as long as there are enough."""
+    return SQUARE if width == 1 and min(left, length) >= SQUARE else 1
+
+
+cdef void gather_columns(uint8_t* columns, size_t together, const uint8_t* first, size_t count, size_t length,
+                         unsigned width) noexcept nogil:
+    """Copies some of the `count` columns, one after the other. The last square may overlap the one before."""
+    cdef size_t i, row
+    if together == 1:
+        move_strided(columns, 1, first, count, length, width)
+        return
+    for i in range((length + SQUARE - 1) // SQUARE):
+        row = min(i * SQUARE, length - SQUARE)
+        transpose_square(columns + row, length, first + row * count, count)
+
+
+cdef void scatter_columns(const uint8_t* columns, size_t together, uint8_t* first, size_t count, size_t length,
+                          unsigned width) noexcept nogil:
+    cdef size_t i, row
+    if together == 1:
+        move_strided(first, count, columns, 1, length, width)
+        return
+    for i in range((length + SQUARE - 1) // SQUARE):
+        row = min(i * SQUARE, length - SQUARE)
+        transpose_square(first + row * count, count, columns + row, length)
+
+
 cdef bint put_columns(ListEncoder this) noexcept nogil:
-    cdef size_t k, count = this.layout.channels, length = this.n // count
+    cdef size_t i, together, k = 0, count = this.layout.channels, length = this.n // count
     cdef unsigned width = this.layout.width
-    cdef uint8_t* values = carve(&this.scratch, length * width)
+    cdef uint8_t* values = carve(&this.scratch, columns_at_once(count, length, width) * length * width)
     cdef ListEncoder column = selection(this, values, length, ~(1 << COLUMNS))
     column.layout.row = this.layout.row // count
     column.layout.plane = this.layout.plane // count
     if not put_method(&this, COLUMNS, count, 1):
         return False
-    for k in range(count):
-        move_strided(values, 1, this.src + k * width, count, length, width)
-        if not put_list(column):
-            return False
+    while k < count:
+        together = columns_at_once(count - k, length, width)
+        gather_columns(values, together, this.src + k * width, count, length, width)
+        for i in range(together):
+            column.src = values + i * length
+            if not put_list(column):
+                return False
+        k += together
     return True
 
 
@@ -244,13 +299,16 @@ cdef Outcome try_narrow_columns(const ListEncoder* this, Survey* found) noexcept
 
 
 cdef bint decode_columns(ListDecoder this) noexcept nogil:
-    cdef uint64_t k, count
+    cdef uint64_t count
     if not read_field(this.source, 1, &count) or count < 2 or this.n % count:
         return False
-    cdef size_t length = this.n // count
-    cdef uint8_t* column = carve(&this.scratch, length * this.width)
-    for k in range(count):
-        if not decode_inner(this, column, length):
-            return False
-        move_strided(this.dst + k * this.width, count, column, 1, length, this.width)
+    cdef size_t i, together, k = 0, length = this.n // count
+    cdef uint8_t* columns = carve(&this.scratch, columns_at_once(count, length, this.width) * length * this.width)
+    while k < count:
+        together = columns_at_once(count - k, length, this.width)
+        for i in range(together):
+            if not decode_inner(this, columns + i * length, length):
+                return False
+        scatter_columns(columns, together, this.dst + k * this.width, count, length, this.width)
+        k += together
     return True
