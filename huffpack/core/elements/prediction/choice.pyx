@@ -55,7 +55,7 @@ cdef bint improve(const ListEncoder* this, const Writer* before, bint has_result
 
 
 cdef bint may_gain(const ListEncoder* this) noexcept nogil:
-    """Most floats are weights, in which nothing can be predicted."""
+    """Most floats are weights, in which nothing can be predicted, and so are the fields of many records."""
     cdef size_t distances[2]
     if this.effort < PREDICTION_LEVEL or this.n < LEAST_PREDICTED or this.level > MAX_LEVELS - DEEPEST_CHAIN:
         return False
@@ -63,7 +63,9 @@ cdef bint may_gain(const ListEncoder* this) noexcept nogil:
         return False
     if this.layout.width == 1 and this.layout.channels > MOST_BYTE_CHANNELS:
         return False
-    return not this.layout.mantissa or choose_differences(this.src, this.n, &this.layout, distances)
+    if not this.layout.mantissa and not this.layout.is_record:
+        return True
+    return choose_differences(this.src, this.n, &this.layout, distances)
 
 
 cdef Outcome try_prediction(const ListEncoder* this, Survey* found) noexcept nogil:
