@@ -21,7 +21,8 @@ cdef enum:
     MOST_BYTE_CHANNELS = 4  # of a pixel. More are the bytes of a record
     DEEPEST_CHAIN = 5  # lists: a range, differences, channels, a signal, and its escapes
     LEAST_GAIN_PART = 100  # of the size. Less is not worth the slower decoding
-    BOTH_WAYS_LEVEL = 6  # from here on, an image is tried as a signal too: its rows may be unrelated recordings
+    THOROUGH_LEVEL = 6  # from here on, all that has rows is tried as an image and as a signal: they may be recordings
+    DENSE_BITS = 3  # for each element. Below this, a sample may show little but the background of an image
 
 
 cdef bint put_as_image(ListEncoder this, const Range* found) noexcept nogil:
@@ -68,6 +69,14 @@ cdef bint may_gain(const ListEncoder* this) noexcept nogil:
     return choose_differences(this.src, this.n, &this.layout, distances)
 
 
+cdef bint is_matrix(const ListEncoder* this, size_t plain_size) noexcept nogil:
+    """Whether a list with rows is like quantised weights: dense, with neighbours no more alike than others."""
+    cdef size_t distances[2]
+    if this.effort >= THOROUGH_LEVEL or plain_size < this.n * DENSE_BITS // 8:
+        return False
+    return not choose_differences(this.src, this.n, &this.layout, distances)
+
+
 cdef Outcome try_prediction(const ListEncoder* this, Survey* found) noexcept nogil:
     if not may_gain(this):
         return DECLINED
@@ -78,7 +87,9 @@ cdef Outcome try_prediction(const ListEncoder* this, Survey* found) noexcept nog
     cdef Writer before = this.sink[0]
     plain.tries &= ~(1 << IMAGE)
     cdef bint has_result = put_list(plain), as_image = values.top <= INT32_MAX and is_image(this)
+    if as_image and is_matrix(this, this.sink.at - before.at if has_result else this.n * this.layout.width):
+        return outcome(has_result)
     has_result = improve(this, &before, has_result, &values, as_image)
-    if as_image and this.effort >= BOTH_WAYS_LEVEL:
+    if as_image and this.effort >= THOROUGH_LEVEL:
         has_result = improve(this, &before, has_result, &values, False)
     return outcome(has_result)
