@@ -72,7 +72,8 @@ cdef bint may_gain(const ListEncoder* this) noexcept nogil:
 cdef bint is_matrix(const ListEncoder* this, size_t plain_size) noexcept nogil:
     """Whether a list with rows is like quantised weights: dense, with neighbours no more alike than others."""
     cdef size_t distances[2]
-    if this.effort >= THOROUGH_LEVEL or plain_size < this.n * DENSE_BITS // 8:
+    cdef bint has_slices = 0 < this.layout.plane < this.n  # which may be alike, even if neighbours are not
+    if this.effort >= THOROUGH_LEVEL or has_slices or plain_size < this.n * DENSE_BITS // 8:
         return False
     return not choose_differences(this.src, this.n, &this.layout, distances)
 
