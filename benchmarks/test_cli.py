@@ -68,14 +68,23 @@ def test_decompress(race, record, mix, source):
     record("command", f"300 MB from a {source}", {"decompress": race(ours, {"zstd": peer}, rounds=3).ratio})
 
 
+def test_level_3(race, record, mix):
+    ours, peer = [*HUFFPACK, "-3"], ["zstd", "-3", "-q", "-T0"]
+    job(*ours, mix, "-o", f"{mix}.3.huff")()
+    job(*peer, mix, "-o", f"{mix}.3.zst")()
+    compress = race(job(*ours, "-c", mix), {"zstd": job(*peer, "-c", mix)}, rounds=3)
+    decompress = race(job(*ours, "-dc", f"{mix}.3.huff"), {"zstd": job("zstd", "-dc", f"{mix}.3.zst")}, rounds=3)
+    record("command", "300 MB at `-3`, beside `zstd -3`", {"compress": compress.ratio, "decompress": decompress.ratio})
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize("order", [0, 1, 2])
-def test_memory(record, mix, order):
-    archive = f"{mix}.{order}"
-    for name, words in [("compress", [f"--order={order}", mix, "-o", archive]), ("decompress", ["-dc", archive])]:
+@pytest.mark.parametrize("option", ["-0", "-3", "-9", "--order=1", "--order=2"])
+def test_memory(record, mix, option):
+    archive = f"{mix}.{option}"
+    for name, words in [("compress", [option, mix, "-o", archive]), ("decompress", ["-dc", archive])]:
         command = [sys.executable, "-c", PEAK_MEMORY, "-T2", *words]
         peak = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr
-        record("command's memory", f"order {order}", {f"{name}, peak MB": int(peak) * 1024 / 1e6})
+        record("command's memory", f"`{option}`", {f"{name}, peak MB": int(peak) * 1024 / 1e6})
 
 
 @pytest.mark.parametrize("flags", ["-f", "-df"])

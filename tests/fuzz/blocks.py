@@ -1,4 +1,4 @@
-"""The block decoders behind their checksum: streams, contexts and elements, on every kernel.
+"""The block decoders behind their checksum: streams, contexts, elements and matches, on every kernel.
 
 An input is a byte of options, three of size, and a payload. No check is right at first, but huffpack's error tells a
 payload that does not decode from one that does. The reference decoder must agree, and gives the check for a second try.
@@ -15,11 +15,11 @@ from tests.fuzz import native
 from tests.fuzz.support import REFUSED, Choices, exact, is_sampled, on_every_kernel, outcome, reference
 from tests.reference import Reader
 from tests.reference.forge import Draft, frame
-from tests.reference.frames import CONTEXTS, ELEMENTS, STREAM, read_payload
-from tests.samples import mask, prose
+from tests.reference.frames import CONTEXTS, ELEMENTS, MATCHES, STREAM, read_payload
+from tests.samples import log_lines, mask, prose
 
 MAX_SIZE = 5000
-TYPES = (STREAM, CONTEXTS, ELEMENTS)
+TYPES = (STREAM, CONTEXTS, ELEMENTS, MATCHES)
 FOLLOWED = 0x04  # by another frame, so that the decoder works in place to the payload's end
 PADDED = 0x08  # with repeats of the payload's last byte, so that a short input can feed a long chunk
 LARGE = 0xF0  # all four bits, or else the size stays below 2^17: large blocks are slow, and seldom differ
@@ -41,6 +41,7 @@ def first_block(archive):
 def seeds():
     archives = [golden.load(name) for name in golden.entries() if not name.startswith("frames/")]
     archives += [compress(data, order=order) for data in (prose(900), mask(9000)) for order in (0, 1)]
+    archives += [compress(data, level=level) for data in (prose(3000), b"".join(log_lines(90))) for level in (1, 9)]
     rng = random.Random(0)
     for tree in [random_tree(rng) for _ in range(20)]:
         archives.append(frame(new_tree(tree, random_symbols(rng, tree, rng.randrange(1, 200))).draft()))
@@ -61,7 +62,7 @@ def decode_unchecked(archive, size):
 def check(data):
     choices = Choices(data)
     options, size, payload = choices.integer(), choices.integer(3), choices.rest()
-    block_type = TYPES[(options & 3) % 3]
+    block_type = TYPES[options & 3]
     size %= (1 << 23) + 1 if options & LARGE == LARGE else 1 << 17
     payload += payload[-1:] * (size if options & PADDED else 0)
     following = compress(bytes(0)) * 12 if options & FOLLOWED else b""

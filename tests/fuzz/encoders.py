@@ -1,4 +1,4 @@
-"""The encoders, at every order and for every kind of element: the same bytes on every kernel, and a round trip.
+"""The encoders, at every order and level, and for every kind of element: the same bytes on every kernel, and a round trip.
 
 An input picks the encoder, and is then a recipe: steps that each append a long stretch of one character.
 """
@@ -68,6 +68,9 @@ def check(data):
         archive = on_every_kernel(lambda: compress(exact(content), order=method, threads=1))
         assert len(archive) <= len(content) * 1.0002 + 24
         assert native.compress(content, method) == archive
+        if level := columns % 10:
+            archive = on_every_kernel(lambda: compress(exact(content), order=method, level=level, threads=1))
+            assert len(archive) <= len(content) * 1.0002 + 24
     else:
         content = content[: len(content) - len(content) % (dtype.itemsize * max(1, columns))]
         array = np.frombuffer(exact(content), dtype)

@@ -8,8 +8,7 @@ from tests.reference.streams import read_stream
 
 MAGIC = bytes.fromhex("89485546")
 SHORT_INDEX, STREAM, CONTEXTS, ELEMENTS, NOTE = range(5)
-INDEX = 6
-DELTAS = 8
+INDEX, MATCHES, DELTAS = range(6, 9)
 INDEXES = SHORT_INDEX, INDEX
 
 
@@ -56,7 +55,7 @@ def read_block(reader, position, base=None):
     block_type, f, final = kind & 31, (kind >> 5 & 3) + 1, bool(kind >> 7)
     size, stored = reader.integer(f), reader.integer(f)
     header = reader.data[start : reader.offset]
-    if block_type not in (*INDEXES, DELTAS, STREAM, CONTEXTS, ELEMENTS, NOTE):
+    if block_type not in (*INDEXES, MATCHES, DELTAS, STREAM, CONTEXTS, ELEMENTS, NOTE):
         raise NewerFormatError("the type is a known one")
     require(size <= 2**23, "a block holds at most 2^23 bytes")
     require(stored <= 2**23 + 2**16 or block_type in INDEXES, "a payload is at most 2^23 + 2^16 bytes")
@@ -84,6 +83,8 @@ def read_payload(block_type, payload, size, base=None):
         return import_module("tests.reference.contexts").decode(payload, size)
     if block_type == ELEMENTS:
         return import_module("tests.reference.elements").decode(payload, size)
+    if block_type == MATCHES:
+        return import_module("tests.reference.matches").decode(payload, size)
     if block_type == DELTAS:
         return import_module("tests.reference.deltas").decode(payload, size, base or {})
     require(size == 0, "an index or a note has size 0")

@@ -44,7 +44,6 @@ cdef enum:
     LEAST_GROUP = 1 << 19  # since matches suit most tables of integers too
     REMAINDER_PART = 4  # of a block. Less, at the end of numbers that were found, joins the block before it
     REPETITIVE_PART = 8  # single values that shrink to less than this part may well do better with matches
-    ESTIMATE_ERROR_PART = 16  # one stream hardly does better than its estimate by this part
 
 # Bytes on their way into blocks.
 cdef struct Unit:
