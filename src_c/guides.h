@@ -30,14 +30,19 @@ KERNEL static void tally(const uint8_t *classes, size_t n, unsigned count, size_
 }
 
 #ifndef HP_OWN_GUIDES
+#ifdef HP_SHUFFLES_H
+#include "halving.h"
+#else
+#define scatter_steps(src, classes, n, count, parts) ((void)count, 0)
+#define gather_steps(classes, n, count, parts, dst) ((void)count, 0)
+#endif
+
 KERNEL static void scatter(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts) {
-    (void)count;
-    for (size_t i = 0; i < n; i++) *parts[classes[i]]++ = src[i];
+    for (size_t i = scatter_steps(src, classes, n, count, parts); i < n; i++) *parts[classes[i]]++ = src[i];
 }
 
 KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst) {
-    (void)count;
-    for (size_t i = 0; i < n; i++) dst[i] = *parts[classes[i]]++;
+    for (size_t i = gather_steps(classes, n, count, parts, dst); i < n; i++) dst[i] = *parts[classes[i]]++;
 }
 
 /* These three work on HP_LANES bytes, which one side holds in 32 bits each. */

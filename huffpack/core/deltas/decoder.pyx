@@ -6,14 +6,14 @@ The streams are decoded first. All the rest is done a tile at a time, so that it
 from libc.string cimport memcpy, memset
 
 from huffpack.core.base.bits cimport load32, load64
-from huffpack.core.base.kernels cimport STEP, kernel
-from huffpack.core.base.payload cimport round_up, take_description
+from huffpack.core.base.kernels cimport kernel
+from huffpack.core.base.payload cimport take_description
 from huffpack.core.deltas.format cimport (
     MAX_PLANE_CLASSES,
     MAX_WIDTH,
     REFERENCE_SIZE,
     UNCHANGED,
-    fill_classes,
+    classify,
     is_element,
     reference_check,
 )
@@ -25,7 +25,7 @@ cdef enum:
 
 cdef struct Plane:
     Parts parts  # none for zeros, and one for a plain stream
-    uint8_t class_of[256]
+    uint8_t first  # the exponent of class 0
 
 
 cdef size_t delta_decoder_scratch(size_t size) noexcept nogil:
@@ -48,7 +48,7 @@ cdef bint read_plane(Reader* source, Plane* plane, size_t n, bint is_float, uint
         field = take_description(source, 1)
         if not field or not is_float or count > MAX_PLANE_CLASSES:
             return False
-        fill_classes(plane.class_of, field[0], count)
+        plane.first = field[0]
     return read_parts(source, &plane.parts, n, count, scratch)
 
 
@@ -59,7 +59,7 @@ cdef const uint8_t* next_bytes(Plane* plane, const uint8_t* exponents, size_t n,
         parts.at[0] += n
         return parts.at[0] - n
     if parts.count:
-        kernel.map(exponents, round_up(n, STEP), plane.class_of, tile)
+        classify(exponents, n, plane.first, parts.count, tile)
         kernel.gather(tile, n, parts.count, parts.at, tile)
     return tile
 

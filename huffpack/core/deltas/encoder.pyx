@@ -9,14 +9,14 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 from huffpack.core.base.bits cimport floor_log2, store32, store64
-from huffpack.core.base.kernels cimport MARGIN, STEP, kernel
+from huffpack.core.base.kernels cimport MARGIN, kernel
 from huffpack.core.base.payload cimport describe, round_up
 from huffpack.core.deltas.format cimport (
     MAX_PLANE_CLASSES,
     MAX_WIDTH,
     REFERENCE_SIZE,
     UNCHANGED,
-    fill_classes,
+    classify,
     reference_check,
 )
 from huffpack.core.streams.encoder cimport encode_stream
@@ -164,9 +164,7 @@ cdef void put_plane(Writer* sink, Planes* planes, size_t n, unsigned number, Spr
         return
     sink.at[0], sink.at[1] = count, last + 1 - count
     describe(sink, 2)
-    cdef uint8_t class_of[256]
-    fill_classes(class_of, last + 1 - count, count)
-    kernel.map(planes.exponents, round_up(n, STEP), class_of, planes.classes)
+    classify(planes.exponents, n, last + 1 - count, count, planes.classes)
     encode_guided(sink, planes.plane[number], planes.classes, n, count, planes.rest)
 
 

@@ -27,10 +27,13 @@ cdef inline bint is_element(unsigned width, unsigned mantissa) noexcept nogil:
 
 
 # The exponents from `first` on have a class each. Those beyond either end share the class at that end.
-cdef inline void fill_classes(uint8_t* table, int first, int count) noexcept nogil:
-    cdef int exponent
-    for exponent in range(256):
-        table[exponent] = min(max(exponent - first, 0), count - 1)
+cdef inline void classify(const uint8_t* exponents, size_t n, uint8_t first, uint8_t count,
+                          uint8_t* classes) noexcept nogil:
+    cdef uint8_t above, last = count - 1
+    cdef size_t i
+    for i in range(n):
+        above = max(exponents[i], first) - first
+        classes[i] = min(above, last)
 
 
 # The last field of a reference. It can be checked without the base, which tells a damaged block from a wrong base.
