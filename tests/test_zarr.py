@@ -109,7 +109,7 @@ def test_as_small_as_compress_array(values, zarr_format, byte_order, options):
     array, (chunk,) = stored(values.astype(values.dtype.newbyteorder(byte_order)), zarr_format, **options)
     assert np.array_equal(array[...], values)
     assert len(chunk) <= max(len(huffpack.compress_array(v)) for v in (values, values.T.copy()))
-    assert len(chunk) < 0.95 * len(huffpack.compress(values))
+    assert len(chunk) < 0.95 * len(huffpack.compress_array(values.ravel().view(np.uint8)))  # as single bytes
 
 
 def test_parts_of_shards():

@@ -26,7 +26,7 @@ from huffpack.core.detection.types cimport ElementType, find_type
 
 
 cdef enum:
-    LEAST_PLACES = 16  # that are not constant. With fewer, plain bytes take next to nothing
+    LEAST_PLACES = 16  # that are not constant. Fewer say nothing about the type
     LEAST_COUNTED = 1 << 16  # bytes, from which counting each lane's bytes takes little of the time
     MINOR_PART = 4  # of the searched bytes
     FEW_SEGMENTS = 6
@@ -76,8 +76,8 @@ cdef ElementLayout layout_of(Part* part, const uint8_t* src, ElementType type, S
         return layout
     if sample.src != src or sample.size != part.size:
         take_sample(sample, src, part.size)
-    if sample.count < LEAST_PLACES:
-        return layout
+    if sample.count < LEAST_PLACES:  # long runs of one element. Plain bytes are tried as well
+        return ElementLayout(WORD, 0, False, False, 1, 0, 0) if stride.bytes in (2, 4, 8) else layout
     cdef size_t channels = stride.bytes // type.width
     cdef size_t columns = stride.bytes if stride.bytes <= MAX_CHANNELS else type.width
     cdef Entropies bits = measure_columns(sample, columns, type.width)

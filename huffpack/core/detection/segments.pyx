@@ -103,7 +103,7 @@ cdef bint differs(const Profile* one, const Profile* mean) noexcept nogil:
     cdef int32_t i, most = 0
     for i in range(WORD):
         most = max(most, abs(one.gaps[i] * mean.probes - mean.gaps[i]))
-    return most >= CHANGE * PER_LANE * mean.probes and not is_flat(one)
+    return most >= CHANGE * PER_LANE * mean.probes
 
 
 cdef int32_t distance(const Profile* one, const Profile* mean) noexcept nogil:
@@ -128,6 +128,17 @@ cdef size_t find_cut(const uint8_t* src, size_t low, size_t high, const Profile*
     return (low + PROBE // 2 + PRECISION // 2) // WORD * WORD
 
 
+cdef size_t flat_from(const uint8_t* src, size_t first, size_t step, size_t count) noexcept nogil:
+    """The first of the probes at the end that are all flat. Such an end may be a mask, or padding."""
+    cdef Profile here
+    while count:
+        here = probe(src, first + (count - 1) * step)
+        if not is_flat(&here):
+            break
+        count -= 1
+    return count
+
+
 cdef size_t find_segments(const uint8_t* src, size_t size, Segment* segments) noexcept nogil:
     """Covers at least LEAST_SEARCHED bytes, and returns with how many segments. They start at multiples of WORD."""
     cdef size_t i, line, at, cut, count = min(max(size // LEAST_STEP, 1), <size_t>MAX_SEGMENTS)
@@ -137,16 +148,17 @@ cdef size_t find_segments(const uint8_t* src, size_t size, Segment* segments) no
     for i in range(count):
         for line in range(0, PROBE + WORD, 64):
             prefetch(src + first + i * step + line)
+    cdef size_t flat_end = flat_from(src, first, step, count)
     segment.start, segment.profile = 0, probe(src, first)
     for i in range(1, count):
         at = first + i * step
         here = probe(src, at)
-        if not differs(&here, &segment.profile):
+        if not differs(&here, &segment.profile) or is_flat(&here) and i < flat_end:
             add(&segment.profile, &here)
             before = at
             continue
         later = probe(src, at + SECOND_LOOK)
-        if differs(&later, &segment.profile):
+        if differs(&later, &segment.profile) and (i >= flat_end or not is_flat(&later)):
             add(&here, &later)
             cut = find_cut(src, before, at, &segment.profile, &here)
             if cut >= segment.start + LEAST_SEARCHED:

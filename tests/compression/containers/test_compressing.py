@@ -55,7 +55,7 @@ ARRAYS = {
     "text": np.array(prose(30_000).decode().split()),
     "records": records(),
     "points": weights(9000, 3).view([("x", "<f4"), ("y", "<f4"), ("z", "<f4")]),
-    "padded": np.ones(4000, np.dtype([("a", "u1"), (("title", "é"), "<i4")], align=True)),
+    "padded": np.ones(8000, "<i4").view(np.dtype([("a", "u1"), (("title", "é"), "<i4")], align=True)),
     "scalar": np.array(1.5),
     "empty": np.zeros((3, 0)),
 }

@@ -72,6 +72,12 @@ def test_rows_and_channels_are_found(name):
     assert lead == 3 % array.itemsize
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "i4"])
+def test_long_runs_of_one_number_take_next_to_nothing(dtype):
+    for array in np.full(300_000, 273.15), np.repeat(rng().normal(300, 9, 100), 3000):
+        assert len(compress(b"odd" + array.astype(dtype).tobytes())) < 2500
+
+
 def test_text_and_noise_are_plain():
     for data in prose(600_000), "Съешь же ещё этих булок, да выпей чаю. ".encode() * 9000, noise(600_000), bytes(9000):
         assert [part["layout"]["width"] for part in parts_of(data, level=3)] == [0]
