@@ -24,10 +24,11 @@ KERNEL HP_INLINE void store_halves(uint8_t *low, uint8_t *high, __m256i v) {
     _mm_storeu_si128((__m128i *)high, _mm256_extracti128_si256(v, 1));
 }
 
-/* Look-up in up to 8 rows of 16 entries. Row r answers every index >= 16 r, so it is stored XORed with the row before. */
+/* Look-up in up to 8 rows of 16 entries. Row r answers every index >= 16 r, so it is XORed with the row before. */
 KERNEL HP_INLINE void chain_rows(__m256i *rows, int n, const uint8_t *entries) {
     rows[0] = load_twice(entries);
-    for (int r = 1; r < n; r++) rows[r] = _mm256_xor_si256(load_twice(entries + 16 * r), load_twice(entries + 16 * r - 16));
+    for (int r = 1; r < n; r++)
+        rows[r] = _mm256_xor_si256(load_twice(entries + 16 * r), load_twice(entries + 16 * r - 16));
 }
 
 KERNEL HP_INLINE __m256i look_up(const __m256i *rows, int n, __m256i index) {
@@ -70,13 +71,15 @@ KERNEL static unsigned map(const uint8_t *src, size_t n, const uint8_t *table, u
 /* Reorders each half of v by its 16 bits of the bitmap: see split_first. */
 KERNEL HP_INLINE __m256i partition(__m256i v, const uint8_t *bitmap) {
     const uint8_t *first = (const uint8_t *)split_first, *second = (const uint8_t *)split_second + 8;
-    size_t a = 16 * (size_t)bitmap[0], b = 16 * (size_t)bitmap[1], c = 16 * (size_t)bitmap[2], d = 16 * (size_t)bitmap[3];
+    size_t a = 16 * (size_t)bitmap[0], b = 16 * (size_t)bitmap[1], c = 16 * (size_t)bitmap[2],
+           d = 16 * (size_t)bitmap[3];
     return _mm256_shuffle_epi8(v, _mm256_or_si256(load_halves(first + a, first + c),
                                                   load_halves(second + b - ones(a), second + d - ones(c))));
 }
 
 KERNEL static size_t split(uint8_t *list, size_t n, unsigned threshold, uint8_t *bitmap, uint8_t *right) {
-    const __m256i reverse = _mm256_broadcastsi128_si256(_mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
+    const __m256i reverse =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
     const __m256i limit = bytes_of(255 - threshold);
     /* The top bit of the rounded average is the carry of value + 256 - threshold. */
     for (size_t i = 0; i < (n + 7) / 8; i += 4)

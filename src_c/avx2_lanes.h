@@ -56,7 +56,8 @@ KERNEL HP_INLINE lanes lanes_log2(lanes v) {
 }
 
 KERNEL HP_INLINE lanes lanes_words(const uint8_t *p) {
-    return _mm256_shuffle_epi8(load_twice(p), lanes_add(lanes_mul(lanes_count(), lanes_of(0x01010101)), lanes_of(0x03020100)));
+    return _mm256_shuffle_epi8(load_twice(p),
+                               lanes_add(lanes_mul(lanes_count(), lanes_of(0x01010101)), lanes_of(0x03020100)));
 }
 
 KERNEL HP_INLINE lanes lanes_highest_before(lanes v, lanes *highest) {
@@ -76,6 +77,7 @@ KERNEL HP_INLINE void keep(uint32_t *p, lanes v, uint64_t bits) {
 }
 
 KERNEL HP_INLINE void keep_bytes(uint8_t *p, lanes v, unsigned bits) {
-    v = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(v, lanes_of(0x0C080400)), _mm256_setr_epi32(0, 4, 0, 0, 0, 0, 0, 0));
+    v = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(v, lanes_of(0x0C080400)),
+                                    _mm256_setr_epi32(0, 4, 0, 0, 0, 0, 0, 0));
     _mm_storel_epi64((__m128i *)p, _mm_shuffle_epi8(_mm256_castsi256_si128(v), places_of(bits)));
 }

@@ -1,4 +1,5 @@
-/* The kernel for AVX-512 with VBMI2 (Ice Lake, Zen 4 and later), where a split or a merge of 64 bytes is two instructions.
+/* The kernel for AVX-512 with VBMI2 (Ice Lake, Zen 4 and later), where a split or a merge of 64 bytes is two
+ * instructions.
  *
  * Compress and expand always work between registers and name the register that they overwrite: Zen runs the forms that
  * store to memory in microcode, and makes the zeroing forms wait for the old value of their result.
@@ -6,7 +7,9 @@
 #include "kernels.h"
 
 #ifdef HP_X86
-#define KERNEL HP_TARGET("avx512f,avx512bw,avx512cd,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul,vpclmulqdq")
+#define KERNEL \
+    HP_TARGET( \
+        "avx512f,avx512bw,avx512cd,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul,vpclmulqdq")
 #include "x86.h"
 
 /* By width. Eight indices fill `width` bytes, and are worked on in one 64-bit lane. */
@@ -212,7 +215,8 @@ KERNEL HP_INLINE __mmask64 first_bytes(size_t n) { return _bzhi_u64(UINT64_MAX, 
 enum { FEW_CLASSES = 8 };
 #define FOR_FEW_CLASSES(action) action(2) action(3) action(4) action(5) action(6) action(7) action(8)
 
-KERNEL HP_INLINE void scatter_few(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts) {
+KERNEL HP_INLINE void scatter_few(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count,
+                                  uint8_t **parts) {
     uint8_t *part[FEW_CLASSES];
     for (unsigned k = 0; k < count; k++) part[k] = parts[k];
     for (size_t i = 0; i < n; i += 64) {
@@ -272,7 +276,8 @@ KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint
 #define TRY(few) if (count == few) gather_few(classes, done = n - n % 64, few, parts, dst);
     FOR_FEW_CLASSES(TRY)
 #undef TRY
-    for (n -= done, classes += done, dst += done; n >= 64; n -= 64, classes += 64, dst += 64) store(dst, gather_vector(load(classes), count, parts));
+    for (n -= done, classes += done, dst += done; n >= 64; n -= 64, classes += 64, dst += 64)
+        store(dst, gather_vector(load(classes), count, parts));
     if (!n) return;
     __m512i last = _mm512_mask_loadu_epi8(bytes_of(count), first_bytes(n), classes);
     _mm512_mask_storeu_epi8(dst, first_bytes(n), gather_vector(last, count, parts));
@@ -280,7 +285,8 @@ KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint
 
 KERNEL HP_INLINE __m256i lanes_as_bytes(const uint32_t *values) {
     const __m512i every_fourth = _mm512_slli_epi16(_mm512_and_si512(load(to_lanes[8]), bytes_of(31)), 2);
-    return _mm512_castsi512_si256(_mm512_permutex2var_epi8(_mm512_loadu_si512(values), every_fourth, _mm512_loadu_si512(values + 16)));
+    return _mm512_castsi512_si256(
+        _mm512_permutex2var_epi8(_mm512_loadu_si512(values), every_fourth, _mm512_loadu_si512(values + 16)));
 }
 
 KERNEL HP_INLINE void bytes_as_lanes(__m256i v, uint32_t *values) {
@@ -289,7 +295,9 @@ KERNEL HP_INLINE void bytes_as_lanes(__m256i v, uint32_t *values) {
 }
 
 KERNEL HP_INLINE void load_lanes(const uint8_t *src, uint32_t *values) { bytes_as_lanes(load_half(src), values); }
-KERNEL HP_INLINE void store_lanes(const uint32_t *values, uint8_t *dst) { _mm256_storeu_si256((__m256i *)dst, lanes_as_bytes(values)); }
+KERNEL HP_INLINE void store_lanes(const uint32_t *values, uint8_t *dst) {
+    _mm256_storeu_si256((__m256i *)dst, lanes_as_bytes(values));
+}
 
 KERNEL HP_INLINE __m256i members_of(__m256i classes, const uint8_t *wanted, uint8_t **part) {
     const __m256i is_member = _mm256_cmpeq_epi8(classes, _mm256_set1_epi8((char)*wanted)), next = load_half(*part);
@@ -312,7 +320,7 @@ KERNEL HP_INLINE void gather_lanes(const uint32_t *classes, unsigned count, uint
 #include "prediction.h"
 
 const hp_kernels hp_avx512 = {
-    "avx512", prepare, crc32c_on_both_units, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,
-    HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS, HP_PREDICTION_KERNELS,
+    "avx512", prepare, crc32c_on_both_units, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge,
+    spread, HP_ELEMENT_KERNELS, HP_DELTA_KERNELS, HP_MATCH_KERNELS, HP_GUIDE_KERNELS, HP_PREDICTION_KERNELS,
 };
 #endif

@@ -1,7 +1,11 @@
 /* The primitives of vectors.h, for avx512.c. */
 
-KERNEL HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) { return _mm512_cmpneq_epi8_mask(load(a), load(b)); }
-KERNEL HP_INLINE uint32_t same_half(const uint8_t *a, const uint8_t *b) { return _mm256_cmpeq_epi8_mask(load_half(a), load_half(b)); }
+KERNEL HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) {
+    return _mm512_cmpneq_epi8_mask(load(a), load(b));
+}
+KERNEL HP_INLINE uint32_t same_half(const uint8_t *a, const uint8_t *b) {
+    return _mm256_cmpeq_epi8_mask(load_half(a), load_half(b));
+}
 KERNEL HP_INLINE uint64_t at_least(const uint8_t *p, unsigned mask, unsigned least) {
     return _mm512_cmpge_epu8_mask(_mm512_and_si512(load(p), bytes_of(mask)), bytes_of(least));
 }
@@ -54,7 +58,9 @@ KERNEL HP_INLINE lanes lanes_highest_before(lanes v, lanes *highest) {
     return lanes_max(before, _mm512_alignr_epi32(v, zero, 15));
 }
 
-KERNEL HP_INLINE void keep(uint32_t *p, lanes v, uint64_t bits) { lanes_store(p, _mm512_mask_compress_epi32(v, (choice)bits, v)); }
+KERNEL HP_INLINE void keep(uint32_t *p, lanes v, uint64_t bits) {
+    lanes_store(p, _mm512_mask_compress_epi32(v, (choice)bits, v));
+}
 
 KERNEL HP_INLINE void keep_bytes(uint8_t *p, lanes v, unsigned bits) {
     const lanes kept = _mm512_mask_compress_epi32(v, (choice)bits, v);

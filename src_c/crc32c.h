@@ -47,7 +47,8 @@ KERNEL static uint32_t crc32c(uint32_t start, const uint8_t *src, size_t n) {
     const size_t long_run = CRC_LANES * CRC_LONG_LANE, short_run = CRC_LANES * CRC_SHORT_LANE;
     uint64_t crc = ~start;
     for (; n >= long_run; src += long_run, n -= long_run) crc = crc_lanes(crc, src, CRC_LONG_LANE, crc_past_long, 0, 0);
-    for (; n >= short_run; src += short_run, n -= short_run) crc = crc_lanes(crc, src, CRC_SHORT_LANE, crc_past_short, 0, 0);
+    for (; n >= short_run; src += short_run, n -= short_run)
+        crc = crc_lanes(crc, src, CRC_SHORT_LANE, crc_past_short, 0, 0);
     for (; n >= 8; src += 8, n -= 8) crc = CRC_WORD(crc, hp_load64(src));
     for (; n; src++, n--) crc = CRC_BYTE((uint32_t)crc, *src);
     return ~(uint32_t)crc;

@@ -25,8 +25,8 @@ static uint64_t find_deltas(const uint8_t *src, const uint8_t *partner, size_t n
     return ANY(width, find_deltas)(src, partner, n, is_float, planes);
 }
 
-static void add_deltas(const uint8_t *const *planes, const uint8_t *partner, size_t n, unsigned width, unsigned is_float,
-                       uint8_t *dst) {
+static void add_deltas(const uint8_t *const *planes, const uint8_t *partner, size_t n, unsigned width,
+                       unsigned is_float, uint8_t *dst) {
     ANY(width, add_deltas)(planes, partner, n, is_float, dst);
 }
 

@@ -22,7 +22,8 @@ enum {
 KERNEL HP_INLINE uint64_t anchors_in(const uint8_t *at, size_t key, int window) {
     const uint8_t *const third = at + 2;
     if (window == HP_RARE_ANCHORS) return ~differing(at, at + 1) & at_least(third, 3, 3); /* 1 in 1,024 of noise */
-    const uint64_t outside_run = differing(third, third - 1) | differing(third, third - 4) | differing(third, at + key - 1);
+    const uint64_t outside_run =
+        differing(third, third - 1) | differing(third, third - 4) | differing(third, at + key - 1);
     return outside_run & local_minima(third, (window - 1) / 2, window / 2);
 }
 
@@ -66,7 +67,8 @@ KERNEL HP_INLINE size_t hash_anchors(const hp_finder *finder, const hp_tile *til
             lanes hash = lanes_add(lanes_mul(lanes_words(at + k), lanes_of(0x9E3779B1)),
                                    lanes_mul(lanes_words(at + k + 4), second_factor));
             if (is_long) {
-                lanes rest = lanes_add(lanes_mul(lanes_words(at + k + key - 8), lanes_of(0xC2B2AE3D)), lanes_words(at + k + key - 4));
+                lanes rest = lanes_add(lanes_mul(lanes_words(at + k + key - 8), lanes_of(0xC2B2AE3D)),
+                                       lanes_words(at + k + key - 4));
                 hash = lanes_add(hash, lanes_mul(lanes_xor(rest, lanes_right(rest, 15)), lanes_of(0x27D4EB2F)));
             }
             keep(slots + n, hash, anchors & ALL_LANES);
@@ -76,7 +78,8 @@ KERNEL HP_INLINE size_t hash_anchors(const hp_finder *finder, const hp_tile *til
         }
     }
     for (size_t i = 0; i < n; i += LANES) {
-        const lanes hash = lanes_load(slots + i), tag = lanes_and(lanes_left(hash, table_bits), lanes_of(~HP_OFFSET_MASK));
+        const lanes hash = lanes_load(slots + i),
+                    tag = lanes_and(lanes_left(hash, table_bits), lanes_of(~HP_OFFSET_MASK));
         lanes_store(slots + i, lanes_right(hash, 32 - table_bits));
         lanes_store(entries + i, lanes_or(lanes_load(entries + i), tag));
     }
@@ -84,7 +87,8 @@ KERNEL HP_INLINE size_t hash_anchors(const hp_finder *finder, const hp_tile *til
 }
 
 /* Lists the anchors whose old entry has the same tag, with the position in that entry. An anchor that is `near` the
- * one before and has its offset is taken for the same match, and left out. Both inputs have an entry before their first. */
+ * one before and has its offset is taken for the same match, and left out. Both inputs have an entry before their
+ * first. */
 KERNEL HP_INLINE size_t list_candidates(const uint32_t *entries, const uint32_t *old, size_t n, unsigned near,
                                         uint32_t *positions, uint32_t *sources) {
     const lanes mask = lanes_of(HP_OFFSET_MASK);
@@ -131,7 +135,8 @@ KERNEL HP_INLINE void measure(const hp_tile *tile, const uint32_t *positions, co
     uint32_t *const unfinished = behind; /* the numbers of the matches that go on */
     size_t count = 0;
     for (size_t i = 0; i < n; i += LANES) {
-        const lanes position = lanes_load(positions + i), last_before = lanes_log2(lanes_or(lanes_load(behind + i), lanes_of(1)));
+        const lanes position = lanes_load(positions + i),
+                    last_before = lanes_log2(lanes_or(lanes_load(behind + i), lanes_of(1)));
         const lanes changed = lanes_or(lanes_load(ahead + i), lanes_of(1u << GOES_ON));
         const lanes on = lanes_log2(lanes_and(changed, lanes_sub(lanes_of(0), changed)));
         lanes_store(found->starts + first + i, lanes_add(lanes_sub(position, lanes_of(HP_REACH - 1)), last_before));
@@ -154,13 +159,16 @@ KERNEL HP_INLINE void measure(const hp_tile *tile, const uint32_t *positions, co
 }
 
 /* Prices the matches, and keeps those that cost less than their literals and reach further than all before them. */
-KERNEL HP_INLINE size_t keep_furthest(const hp_finder *finder, const hp_tile *tile, hp_matches *found, size_t first, size_t n) {
-    const lanes literal = lanes_of(tile->literal_price), base = lanes_of(finder->price), slack = lanes_of(finder->least_gain - 1);
+KERNEL HP_INLINE size_t keep_furthest(const hp_finder *finder, const hp_tile *tile, hp_matches *found, size_t first,
+                                      size_t n) {
+    const lanes literal = lanes_of(tile->literal_price), base = lanes_of(finder->price),
+                slack = lanes_of(finder->least_gain - 1);
     lanes reach = lanes_of(tile->done);
     size_t kept = 0;
     for (size_t i = 0; i < n; i += LANES) {
         match_lanes matches = load_matches(found, first + i);
-        const lanes price = lanes_add(base, lanes_left(lanes_log2(lanes_or(matches.offset, lanes_of(1))), HP_BIT_SHIFT));
+        const lanes price =
+            lanes_add(base, lanes_left(lanes_log2(lanes_or(matches.offset, lanes_of(1))), HP_BIT_SHIFT));
         const choice pays = is_more(lanes_mul(lanes_sub(matches.end, matches.start), literal), price);
         const lanes end = lanes_if(pays, matches.end, lanes_of(0));
         const unsigned bits = bits_of(is_more(end, lanes_add(lanes_highest_before(end, &reach), slack)));
@@ -193,13 +201,14 @@ KERNEL static size_t find_matches(const hp_finder *finder, const hp_tile *tile, 
         *slot = entry;
     }
     old[-1] = entries[-1] = 0;
-    /* Keys that touch are surely in one match. Wide windows are for long matches, so there a greater distance will do. */
+    /* Keys that touch are surely in one match. Wide windows are for long matches, where a greater distance will do. */
     n = list_candidates(entries, old, n, finder->window > 5 ? 2 * finder->window : finder->key, positions, sources);
     measure(tile, positions, sources, n, slots, entries, found, first);
     return keep_furthest(finder, tile, found, first, n);
 }
 
-KERNEL static size_t find_repeats(uint32_t offset, uint32_t price, const hp_tile *tile, hp_matches *found, size_t first) {
+KERNEL static size_t find_repeats(uint32_t offset, uint32_t price, const hp_tile *tile, hp_matches *found,
+                                  size_t first) {
     const uint8_t *const src = tile->src;
     uint64_t before = 0, last_triples = 0;
     size_t starts = first, ends = first;
@@ -208,7 +217,8 @@ KERNEL static size_t find_repeats(uint32_t offset, uint32_t price, const hp_tile
     for (; at + 64 <= tile->end; at += 64) {
         const uint64_t same = ~differing(src + at, src + at - offset);
         const uint64_t triples = same & (same << 1 | before >> 63) & (same << 2 | before >> 62);
-        uint64_t edges = triples ^ (triples << 1 | last_triples >> 63), rising = edges & triples, falling = edges ^ rising;
+        uint64_t edges = triples ^ (triples << 1 | last_triples >> 63), rising = edges & triples,
+                 falling = edges ^ rising;
         for (unsigned i = 0; edges && i < 64; i += LANES, rising >>= LANES, falling >>= LANES) {
             const lanes positions = lanes_add(lanes_count(), lanes_of(at + i));
             keep(found->starts + starts, lanes_sub(positions, lanes_of(2)), rising & ALL_LANES);
@@ -218,7 +228,8 @@ KERNEL static size_t find_repeats(uint32_t offset, uint32_t price, const hp_tile
         before = same, last_triples = triples;
     }
     if (ends < starts) found->ends[ends] = extend(src, at, offset, tile->size);
-    for (size_t i = first; i < starts; i += LANES) lanes_store(found->offsets + i, lanes_of(offset | price << HP_OFFSET_BITS));
+    for (size_t i = first; i < starts; i += LANES)
+        lanes_store(found->offsets + i, lanes_of(offset | price << HP_OFFSET_BITS));
     return starts - first;
 }
 

@@ -1,7 +1,8 @@
 /* Moves elements to and from the cells of a grid ("Grids" in docs/format-prediction.md), and keeps track of the lanes.
  *
  * A pixel or a sample depends on the one before it, so one row cannot be decoded with vectors. HP_LANES rows can, side
- * by side. Each loop over the lanes, here and in the files that include this one, compiles to a few vector instructions.
+ * by side. Each loop over the lanes, here and in the files that include this one, compiles to a few vector
+ * instructions.
  */
 #ifndef HP_GRIDS_H
 #define HP_GRIDS_H
@@ -71,7 +72,8 @@ KERNEL HP_INLINE void move_run(uint8_t *list, size_t channels, unsigned width, u
     INDEPENDENT
     for (size_t i = 0; i < (size_t)n; i++) {
         const size_t k = i * channels;
-        if (!to_list) run[i] = ((width == 1 ? get_1(list, k) : width == 2 ? get_2(list, k) : get_4(list, k)) ^ sign) - sign;
+        if (!to_list)
+            run[i] = ((width == 1 ? get_1(list, k) : width == 2 ? get_2(list, k) : get_4(list, k)) ^ sign) - sign;
         else if (width == 1) set_1(list, k, (uint8_t)run[i]);
         else if (width == 2) set_2(list, k, (uint16_t)run[i]);
         else set_4(list, k, run[i]);
@@ -91,9 +93,11 @@ KERNEL HP_INLINE void move_square(const hp_grid *grid, lane_places *at, uint8_t 
         } else {
             if (!to_list) memset(square, 0, HP_LANES * sizeof *square);
             for (; column > -HP_LANES; column -= grid->pitch, start += HP_LANES * grid->columns) {
-                const int32_t first = greater(column, 0), end = lesser(column + HP_LANES, lesser(grid->columns, grid->n - start));
+                const int32_t first = greater(column, 0),
+                              end = lesser(column + HP_LANES, lesser(grid->columns, grid->n - start));
                 if (first < end)
-                    move_run(list + (size_t)(start + first) * size, channels, width, sign, square + first - column, end - first, to_list);
+                    move_run(list + (size_t)(start + first) * size, channels, width, sign, square + first - column,
+                             end - first, to_list);
             }
         }
         at->column[l] += HP_LANES;
@@ -128,7 +132,8 @@ KERNEL static void to_cells(const hp_grid *grid, const uint8_t *src, size_t chan
     move_cells(grid, (uint8_t *)src, channels, width, cells, 0);
 }
 
-KERNEL static void from_cells(const hp_grid *grid, const uint32_t *cells, size_t channels, unsigned width, uint8_t *dst) {
+KERNEL static void from_cells(const hp_grid *grid, const uint32_t *cells, size_t channels, unsigned width,
+                              uint8_t *dst) {
     move_cells(grid, dst, channels, width, (uint32_t *)cells, 1);
 }
 

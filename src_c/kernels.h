@@ -175,8 +175,8 @@ typedef struct {
     /* Writes each float's nearest integer, or a magnitude of 0 if that would be too large; its error, by which its bits
      * pass those that the integer gives; and a byte, 1 if the error passes +-tolerance < 2^(8 * width - 2), or else 0.
      * Returns the OR of those bytes. */
-    unsigned (*to_integers)(const uint8_t *src, size_t n, const hp_decimals *form, uint64_t tolerance, uint8_t *integers,
-                            uint8_t *errors, uint8_t *misfits);
+    unsigned (*to_integers)(const uint8_t *src, size_t n, const hp_decimals *form, uint64_t tolerance,
+                            uint8_t *integers, uint8_t *errors, uint8_t *misfits);
     /* Writes the floats that the integers give. Returns 0, having written anything, if a magnitude is too large. */
     int (*from_integers)(const uint8_t *integers, size_t n, const hp_decimals *form, uint8_t *dst);
 
@@ -186,8 +186,8 @@ typedef struct {
     uint64_t (*find_deltas)(const uint8_t *src, const uint8_t *partner, size_t n, unsigned width, unsigned is_float,
                             uint8_t *const *planes);
     /* The inverse. */
-    void (*add_deltas)(const uint8_t *const *planes, const uint8_t *partner, size_t n, unsigned width, unsigned is_float,
-                       uint8_t *dst);
+    void (*add_deltas)(const uint8_t *const *planes, const uint8_t *partner, size_t n, unsigned width,
+                       unsigned is_float, uint8_t *dst);
     /* The exponent of each float, as a byte. `mantissa` is from 1 to 8 * width - 2. */
     void (*exponents)(const uint8_t *src, size_t n, unsigned width, unsigned mantissa, uint8_t *dst);
 
@@ -200,7 +200,8 @@ typedef struct {
     /* Lists up to HP_TILE / 4 matches, of three bytes or more, that have this offset, which is at most `begin`. */
     size_t (*find_repeats)(uint32_t offset, uint32_t price, const hp_tile *tile, hp_matches *found, size_t first);
     /* Takes the matches of several finders in any order. Of those with one end it keeps the longest, or else the
-     * first; of those that end well past the tile, the one that reaches furthest; and none that lies well within another. */
+     * first; of those that end well past the tile, the one that reaches furthest; and none that lies well within
+     * another. */
     size_t (*sort_by_end)(const hp_tile *tile, const hp_matches *list, size_t n, hp_matches *sorted);
     /* Drops each match that costs more than the literals which only it covers, unless a neighbour loses more. */
     size_t (*thin_out)(const hp_tile *tile, hp_matches *list, size_t n);
@@ -253,8 +254,8 @@ typedef struct {
     /* Sets sums[lag * HP_LANES + lane] for each lag up to `order`, under a window as long as the steps. */
     void (*autocorrelate)(const uint32_t *cells, size_t steps, unsigned order, double *sums);
     /* weights[k * HP_LANES + lane] is for k + 1 steps before. From `order` up to HP_MOST_ORDER they are 0. */
-    void (*predict_signal)(const uint32_t *weights, unsigned order, unsigned fraction, size_t steps, const uint32_t *cells,
-                           uint32_t *residuals);
+    void (*predict_signal)(const uint32_t *weights, unsigned order, unsigned fraction, size_t steps,
+                           const uint32_t *cells, uint32_t *residuals);
     /* The inverse, in place. */
     void (*restore_signal)(const uint32_t *weights, unsigned order, unsigned fraction, size_t steps, uint32_t *cells);
     /* Finds the class, the shift and the symbol of each residual of a layer. At padding they are all 0. */

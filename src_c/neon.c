@@ -88,7 +88,8 @@ HP_INLINE size_t partition(const uint8_t *list, size_t n, unsigned key, uint8_t 
         uint8x16_t values[4], goes_right[4];
         for (unsigned k = 0; k < 4; k++) {
             values[k] = vld1q_u8(list + i + 16 * k);
-            goes_right[k] = keep_left ? vcgeq_u8(values[k], bytes_of(key)) : vmvnq_u8(vceqq_u8(values[k], bytes_of(key)));
+            goes_right[k] =
+                keep_left ? vcgeq_u8(values[k], bytes_of(key)) : vmvnq_u8(vceqq_u8(values[k], bytes_of(key)));
         }
         uint64_t bits = to_bits(goes_right), running = running_ones(bits);
         hp_store64(bitmap, bits);
@@ -176,7 +177,8 @@ HP_INLINE void interleave(const uint8_t *bitmap, size_t n, int has_left, const u
         for (unsigned k = 0; k < 4; k++, bits >>= 16) {
             size_t before = taken + ones_before(running, 2 * k), at = i + 16 * k;
             uint8x16_t control = vaddq_u8(vld1q_u8(merge_first[bits & 0xFF]), vld1q_u8(merge_second[bits >> 8 & 0xFF]));
-            uint8x16_t lefts = has_left ? vqtbl1q_u8(vld1q_u8(left + at - before), vmvnq_u8(control)) : bytes_of(symbol);
+            uint8x16_t lefts =
+                has_left ? vqtbl1q_u8(vld1q_u8(left + at - before), vmvnq_u8(control)) : bytes_of(symbol);
             vst1q_u8(dst + at, vqtbx1q_u8(lefts, vld1q_u8(right + before), control));
         }
         taken += ones_before(running, 8);
@@ -195,7 +197,8 @@ typedef uint8x16_t vector;
 #define vector_load vld1q_u8
 #define vector_store vst1q_u8
 #define vector_pick vqtbl1q_u8
-#define ADD_AS(type, a, b) vreinterpretq_u8_##type(vaddq_##type(vreinterpretq_##type##_u8(a), vreinterpretq_##type##_u8(b)))
+#define ADD_AS(type, a, b) \
+    vreinterpretq_u8_##type(vaddq_##type(vreinterpretq_##type##_u8(a), vreinterpretq_##type##_u8(b)))
 HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
     if (width <= 2) return width == 1 ? vaddq_u8(a, b) : ADD_AS(u16, a, b);
     return width == 4 ? ADD_AS(u32, a, b) : ADD_AS(u64, a, b);

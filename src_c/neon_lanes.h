@@ -2,14 +2,16 @@
 
 HP_INLINE uint64_t same_in(const uint8_t *a, const uint8_t *b, unsigned vectors) {
     uint8x16_t same[4];
-    for (unsigned k = 0; k < 4; k++) same[k] = k < vectors ? vceqq_u8(vld1q_u8(a + 16 * k), vld1q_u8(b + 16 * k)) : bytes_of(0);
+    for (unsigned k = 0; k < 4; k++)
+        same[k] = k < vectors ? vceqq_u8(vld1q_u8(a + 16 * k), vld1q_u8(b + 16 * k)) : bytes_of(0);
     return to_bits(same);
 }
 HP_INLINE uint64_t differing(const uint8_t *a, const uint8_t *b) { return ~same_in(a, b, 4); }
 HP_INLINE uint32_t same_half(const uint8_t *a, const uint8_t *b) { return (uint32_t)same_in(a, b, 2); }
 HP_INLINE uint64_t at_least(const uint8_t *p, unsigned mask, unsigned least) {
     uint8x16_t enough[4];
-    for (unsigned k = 0; k < 4; k++) enough[k] = vcgeq_u8(vandq_u8(vld1q_u8(p + 16 * k), bytes_of(mask)), bytes_of(least));
+    for (unsigned k = 0; k < 4; k++)
+        enough[k] = vcgeq_u8(vandq_u8(vld1q_u8(p + 16 * k), bytes_of(mask)), bytes_of(least));
     return to_bits(enough);
 }
 HP_INLINE uint64_t local_minima(const uint8_t *p, int before, int after) {
@@ -56,7 +58,8 @@ typedef uint32x4_t lanes, choice;
 
 /* The four bytes that start at each of these places. */
 HP_INLINE lanes words_at(uint8x16_t bytes, lanes places) {
-    return vreinterpretq_u32_u8(vqtbl1q_u8(bytes, vreinterpretq_u8_u32(vmlaq_n_u32(lanes_of(0x03020100), places, 0x01010101))));
+    return vreinterpretq_u32_u8(
+        vqtbl1q_u8(bytes, vreinterpretq_u8_u32(vmlaq_n_u32(lanes_of(0x03020100), places, 0x01010101))));
 }
 
 HP_INLINE lanes lanes_words(const uint8_t *p) { return words_at(vld1q_u8(p), lanes_count()); }

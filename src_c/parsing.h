@@ -12,7 +12,8 @@ KERNEL HP_INLINE choice repeats(lanes offset, const uint32_t *earlier) {
 }
 
 /* Appends the matches from `first` to `stop`, and returns the new length of `to`. */
-KERNEL HP_INLINE size_t append_matches(const hp_matches *from, size_t first, size_t stop, hp_matches *to, size_t length) {
+KERNEL HP_INLINE size_t append_matches(const hp_matches *from, size_t first, size_t stop, hp_matches *to,
+                                       size_t length) {
     size_t i = 0;
     do {
         const match_lanes matches = load_matches(from, first + i);
@@ -31,7 +32,8 @@ KERNEL static size_t sort_by_end(const hp_tile *tile, const hp_matches *list, si
     size_t furthest = 0, count = HP_FIRST;
     for (size_t i = 0; i < places; i += LANES) lanes_store(best + i, lanes_of(NONE));
     for (size_t i = HP_FIRST; i < HP_FIRST + n; i++) {
-        const uint32_t place = list->ends[i] - begin, entry = (list->starts[i] + HP_REACH - begin) << NUMBER_BITS | (uint32_t)i;
+        const uint32_t place = list->ends[i] - begin,
+                       entry = (list->starts[i] + HP_REACH - begin) << NUMBER_BITS | (uint32_t)i;
         if (!UNLIKELY(place >= places)) best[place] = entry < best[place] ? entry : best[place];
         else if (!furthest || list->ends[i] > list->ends[furthest]) furthest = i;
     }
@@ -71,8 +73,10 @@ KERNEL static size_t thin_out(const hp_tile *tile, hp_matches *list, size_t n) {
         const lanes own = lanes_sub(lanes_min(matches.end, lanes_load(list->starts + i + 1)),
                                     lanes_max(matches.start, lanes_load(list->ends + i - 1)));
         const lanes price = lanes_right(matches.offset, HP_OFFSET_BITS);
-        const choice is_repeat = either(repeats(matches.offset, list->offsets + i - 1), repeats(matches.offset, list->offsets + i - 2));
-        lanes_store(list->spare + i, lanes_sub(lanes_mul(lanes_max(own, zero), literal), lanes_if(is_repeat, lanes_min(price, repeat), price)));
+        const choice is_repeat =
+            either(repeats(matches.offset, list->offsets + i - 1), repeats(matches.offset, list->offsets + i - 2));
+        lanes_store(list->spare + i, lanes_sub(lanes_mul(lanes_max(own, zero), literal),
+                                               lanes_if(is_repeat, lanes_min(price, repeat), price)));
     }
     gains[HP_FIRST - 1] = gains[stop] = (int32_t)never;
     size_t kept = HP_FIRST;
@@ -89,15 +93,19 @@ KERNEL static void price_steps(const hp_tile *tile, const hp_matches *list, size
     const lanes literal = lanes_of(tile->literal_price * HP_CHOICES), zero = lanes_of(0);
     for (size_t i = 0; i < HP_STEP; i += LANES) {
         const match_lanes matches = load_matches(list, first + i);
-        const lanes full = lanes_right(matches.offset, HP_OFFSET_BITS), repeat = lanes_min(full, lanes_of(tile->repeat_price));
+        const lanes full = lanes_right(matches.offset, HP_OFFSET_BITS),
+                    repeat = lanes_min(full, lanes_of(tile->repeat_price));
         choice is_recent = is_more(zero, zero);
-        for (size_t back = 1; back <= HP_CHOICES; back++) is_recent = either(is_recent, repeats(matches.offset, list->offsets + first + i - back));
-        const lanes price = lanes_mul(lanes_if(is_recent, lanes_min(full, lanes_of(tile->recent_price)), full), lanes_of(HP_CHOICES));
+        for (size_t back = 1; back <= HP_CHOICES; back++)
+            is_recent = either(is_recent, repeats(matches.offset, list->offsets + first + i - back));
+        const lanes price =
+            lanes_mul(lanes_if(is_recent, lanes_min(full, lanes_of(tile->recent_price)), full), lanes_of(HP_CHOICES));
         const lanes repeat_price = lanes_mul(repeat, lanes_of(HP_CHOICES));
         for (size_t back = 1; back <= HP_CHOICES; back++) {
             const lanes gap = lanes_max(lanes_sub(matches.start, lanes_load(list->ends + first + i - back)), zero);
             const lanes own = lanes_if(repeats(matches.offset, list->offsets + first + i - back), repeat_price, price);
-            lanes_store(steps + (back - 1) * HP_STEP + i, lanes_add(lanes_add(lanes_mul(gap, literal), own), lanes_of((uint32_t)(HP_CHOICES - back))));
+            lanes_store(steps + (back - 1) * HP_STEP + i,
+                        lanes_add(lanes_add(lanes_mul(gap, literal), own), lanes_of((uint32_t)(HP_CHOICES - back))));
         }
     }
 }
@@ -110,7 +118,8 @@ KERNEL static size_t trim(const hp_tile *tile, const hp_matches *list, size_t n,
         matches.start = lanes_max(matches.start, lanes_load(list->ends + HP_FIRST + i - 1));
         matches.offset = lanes_and(matches.offset, lanes_of(HP_OFFSET_MASK));
         const choice is_long = is_more(matches.end, lanes_add(matches.start, lanes_of(HP_LEAST_MATCH - 1)));
-        kept += keep_matches(trimmed, kept, matches, bits_of(unless(is_long, is_more(matches.start, last_start))) & first_lanes(n - i));
+        kept += keep_matches(trimmed, kept, matches,
+                             bits_of(unless(is_long, is_more(matches.start, last_start))) & first_lanes(n - i));
     }
     return kept - HP_FIRST;
 }
@@ -126,7 +135,8 @@ KERNEL static size_t fill_gaps(const hp_tile *tile, hp_matches *list, size_t n, 
     uint32_t *const gaps = list->spare; /* the numbers of the matches that follow three literals or more */
     size_t count = 0, copied = HP_FIRST, length = HP_FIRST;
     for (size_t i = HP_FIRST + 1; i < HP_FIRST + n; i += LANES) {
-        const choice is_gap = is_more(lanes_load(list->starts + i), lanes_add(lanes_load(list->ends + i - 1), lanes_of(2)));
+        const choice is_gap =
+            is_more(lanes_load(list->starts + i), lanes_add(lanes_load(list->ends + i - 1), lanes_of(2)));
         const unsigned bits = bits_of(is_gap) & first_lanes(HP_FIRST + n - i);
         keep(gaps + count, lanes_add(lanes_count(), lanes_of((uint32_t)i)), bits);
         count += ones(bits);

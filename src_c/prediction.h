@@ -1,7 +1,7 @@
 /* The kernels that predict images and signals (docs/format-prediction.md), in plain C that each kernel compiles.
  *
- * Predictions are in integers that wrap. Only the fitting of weights uses floats, each lane in a fixed order and with no
- * fused multiply-add, so that it too gives the same results on every CPU.
+ * Predictions are in integers that wrap. Only the fitting of weights uses floats, each lane in a fixed order and with
+ * no fused multiply-add, so that it too gives the same results on every CPU.
  *
  * The including file defines KERNEL, includes guides.h, and puts HP_PREDICTION_KERNELS in its table.
  */
@@ -43,7 +43,8 @@ KERNEL HP_INLINE uint32_t direction_at(const uint32_t *x) {
     const uint32_t corner = x[NEIGHBOUR(1, -1)], ahead = x[NEIGHBOUR(1, 1)];
     const uint32_t along = gap(left, x[NEIGHBOUR(0, -2)]) + gap(above, corner) + gap(ahead, above);
     const uint32_t down = gap(left, corner) + gap(above, x[NEIGHBOUR(2, 0)]) + gap(ahead, x[NEIGHBOUR(2, 1)]);
-    const uint32_t is_along = (int32_t)along > (int32_t)(2 * down + 4), is_down = (int32_t)down > (int32_t)(2 * along + 4);
+    const uint32_t is_along = (int32_t)along > (int32_t)(2 * down + 4),
+                   is_down = (int32_t)down > (int32_t)(2 * along + 4);
     return is_along ? 1 : 2 * is_down;
 }
 
@@ -61,7 +62,9 @@ KERNEL HP_INLINE int32_t inner_mask(const lane_places *at, const hp_grid *grid, 
     return -((at->column[l] >= 2) & (at->column[l] < grid->columns - 1) & (at->row_start[l] >= 2 * grid->columns));
 }
 
-HP_INLINE uint32_t rounded(uint32_t sum, unsigned fraction) { return (uint32_t)((int32_t)(sum + (1u << fraction >> 1)) >> fraction); }
+HP_INLINE uint32_t rounded(uint32_t sum, unsigned fraction) {
+    return (uint32_t)((int32_t)(sum + (1u << fraction >> 1)) >> fraction);
+}
 
 KERNEL HP_INLINE void run_image(const hp_image *given, const hp_grid *given_grid, uint32_t *cells, uint32_t *residuals,
                                 unsigned layers, int decodes) {
@@ -92,7 +95,8 @@ KERNEL HP_INLINE void run_image(const hp_image *given, const hp_grid *given_grid
 }
 
 #define WITH(layers, residuals, decodes) run_image(image, grid, (uint32_t *)cells, residuals, layers, decodes)
-KERNEL static void predict_image(const hp_image *image, const hp_grid *grid, const uint32_t *cells, uint32_t *residuals) {
+KERNEL static void predict_image(const hp_image *image, const hp_grid *grid, const uint32_t *cells,
+                                 uint32_t *residuals) {
     image->layers == 0 ? WITH(0, residuals, 0) : image->layers == 1 ? WITH(1, residuals, 0) : WITH(2, residuals, 0);
 }
 
@@ -120,7 +124,8 @@ KERNEL HP_INLINE void sample_step(const hp_grid *grid, const uint32_t *cells, in
         const uint32_t median = median_at(x);
         const float changes = size_of(x[NEIGHBOUR(0, -1)] - median) + size_of(x[NEIGHBOUR(1, 0)] - median) +
                               size_of(x[NEIGHBOUR(1, 1)] - median) + 2 * size_of(*x - median);
-        const int32_t counts = inner_mask(&at, grid, l) & element_mask(&at, grid, l) & (layers || direction_at(x) == direction);
+        const int32_t counts =
+            inner_mask(&at, grid, l) & element_mask(&at, grid, l) & (layers || direction_at(x) == direction);
         const float scale = (float)counts / (changes + 4);
 #define NOTE(k, feature) rows[((k) + 1) * HP_SAMPLE_ROW + l] = scale * (float)(int32_t)(feature);
         NOTE(-1, *x - median)
@@ -129,8 +134,8 @@ KERNEL HP_INLINE void sample_step(const hp_grid *grid, const uint32_t *cells, in
     }
 }
 
-KERNEL static void sample_image(const hp_grid *given, const uint32_t *cells, int32_t step, unsigned layers, unsigned direction,
-                                float *rows) {
+KERNEL static void sample_image(const hp_grid *given, const uint32_t *cells, int32_t step, unsigned layers,
+                                unsigned direction, float *rows) {
     const hp_grid grid = *given;
 #define WITH(k) sample_step(&grid, cells, step, k, direction, rows)
     layers == 0 ? WITH(0) : layers == 1 ? WITH(1) : WITH(2);
@@ -150,8 +155,8 @@ KERNEL static void add_products(const float *rows, size_t count, size_t n, doubl
         }
 }
 
-KERNEL HP_INLINE void run_signal(const uint32_t *given, unsigned order, unsigned fraction, size_t steps, uint32_t *cells,
-                                 uint32_t *residuals, int decodes) {
+KERNEL HP_INLINE void run_signal(const uint32_t *given, unsigned order, unsigned fraction, size_t steps,
+                                 uint32_t *cells, uint32_t *residuals, int decodes) {
     HP_ALIGNED uint32_t weights[HP_MOST_ORDER * HP_LANES];
     memcpy(weights, given, order * HP_LANES * sizeof *weights);
     for (; steps; steps--, cells += HP_STRIDE, residuals += HP_STRIDE)
@@ -170,7 +175,8 @@ KERNEL static void predict_signal(const uint32_t *weights, unsigned order, unsig
     order <= 8 ? WITH(8, residuals, 0) : order <= 16 ? WITH(16, residuals, 0) : WITH(HP_MOST_ORDER, residuals, 0);
 }
 
-KERNEL static void restore_signal(const uint32_t *weights, unsigned order, unsigned fraction, size_t steps, uint32_t *cells) {
+KERNEL static void restore_signal(const uint32_t *weights, unsigned order, unsigned fraction, size_t steps,
+                                  uint32_t *cells) {
     order <= 8 ? WITH(8, cells, 1) : order <= 16 ? WITH(16, cells, 1) : WITH(HP_MOST_ORDER, cells, 1);
 }
 #undef WITH
@@ -195,14 +201,17 @@ KERNEL static void autocorrelate(const uint32_t *cells, size_t steps, unsigned o
                 UNROLL_FULLY
                 for (int k = 0; k < LAGS; k++) EACH_LANE(l) partial[k][l] += now[l] * then[l - k * HP_LANES];
             }
-            for (unsigned k = 0; k < LAGS && lag + k <= order; k++) EACH_LANE(l) sums[(lag + k) * HP_LANES + l] += partial[k][l];
+            for (unsigned k = 0; k < LAGS && lag + k <= order; k++)
+                EACH_LANE(l) sums[(lag + k) * HP_LANES + l] += partial[k][l];
         }
         memcpy(windowed - HISTORY, windowed - HISTORY + RUN * HP_LANES, HISTORY * sizeof *windowed);
     }
 }
 
 KERNEL HP_INLINE uint32_t signed_at(const uint8_t *list, size_t i, unsigned width) {
-    return (uint32_t)(width == 1 ? (int8_t)get_1(list, i) : width == 2 ? (int16_t)get_2(list, i) : (int32_t)get_4(list, i));
+    return (uint32_t)(width == 1   ? (int8_t)get_1(list, i)
+                      : width == 2 ? (int16_t)get_2(list, i)
+                                   : (int32_t)get_4(list, i));
 }
 
 KERNEL HP_INLINE void mix_sized(uint8_t *columns, size_t n, unsigned width, const int16_t *weights, unsigned count,
@@ -214,7 +223,8 @@ KERNEL HP_INLINE void mix_sized(uint8_t *columns, size_t n, unsigned width, cons
         HP_ALIGNED uint32_t sums[RUN] = {0};
         for (unsigned k = 0; k < count; k++) {
             const uint32_t weight = (uint32_t)weights[k];
-            for (size_t i = 0; i < (weight ? run : 0); i++) sums[i] += weight * signed_at(columns, k * n + done + i, width);
+            for (size_t i = 0; i < (weight ? run : 0); i++)
+                sums[i] += weight * signed_at(columns, k * n + done + i, width);
         }
         for (size_t i = 0; i < run; i++) {
             const uint32_t share = rounded(sums[i], HP_MIX_FRACTION);
@@ -230,7 +240,9 @@ KERNEL static void mix(uint8_t *columns, size_t n, unsigned width, const int16_t
 #undef WITH
 }
 
-static void find_extent(const uint8_t *src, size_t n, unsigned width, hp_extent *found) { ANY(width, find_extent)(src, n, found); }
+static void find_extent(const uint8_t *src, size_t n, unsigned width, hp_extent *found) {
+    ANY(width, find_extent)(src, n, found);
+}
 
 static void narrow(const uint8_t *src, size_t n, unsigned width, uint64_t base, unsigned shift, uint8_t *dst) {
     ANY(width, narrow)(src, n, base, shift, dst);

@@ -79,12 +79,15 @@ KERNEL HP_INLINE void follow_guide(const hp_guide *given, const hp_grid *given_g
     }
 }
 
-KERNEL static void classify(const hp_guide *guide, const hp_grid *grid, const uint32_t *residuals, const hp_symbols *out) {
-    grid->skew ? follow_guide(guide, grid, residuals, NULL, *out, 1, 0) : follow_guide(guide, grid, residuals, NULL, *out, 0, 0);
+KERNEL static void classify(const hp_guide *guide, const hp_grid *grid, const uint32_t *residuals,
+                            const hp_symbols *out) {
+    grid->skew ? follow_guide(guide, grid, residuals, NULL, *out, 1, 0)
+               : follow_guide(guide, grid, residuals, NULL, *out, 0, 0);
 }
 
 KERNEL static void gather_symbols(const hp_guide *guide, const hp_grid *grid, uint8_t **parts, const hp_symbols *out) {
-    grid->skew ? follow_guide(guide, grid, NULL, parts, *out, 1, 1) : follow_guide(guide, grid, NULL, parts, *out, 0, 1);
+    grid->skew ? follow_guide(guide, grid, NULL, parts, *out, 1, 1)
+               : follow_guide(guide, grid, NULL, parts, *out, 0, 1);
 }
 
 HP_INLINE uint8_t lesser_byte(uint8_t a, uint8_t b) { return a < b ? a : b; }
@@ -99,7 +102,8 @@ KERNEL static unsigned plane_widths(const uint8_t *shifts, size_t n, unsigned pl
     return widest;
 }
 
-KERNEL static void take_plane(const uint32_t *residuals, size_t steps, const uint8_t *widths, unsigned plane, uint8_t *dst) {
+KERNEL static void take_plane(const uint32_t *residuals, size_t steps, const uint8_t *widths, unsigned plane,
+                              uint8_t *dst) {
     for (; steps; steps--, residuals += HP_STRIDE, widths += HP_LANES, dst += HP_LANES) {
         HP_ALIGNED uint32_t bits[HP_LANES];
         load_lanes(widths, bits);
@@ -125,8 +129,8 @@ KERNEL HP_INLINE void join_some_planes(const uint8_t *symbols, const uint8_t *sh
     }
 }
 
-KERNEL static void join_residuals(const uint8_t *symbols, const uint8_t *shifts, size_t steps, const uint8_t *const *planes,
-                                  unsigned count, uint32_t *residuals) {
+KERNEL static void join_residuals(const uint8_t *symbols, const uint8_t *shifts, size_t steps,
+                                  const uint8_t *const *planes, unsigned count, uint32_t *residuals) {
 #define WITH(k) join_some_planes(symbols, shifts, steps, planes, k, residuals)
     count == 0 ? WITH(0) : count == 1 ? WITH(1) : count == 2 ? WITH(2) : WITH(3);
 #undef WITH

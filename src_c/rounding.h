@@ -1,5 +1,6 @@
-/* Gives a thread the default floating-point environment for a while, whatever its program or a library has set: rounding
- * to nearest, subnormals kept, and no traps. Restoring the old one also hides the flags that were raised meanwhile.
+/* Gives a thread the default floating-point environment for a while, whatever its program or a library has set:
+ * rounding to nearest, subnormals kept, and no traps. Restoring the old one also hides the flags that were raised
+ * meanwhile.
  *
  * Compilers may move arithmetic across these calls, so what depends on them must lie behind a call of its own.
  */

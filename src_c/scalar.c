@@ -28,7 +28,9 @@ static uint32_t crc32c(uint32_t crc, const uint8_t *src, size_t n) {
     return ~crc;
 }
 
-static uint32_t copy_with_crc32c(const uint8_t *src, size_t n, uint8_t *dst) { return crc32c(0, memcpy(dst, src, n), n); }
+static uint32_t copy_with_crc32c(const uint8_t *src, size_t n, uint8_t *dst) {
+    return crc32c(0, memcpy(dst, src, n), n);
+}
 
 static void histogram(const uint8_t *src, size_t n, uint32_t *counts) { hp_histogram(src, n, counts); }
 

@@ -46,7 +46,8 @@ KERNEL static void write_sequences(const hp_tile *tile, hp_matches *list, size_t
     const uint32_t *const starts = list->starts + HP_FIRST, *const ends = list->ends + HP_FIRST;
     uint32_t *const offsets = list->offsets + HP_FIRST, *const run_of = list->spare;
     uint8_t *const tokens = part->at[HP_TOKENS], *const heads = part->at[HP_HEADS];
-    uint8_t *runs = part->at[HP_RUNS], *lengths = part->at[HP_LENGTHS], *middles = part->at[HP_MIDDLES], *lows = part->at[HP_LOWS];
+    uint8_t *runs = part->at[HP_RUNS], *lengths = part->at[HP_LENGTHS], *middles = part->at[HP_MIDDLES],
+            *lows = part->at[HP_LOWS];
     list->ends[HP_FIRST - 1] = tile->done;
     memcpy(offsets - HP_RECENT, part->recent, sizeof part->recent);
     for (size_t i = 0; i < n; i += LANES) {
@@ -54,9 +55,13 @@ KERNEL static void write_sequences(const hp_tile *tile, hp_matches *list, size_t
         const lanes start = lanes_load(starts + i), offset = lanes_load(offsets + i), head = heads_of(offsets + i);
         const lanes run = lanes_sub(start, lanes_load(ends + i - 1));
         const lanes length = lanes_sub(lanes_sub(lanes_load(ends + i), start), lanes_of(HP_LEAST_MATCH));
-        const lanes more_run = lanes_sub(run, lanes_of(LONG_RUN)), more_length = lanes_sub(length, lanes_of(LONG_LENGTH));
+        const lanes more_run = lanes_sub(run, lanes_of(LONG_RUN)),
+                    more_length = lanes_sub(length, lanes_of(LONG_LENGTH));
         lanes_store(run_of + i, run);
-        keep_bytes(tokens + i, lanes_or(lanes_left(lanes_min(run, lanes_of(LONG_RUN)), RUN_SHIFT), lanes_min(length, lanes_of(LONG_LENGTH))), ALL_LANES);
+        keep_bytes(tokens + i,
+                   lanes_or(lanes_left(lanes_min(run, lanes_of(LONG_RUN)), RUN_SHIFT),
+                            lanes_min(length, lanes_of(LONG_LENGTH))),
+                   ALL_LANES);
         keep_bytes(heads + i, head, ALL_LANES);
         runs = append_if(runs, lanes_min(more_run, lanes_of(OVERFLOWS)), run, LONG_RUN, live);
         lengths = append_if(lengths, lanes_min(more_length, lanes_of(OVERFLOWS)), length, LONG_LENGTH, live);
@@ -96,7 +101,8 @@ typedef struct {
 } batch;
 
 /* Gives each of n keys the next byte of a list if (key & mask) >= least, and otherwise 0. */
-KERNEL HP_INLINE size_t deal(const uint8_t *keys, size_t n, unsigned mask, unsigned least, uint8_t **list, uint8_t *dealt) {
+KERNEL HP_INLINE size_t deal(const uint8_t *keys, size_t n, unsigned mask, unsigned least, uint8_t **list,
+                             uint8_t *dealt) {
     uint64_t bitmap[HP_BATCH_SIZE / 64 + HP_MARGIN / 8];
     size_t taken = 0;
     for (size_t i = 0; i < n / 64; i++) taken += ones(bitmap[i] = at_least(keys + 64 * i, mask, least));
@@ -132,7 +138,8 @@ KERNEL HP_INLINE void read_batch(hp_part *part, size_t count, batch *out) {
         }
     }
     memcpy(out->offsets, part->recent, sizeof part->recent);
-    for (size_t i = 0; i < repeat_count; i++) offsets[repeated[i]] = out->offsets[HP_RECENT - 1 + repeated[i] - heads[repeated[i]]];
+    for (size_t i = 0; i < repeat_count; i++)
+        offsets[repeated[i]] = out->offsets[HP_RECENT - 1 + repeated[i] - heads[repeated[i]]];
     memcpy(part->recent, out->offsets + count, sizeof part->recent);
     part->at[HP_TOKENS] += count, part->at[HP_HEADS] += count;
 }
@@ -205,6 +212,7 @@ KERNEL static uint8_t *copy_sequences(hp_part *part, const uint8_t *start, uint8
     return at;
 }
 
-#define HP_MATCH_KERNELS find_matches, find_repeats, sort_by_end, thin_out, price_steps, trim, fill_gaps, write_sequences, copy_sequences
+#define HP_MATCH_KERNELS \
+    find_matches, find_repeats, sort_by_end, thin_out, price_steps, trim, fill_gaps, write_sequences, copy_sequences
 
 #endif

@@ -16,7 +16,9 @@ KERNEL static void histogram(const uint8_t *src, size_t n, uint32_t *counts) { h
 KERNEL HP_INLINE size_t ones(uint64_t bits) { return (size_t)_mm_popcnt_u64(bits); }
 
 KERNEL HP_INLINE __m256i load_half(const uint8_t *p) { return _mm256_loadu_si256((const __m256i *)p); }
-KERNEL HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) { _mm256_storeu_si256((__m256i *)dst, load_half(src)); }
+KERNEL HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) {
+    _mm256_storeu_si256((__m256i *)dst, load_half(src));
+}
 
 KERNEL HP_INLINE unsigned largest_byte(__m256i v) {
     __m128i m = _mm_max_epu8(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));

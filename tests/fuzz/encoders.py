@@ -1,4 +1,4 @@
-"""The encoders, at every order and level, and for every kind of element: the same bytes on every kernel, and a round trip.
+"""The encoders, at every order and level and for all elements: the same bytes on every kernel, and a round trip.
 
 An input picks the encoder, and is then a recipe: steps that each append a long stretch of one character.
 """
