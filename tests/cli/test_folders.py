@@ -44,6 +44,21 @@ def test_a_folder_with_two_names_is_done_once_and_links_stay(cli, snapshot, a):
     assert sorted(os.listdir(snapshot / "inner")) == ["two", "two.huff"] and a.exists()
 
 
+@pytest.mark.parametrize("inputs", ["-rL .", "a b"])
+def test_a_link_is_read_before_its_file_is_removed(cli, a, folder, text, inputs):
+    (folder / "b").symlink_to(a)
+    assert cli(f"-q --rm {inputs}") == (0, b"", [])
+    assert files_in(folder) == dict.fromkeys(["a.huff", "b.huff"], compress(text))
+
+
+@pytest.mark.parametrize("inputs", ["a", "-rL snapshot"])
+def test_a_file_in_place_of_the_output_folder(cli, snapshot, folder, inputs):
+    (folder / "out").write_text("mine")
+    status, _, messages = cli(f"-f {inputs} --output-dir out")
+    assert (status, set(messages)) == (1, {"huffpack: out: is not a folder"})
+    assert (folder / "out").read_text() == "mine"
+
+
 def test_a_link_to_nothing_is_a_failure(cli, snapshot):
     (snapshot / "gone").symlink_to("nowhere")
     status, _, (message,) = cli("-rL snapshot")

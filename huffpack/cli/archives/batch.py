@@ -69,6 +69,8 @@ class Batch:
 
     def run_inputs(self) -> int:
         inputs = list(self.find_inputs())  # all of them first, so that -r never meets its own results
+        if self.args.remove and self.writes and not self.args.stdout:
+            inputs.sort(key=lambda found: not os.path.islink(found[0]))  # links first, while their files are there
         sizes = [size for _, size in inputs if size is not None]
         label = name_of(inputs[0][0]) if len(inputs) == 1 else f"{len(inputs):,} files"
         shares_terminal = self.writes and any(map(self.destinations.goes_to_stdout, self.paths)) and os.isatty(1)

@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import os
 
 from huffpack.cli.archives.finding import identity
 from huffpack.cli.archives.inputs import STANDARD, SUFFIX, InputFile, is_archive_name
+
+
+def make_folder(path: str, mode: int = 0o777) -> None:
+    try:
+        os.makedirs(path, mode, exist_ok=True)
+    except FileExistsError:  # whose message would advise -f
+        raise OSError(errno.ENOTDIR, "is not a folder", path) from None
 
 
 class Destinations:
@@ -57,11 +65,11 @@ class Destinations:
         """Its place under --output-dir. The folders on the way are made, each as private as the one that it mirrors."""
         source, target = self.top_of.get(path), str(self.args.output_dir)
         if source is None:
-            os.makedirs(target, exist_ok=True)
+            make_folder(target)
             return os.path.join(target, os.path.basename(path))
         for name in os.path.relpath(path, source).split(os.sep):
             if not os.path.isdir(target):
-                os.makedirs(target, os.stat(source).st_mode & 0o777 | 0o700, exist_ok=True)
+                make_folder(target, os.stat(source).st_mode & 0o777 | 0o700)
             source, target = os.path.join(source, name), os.path.join(target, name)
         return target
 
