@@ -28,7 +28,7 @@ from huffpack.core.detection.types cimport ElementType, find_type
 cdef enum:
     LEAST_PLACES = 16  # that are not constant. Fewer say nothing about the type
     LEAST_COUNTED = 1 << 16  # bytes, from which counting each lane's bytes takes little of the time
-    MINOR_PART = 4  # of the searched bytes
+    MINOR_PART = 8  # of the searched bytes
     FEW_SEGMENTS = 6
     MAGIC = 16  # bytes at the start of a header that need not be text
     LEAST_HEADER = 48
@@ -148,9 +148,9 @@ cdef size_t least_examined(const Segment* segments, size_t count, size_t size) n
         period, length = lane_period(&segments[i].profile), segments[i].end - segments[i].start
         by_period[period] += length
         noisy += length if period > 1 and has_noisy_lane(&segments[i].profile) else 0
-    if count <= FEW_SEGMENTS and by_period[1] < size // 2:
-        return 0
-    return 0 if max(noisy, by_period[2], by_period[4], by_period[8]) > size - size // MINOR_PART else size // MINOR_PART
+    if count <= FEW_SEGMENTS:
+        return 0 if by_period[1] < size // 2 else size // MINOR_PART
+    return 0 if max(noisy, by_period[2], by_period[4], by_period[8]) > size - size // MINOR_PART else size // 2
 
 
 cdef size_t find_parts(const uint8_t* src, size_t size, uint64_t position, int level, Part* parts) noexcept nogil:
