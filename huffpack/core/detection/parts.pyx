@@ -29,6 +29,7 @@ cdef enum:
     LEAST_PLACES = 16  # that are not constant. Fewer say nothing about the type
     LEAST_COUNTED = 1 << 16  # bytes, from which counting each lane's bytes takes little of the time
     MINOR_PART = 8  # of the searched bytes
+    TABLES_PART = 4  # of bytes that are taken for a picture or for records, at most
     FEW_SEGMENTS = 6
     MAGIC = 16  # bytes at the start of a header that need not be text
     LEAST_HEADER = 48
@@ -39,6 +40,8 @@ cdef enum:
     # What elements must save, as a part of the entropy of plain bytes, to repay their time.
     QUICK_GAIN_PART = 32
     THOROUGH_GAIN_PART = 128
+    PATCHY_GAIN_PART = 6  # where the part below of the places is constant
+    PATCHY_PART = 10
     UNLIKE_COLUMNS_PART = 12  # that codes of their own must save on the residuals, for channels to be a record's fields
 
 cdef ElementType BYTE = ElementType(1, 0, 0, False)
@@ -87,6 +90,9 @@ cdef ElementLayout layout_of(Part* part, const uint8_t* src, ElementType type, S
     cdef bint is_record = channels > (MOST_COLOURS if stride.is_smooth else 1) and saves(
         by_column, bits.by_lane, UNLIKE_COLUMNS_PART if stride.is_smooth or type.width > 1 else gain_part
     )
+    # Integers with constant runs among them are mostly a program's tables, which are slow to code and seldom uniform.
+    if not type.mantissa and not is_record and sample.count < sample.tried - sample.tried // PATCHY_PART:
+        gain_part = PATCHY_GAIN_PART
     if not saves(min(by_column, bits.by_lane), bits.plain, gain_part):
         return layout
     part.plain_size = varied * bits.plain // (8 * LOG_UNIT)
@@ -165,20 +171,23 @@ cdef size_t find_parts(const uint8_t* src, size_t size, uint64_t position, int l
     cdef Part* part = parts
     cdef size_t i, start = 0, count = find_segments(src, size, segments)
     cdef size_t least = least_examined(segments, count, size)
+    cdef size_t tables = 0  # bytes of the part in hand that lie in short tables, which were passed over
     for i in range(count):
         types[i] = type_of(segments + i, src, position, least, &sample)
     for i in range(count):
+        if segments[i].end - segments[i].start < least and lane_period(&segments[i].profile) > 1:
+            tables += segments[i].end - segments[i].start
         if i + 1 < count and not memcmp(types + i, types + i + 1, sizeof(ElementType)):
             continue
         memset(part, 0, sizeof(Part))
         part.start, part.size = start, segments[i].end - start
-        if types[i].width > 1 or types[i].width and part.size >= least:
+        if types[i].width > 1 or types[i].width and part.size >= max(least, TABLES_PART * tables):
             find_layouts(part, src + start, types[i], &sample, position + start, level)
         if part > parts and not part.layout.width and not (part - 1).layout.width:
             (part - 1).size += part.size
         else:
             part += 1
-        start = segments[i].end
+        start, tables = segments[i].end, 0
     return part - parts
 
 

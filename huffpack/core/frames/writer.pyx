@@ -43,7 +43,7 @@ cdef enum:
     LEAST_FLOAT_GROUP = 1 << 16
     LEAST_GROUP = 1 << 19  # since matches suit most tables of integers too
     REMAINDER_PART = 4  # of a block. Less, at the end of numbers that were found, joins the block before it
-    REPETITIVE_PART = 8  # single values that shrink to less than this part may well do better with matches
+    REPETITIVE_PART = 8  # numbers that shrink to less than this part, records aside, may well do better with matches
 
 # Bytes on their way into blocks.
 cdef struct Unit:
@@ -243,7 +243,8 @@ cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t*
     repeats = find_repeats(unit.source.start, unit.size, start, end, length, is_predicted(unit, first),
                            unit.scratch)
     unit.repeats |= repeats
-    if repeats & INSIDE or length < (end - start) // REPETITIVE_PART and first.layout.channels == 1:
+    cdef bint is_record = first.layout.width == 1 and (after - 1).layout.channels > 1
+    if repeats & INSIDE or length < (end - start) // REPETITIVE_PART and not is_record:
         return keep_shorter(dst, length, aside, put_matches(unit, start, end, length, aside, &estimate))
     return length
 
