@@ -58,7 +58,11 @@ class MessageCodec(MessageCoder):
             first = next(messages)
         except StopIteration:
             raise ValueError("there are no samples to train on") from None
-        is_text = isinstance(first, str)
+        if not (is_text := isinstance(first, str)):
+            try:
+                memoryview(first)
+            except TypeError:
+                raise TypeError(f"a sample must be str or bytes, not {type(first).__name__}") from None
         sample = draw_sample(batches(chain([first], messages), is_text))
         vocabulary = storage.Vocabulary(*learn(sample, max_tokens), is_text)
         return cls._of(vocabulary, storage.dump(vocabulary))

@@ -24,6 +24,7 @@ from huffpack.core.base.status cimport BAD_PAYLOAD, NO_MEMORY, OK, Status
 from array import array
 
 from huffpack.errors import HuffpackError
+from huffpack.info.counting.numbering import is_frame
 
 
 cdef extern from "Python.h":
@@ -220,7 +221,10 @@ cpdef bytes as_bytes(object message, bint is_text):
     if not is_text and type(message) is bytes:
         return message
     if not is_text and PyObject_CheckBuffer(message) and not isinstance(message, str):
-        return memoryview(message).tobytes()
+        view = memoryview(message)
+        if view.format == "O":
+            raise TypeError("expected bytes, not an array of objects, such as a row of a table; give one column")
+        return view.tobytes()
     raise TypeError(f"expected {'str' if is_text else 'bytes'}, not {type(message).__name__}")
 
 
@@ -237,7 +241,9 @@ cdef object refusal(Status status, str subject):
 
 
 def iterate(messages):
-    """An iterator over many messages. One message would pass for many, as its characters or bytes."""
+    """An iterator over many messages. One message would pass for many, and a table for the names of its columns."""
+    if is_frame(messages):
+        raise TypeError("expected an iterable of messages, not a whole table; give one column, such as frame[name]")
     if isinstance(messages, (str, bytes, bytearray, memoryview)):
         raise TypeError(f"expected an iterable of messages, such as a list, not one {type(messages).__name__} object")
     return iter(messages)

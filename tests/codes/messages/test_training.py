@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tracemalloc
 
+import pandas as pd
 import pytest
 
 from huffpack import Code, MessageCodec
@@ -94,6 +95,7 @@ def test_a_long_stream_is_sampled_evenly_in_flat_memory(count, repeats):
         ([b"a", "b"], {}, TypeError, "expected bytes, not str"),
         (["a", b"b"], {}, TypeError, "expected str, not bytes"),
         ([1, 2], {}, TypeError, "not int"),
+        ([("a row",)], {}, TypeError, "str or bytes, not tuple"),
         ([b"a"], {"max_tokens": 255}, ValueError, "from 256"),
         ([b"a"], {"max_tokens": 65537}, ValueError, "to 65,536"),
         ([b"a"], {"max_tokens": 300.0}, TypeError, "integer"),
@@ -129,3 +131,13 @@ def test_a_codec_is_an_immutable_value():
     for make in (MessageCodec, lambda: MessageCodec.__new__(MessageCodec).encode(b"")):
         with pytest.raises(TypeError, match="train or from_bytes"):
             make()
+
+
+def test_a_table_does_not_pass_for_its_column():
+    """A DataFrame would give the names of its columns, and the rows of its array the addresses of its cells."""
+    frame = pd.DataFrame({"url": [b"a", b"b"]})
+    for call in (MessageCodec.train, CODEC.encode_many, CODEC.decode_many, CODEC.stats):
+        for table in (frame, frame.to_numpy()):
+            with pytest.raises(TypeError, match="give one column"):
+                call(table)
+    assert CODEC.decode_many(CODEC.encode_many(frame.url)) == [b"a", b"b"]
