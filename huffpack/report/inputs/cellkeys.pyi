@@ -7,6 +7,7 @@ class CellKeys:
     line: int
     short_rows: int
     comments: int
+    empty_rows: int
     rows: int
     def __init__(self, high: NDArray[Any], low: NDArray[Any], delimiter: int, line: int) -> None: ...
     def load(self, text: bytes) -> None: ...

@@ -76,7 +76,8 @@ cdef inline const uint8_t* after_spaces(const uint8_t* at) noexcept nogil:
 cdef class CellKeys:
     """Fills two arrays, with a row for each column of the table, with the high and the low halves of the keys.
 
-    Blank rows and lines of `#` comments are left out. A row with too few cells gets empty ones.
+    Blank rows and lines of `#` comments are left out. A row with too few cells gets empty ones. In a table of one
+    column, `""` is no blank row: that is how pandas and the csv module write a missing value.
     """
 
     cdef uint32_t[:, ::1] high, low
@@ -89,6 +90,8 @@ cdef class CellKeys:
     cdef readonly size_t line
     """The number of its line."""
     cdef readonly size_t short_rows, comments
+    cdef readonly size_t empty_rows
+    """The blank rows that have all their cells, and so may be observations in which every value is missing."""
     cdef public size_t rows
     """How many the arrays hold. Set it to 0 once they have been used."""
 
@@ -150,12 +153,14 @@ cdef class CellKeys:
         self.position, self.line = at - &self.text[0], self.line + self.breaks + 1
         if column == 1 < width and first[0] == COMMENT:
             self.comments += 1
-        elif any_key:
+        elif any_key or (width == 1 and first[0] == QUOTE):
             self.rows += 1
             self.short_rows += column < width
             while column < width:
                 self.high[column, row] = self.low[column, row] = 0
                 column += 1
+        else:
+            self.empty_rows += column == width > 1
         return WHOLE
 
     cdef Outcome read_quoted(self, const uint8_t* opening, Cell* cell) noexcept nogil:

@@ -11,6 +11,7 @@ from huffpack.report.inputs.rows import MAX_COLUMNS, REMARK, TOTAL, Row, row_not
 
 DELIMITERS = "\t;,|"  # the first of equally good ones wins
 MAX_HEADINGS = 20  # rows
+MIN_CATEGORY_ROWS = 20  # in fewer, any value may occur only once
 
 _NO_NUMBER = re.compile(r"(?i)n\.?/?a\.?|null|none|missing|unknown|#.*|\W*")  # what stands in for a missing one
 _UNIT_SIGN = re.compile(r"[^\w?.]+")
@@ -49,16 +50,26 @@ class _Sample:
 
     def is_data(self, row: Row) -> bool:
         alike, unlike = self.signs(row)
-        return not unlike and 2 * alike >= len(row.filled()) and not _counts_up(row.filled())
+        strangers = sum(map(_is_stranger, map(str.strip, row.cells), self.columns))
+        return not unlike and 2 * alike >= len(filled := row.filled()) > 2 * strangers and not _counts_up(filled)
+
+
+def _is_stranger(cell: str, column: Counter[str]) -> bool:
+    """Whether it is the only value to occur once in a column of categories."""
+    return column[cell] == 1 and column.total() >= MIN_CATEGORY_ROWS and list(column.values()).count(1) == 1
 
 
 def _counts_up(cells: list[str]) -> bool:
-    """Names such as 2019, 2020, 2021 or x, y, z look like data, but for their order."""
+    """Names such as 2019, 2020 or 400, 450, 500 or x, y, z look like data, but for their even steps."""
     ranks = [int(cell) for cell in cells if cell.isdecimal() and len(cell) <= 4]
     if not ranks and all(len(cell) == 1 for cell in cells):
         ranks = list(map(ord, cells))
-    is_whole_row = len(ranks) == len(cells)
-    return len(ranks) > 1 and all(b == a + 1 for a, b in pairwise(ranks)) and (is_whole_row or ranks[0] > 1000)
+    steps = {b - a for a, b in pairwise(ranks)}
+    if len(steps) != 1 or min(steps) < 1:
+        return False
+    if len(ranks) == len(cells):
+        return steps == {1}
+    return (steps == {1} and ranks[0] > 1000) or (len(ranks) > 2 and ranks[0] > 100)
 
 
 class Layout(NamedTuple):
@@ -113,7 +124,9 @@ def find_layout(lines: list[str], delimiter: str | None, header: int | None) -> 
     notes = [row_note(row, "title") for row in rows[:start] if row is not names_row]
     if names_row is None:
         names = [""] * max(map(Row.width, body))
-        notes += ["there is no header, so the columns are numbered"] * (header is None)
+        notes += [f"line {first_line} looks like data, so there is no header and the columns are numbered"] * (
+            header is None
+        )
     else:
         names = [" ".join(cell.split()) for cell in names_row.cells]
         names = [""] * (width == len(names) + 1) + names  # R gives the column of row names no cell in the header

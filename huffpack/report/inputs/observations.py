@@ -69,7 +69,7 @@ class _Reader:
         self._header = _header_keys(layout) if layout.distinct_header else None
         self._repeated_headers = 0
         self._streams = [ColumnStream(spool) for _ in range(width)]
-        self._is_filled = np.zeros(width, bool)
+        self._is_filled, self._has_gap = np.zeros((2, width), bool)
 
     def read(self, texts: Iterable[str]) -> None:
         rest = b""
@@ -102,6 +102,7 @@ class _Reader:
             self._repeated_headers += int(repeats.sum())
         if not self._is_filled.all():
             self._is_filled |= keys[0].any(axis=1)
+        self._has_gap |= ~keys[0].all(axis=1)
         for stream, high, low in zip(self._streams, *keys, strict=True):
             stream.add(high, low)
 
@@ -111,6 +112,8 @@ class _Reader:
             raise ValueError("there is no row of data")
         names = self._layout.names
         left_out = {"repeat of the header": self._repeated_headers, "comment": self._cells.comments}
+        if self._has_gap.all():  # only then is it likely that all the values of an observation are missing
+            left_out["row of empty cells"] = self._cells.empty_rows
         self.notes += [f"lines left out as a {kind}: {count:,}" for kind, count in left_out.items() if count]
         if self._cells.short_rows and names[-1]:
             self.notes.append(f"missing cells count as empty, in {counted(self._cells.short_rows, 'short row')}")

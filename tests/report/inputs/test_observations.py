@@ -95,6 +95,11 @@ def test_notes_name_what_was_left_out():
         ("x,y\nx,y\ny,y\nx,x\n", ["x", "y"], 3),
         ("0,1\n0,1\n1,1\n", ["0", "1"], 2),
         ("land,2019,2020\nPeru,4,5\nMali,6,7\n", ["land", "2019", "2020"], 2),
+        ("land,1990,2000,2010\nPeru,4,5,6\nMali,6,7,8\n", ["land", "1990", "2000", "2010"], 2),
+        ("probe,400,450,500\na,.1,.2,.3\nb,.4,.5,.6\n", ["probe", "400", "450", "500"], 2),
+        ("ann,10,20,30\nbo,5,7,9\n", ["column 1", "column 2", "column 3", "column 4"], 2),
+        pytest.param("land,1952,2007\n" + "Peru,1,2\nMali,2,2\n" * 10, ["land", "1952", "2007"], 20, id="years"),
+        pytest.param("spam,sender\n" + "spam,ann\nham,bo\n" * 10, ["spam", "sender"], 20, id="a value for a name"),
         ("colour,size\nred,big\nred,small\n", ["colour", "size"], 2),
         (",a,b\n0,5,6\n1,5,7\n", ["column 1", "a", "b"], 2),
         ('"a","b"\n"1",5,6\n"2",5,7\n', ["column 1", "a", "b"], 2),
@@ -117,6 +122,13 @@ def test_the_header_and_the_delimiter_are_found(text, names, count):
     report = read(text)
     assert ([column.name for column in report.columns], report.count) == (names, count)
     assert any("no header" in note for note in report.notes) == (names[:2] == ["column 1", "column 2"])
+
+
+def test_missing_values_are_not_lost_silently():
+    frame = pd.DataFrame({"a": ["x", None, "y", None, "x", None], "b": ["u", "v", None, None, "u", None]})
+    assert_same(read(frame[["a"]].to_csv(index=False)), analyze(frame[["a"]]))
+    assert read(frame.to_csv(index=False)).notes == ("lines left out as a row of empty cells: 2",)
+    assert read(FORMS["blank rows"]).notes == ()
 
 
 def test_options_overrule_what_would_be_found():
