@@ -63,8 +63,13 @@ def _read_all(texts: Sequence[str], mark: str) -> tuple[list[Any], int]:
     return values, scale if scale <= _MAX_SCALE else 1
 
 
-def read_column(texts: Sequence[str], marks: str, blame: Callable[[int, str], ValueError]) -> tuple[list[Any], int]:
-    """Weights as multiples of 1/scale, and the scale. `blame` makes the error for the weight at a position."""
+def read_column(
+    texts: Sequence[str], marks: str, blame: Callable[[int, str], ValueError], distributions: int = 1
+) -> tuple[list[Any], int]:
+    """The weights of that many distributions as multiples of 1/scale, and the scale.
+
+    `blame` makes the error for the weight at a position.
+    """
     readings = sorted((_read_all(texts, mark) for mark in marks), key=lambda reading: -len(reading[0]))
     (values, scale), (others, _) = readings[0], readings[-1]
     if (stop := len(values)) < len(texts):
@@ -79,7 +84,7 @@ def read_column(texts: Sequence[str], marks: str, blame: Callable[[int, str], Va
         point, comma = (f"{decimal.Decimal(a) / b:f}" for a, b in (ratio(texts[i], mark) for mark in ".,"))
         raise blame(i, f'is ambiguous: it is {point} with `decimal="point"`, {comma} with `decimal="comma"`')
     # 50% beside 0.5 is meant; 50% beside 50 is a forgotten sign. Rounded shares may add up to 105 %.
-    if "%" in "".join(texts) and 100 * rounded_sum(values) > 105 * scale:
+    if "%" in "".join(texts) and 100 * rounded_sum(values) > 105 * scale * distributions:
         for position in (i for i, text in enumerate(texts) if "%" not in text and values[i]):
             raise blame(position, "has no % sign though others have one, and together they make more than 100 %")
     return values, scale

@@ -188,7 +188,9 @@ def _collect(steps: Sequence[Step], decimal: str | None, delimiter: str) -> Tran
         )
 
     texts = [step[3] for step in steps]
-    values, scale = read_column(texts, decimal_marks(texts, decimal, delimiter), blame)
+    values, scale = read_column(
+        texts, decimal_marks(texts, decimal, delimiter), blame, len({step[1] for step in steps})
+    )
     rows: dict[str, dict[str, int | Fraction]] = {}
     for i, ((_, state, following, _), value) in enumerate(zip(steps, values, strict=True)):
         if not (state and following):

@@ -22,6 +22,7 @@ def weather(first, second):
         "\ufeffWeather;;\n;;\nfrom;sun;rain\nsun;0,9;0,1\nrain;0,5;0,5\n;;\nSource: made up\n",
         "Exercise,3,\nstate,sun,rain\nsun,0.9,0.1\nrain,0.5,0.5",
         "     sun  rain\nsun  9/10 1/10\nrain 1/2  1/2\n",
+        "sun,rain\n90%,10%\n1/2,1/2\n",
         "sun\train\n.9\t.1\n.5\t.5\n",
         "# the weather\nsun, 0.9, 0.1\nrain, 0.5, 0.5\n",
         '"","sun","rain"\n"sun","0,9","0,1"\n"rain","0,5","0,5"\n',
