@@ -179,6 +179,8 @@ def test_no_file_is_overwritten(run, line):
         ("code --check 0,1x", 1, "'x' for a digit; for digits past 9, give --radix"),
         ("code --check 0,2 --radix 2", 1, "digits are 0 to 1"),
         ("code --check 0,1 1 2 3", 1, "2 codewords, but 3 weights"),
+        ("code --check 0 10 11", 2, "as one word"),
+        ("code --check 0,10, 11", 2, "as one word"),
         ("code --check w.csv", 1, "not a file"),
         ("code --check a=0,1", 1, "every codeword has a symbol"),
         ("code --check a=0,a=1", 1, "given twice"),

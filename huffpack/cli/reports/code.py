@@ -83,6 +83,8 @@ def _check(args: argparse.Namespace) -> "CodeCheck":
 
     _refuse(args, "--check", "max_length", "blocks", "dot")
     codewords = _codewords(args.check)
+    if args.weights and (args.check.endswith(",") or len(codewords) == 1 < len(args.weights)):
+        raise argparse.ArgumentError(None, "--check takes all the codewords as one word, as in 0,10,11, or in quotes")
     if args.weights or args.text is not None or args.text_file is not None:
         if isinstance(codewords, list) and not args.weights:
             raise argparse.ArgumentError(None, "with a text, --check needs the symbols too, as in a=0,b=10,c=11")
