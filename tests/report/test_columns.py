@@ -145,3 +145,9 @@ def test_the_command_reads_a_pipe_without_pandas():
     program = "import sys; sys.modules['pandas'] = None; from huffpack.cli import main; main(['analyze', '--columns'])"
     done = subprocess.run([sys.executable, "-c", program], input=b"a\tb\n1\t2\n1\t3\n", capture_output=True, check=True)
     assert b"2 rows, 2 columns" in done.stdout
+
+
+def test_the_dates_of_a_series_are_shown_as_dates():
+    days = pd.Series(pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-01"]))
+    for series in (days, days.dt.tz_localize("UTC"), days.dt.date):
+        assert analyze(series).records()[0]["symbol"].startswith("2020-01-01")

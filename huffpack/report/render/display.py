@@ -59,7 +59,12 @@ def labels(symbols: Iterable[Any], *, as_bytes: bool = False) -> list[str]:
         return [byte_label(symbol) for symbol in alphabet]
     if all(isinstance(symbol, str) for symbol in alphabet):
         return [text_label(str(symbol)) for symbol in alphabet]
-    return [plain(repr(symbol)) for symbol in alphabet]
+    return [plain(str(symbol) if _is_time(symbol) else repr(symbol)) for symbol in alphabet]
+
+
+def _is_time(symbol: Any) -> bool:
+    """Whether it is a date or a time of Python, pandas or numpy, whose repr would be a long call."""
+    return hasattr(symbol, "isoformat") or type(symbol).__name__ == "datetime64"
 
 
 def weight_text(weight: Any) -> str:
