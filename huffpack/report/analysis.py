@@ -7,6 +7,7 @@ import operator
 import os
 import sys
 import threading
+from collections import Counter
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Protocol, overload
 
@@ -16,6 +17,7 @@ from huffpack.compression.stored import Archive
 from huffpack.compression.writing import BlockCutter, compress_stream
 from huffpack.core.frames.encoding import Encoder
 from huffpack.info.counting.loops import byte_counts
+from huffpack.report.findings import find_numbers
 from huffpack.report.inputs.sources import (
     PathOrFile,
     ReadInto,
@@ -198,8 +200,8 @@ def _analyze(
             None if any_order else _SymbolCounter(symbols, order, codec, lambda text: check_start(text, name, encoding))
         )
         tallying = _TallyingEncoder()
-        plain = Encoder() if in_order else tallying
-        compress_stream(read, measure, plain, size=size)
+        tallying.counts_bytes = any_order
+        compress_stream(read, measure, tallying, size=size)
         ngrams = in_order.finish() if in_order else None
 
     report = build_report(
@@ -213,6 +215,7 @@ def _analyze(
         level=operator.index(level),
         level_size=at_level.finish() if at_level else None,
         sample=None if at_level else sample,
+        numbers=None if layout else tallying.numbers,  # a header tells the types better
     )
     return tensors.added_to(report) if tensors else report
 
@@ -236,24 +239,30 @@ class _SizeMeter:
 
 
 class _TallyingEncoder(Encoder):
-    """Also counts the bytes that it encodes, while they are in the cache of that thread's core."""
+    """Also counts the numbers in what it encodes, while that is in the cache of the thread's core.
+
+    If `counts_bytes` is set, it counts each value of a byte too.
+    """
 
     def __init__(self) -> None:
+        self.counts_bytes = True
         self.histogram = [0] * 256
+        self.numbers: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def _count(self, data: Any) -> None:
-        more = byte_counts(data)
+    def _count(self, data: Any, position: int) -> None:
+        more, numbers = byte_counts(data if self.counts_bytes else b""), find_numbers(data, position)
         with self._lock:
             self.histogram = list(map(operator.add, self.histogram, more))
+            self.numbers += numbers
 
     def frame(self, data: Any, note: bytes = b"") -> bytes:
-        self._count(data)
+        self._count(data, 0)
         return super().frame(data, note)
 
     def blocks_into(self, data: Any, position: int, out: Any) -> int:
         length = super().blocks_into(data, position, out)
-        self._count(data)  # last, since a job that runs out of memory is done again
+        self._count(data, position)  # last, since a job that runs out of memory is done again
         return length
 
 

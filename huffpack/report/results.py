@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.codes.stats import CodeStats, rate_huffman_code
+from huffpack.report.findings import describe_numbers
 from huffpack.report.levelsample import SAMPLED_LEVEL, LevelSample
 from huffpack.report.render.display import UNITS, efficiency_line
 from huffpack.report.render.document import PAGE_ROWS, Block, Heading, Table, counted, to_html, to_text
@@ -53,6 +54,7 @@ class Report(CodeStats, Renderable):
     `count` is in symbols and the two sizes are in bytes. `orders` holds H0 to Hk, each with its bias-corrected value
     and whether the data support it. `compressed_sizes` holds the size at each of those orders that the codec has.
     `level_size` is the size at `level`, if one above 0 was asked for. For empty data, the entropies and lengths are 0.
+    `numbers` has the bytes that each kind of number takes, of those that were found by their content.
     """
 
     count: int
@@ -69,6 +71,7 @@ class Report(CodeStats, Renderable):
     comparison: Comparison | None = dataclasses.field(default=None, repr=False)
     tensors: tuple[TensorRow, ...] = dataclasses.field(default=(), repr=False)  # of an array or a file of them
     header_fault: str | None = dataclasses.field(default=None, repr=False)  # what is false in such a file's header
+    numbers: dict[str, int] = dataclasses.field(default_factory=dict, repr=False, compare=False)
     _tally: Counts | tuple[int, ...] = dataclasses.field(repr=False, hash=False)  # of bytes, their 256 counts
     _sample: LevelSample | None = dataclasses.field(default=None, repr=False, compare=False)
 
@@ -155,6 +158,8 @@ class Report(CodeStats, Renderable):
             result |= {"level": self.level, "level_size": self.level_size}
         if self.base_size is not None:
             result |= {"base_name": self.base_name, "base_size": self.base_size}
+        if self.numbers:
+            result["numbers"] = self.numbers
         if self.contexts:
             result["orders"] = [estimate._asdict() for estimate in self.orders]
             result["compressed_sizes"] = list(self.compressed_sizes)
@@ -265,6 +270,8 @@ class Report(CodeStats, Renderable):
             notes.append(
                 f"Too little data to know its source's entropy: corrected, H is {self.orders[0].corrected:.3f}."
             )
+        if found := describe_numbers(self.numbers, self.original_size):
+            notes.append(found)
         if self.symbols == "words":
             notes.append("The file codes bytes, not words. L and H leave out the vocabulary and the spaces.")
         elif achieved < self.entropy:
@@ -322,6 +329,7 @@ def build_report(
     level: int = 0,
     level_size: int | None = None,
     sample: LevelSample | None = None,
+    numbers: Mapping[str, int] | None = None,
 ) -> Report:
     """The report on data with these counts and sizes, which may be sums over many parts.
 
@@ -343,6 +351,7 @@ def build_report(
         context_sizes=tuple(context_sizes),
         level=level,
         level_size=level_size,
+        numbers=dict(sorted((numbers or {}).items())),
         _tally=tally,
         _sample=sample,
     )
