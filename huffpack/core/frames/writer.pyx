@@ -19,6 +19,7 @@ from huffpack.core.detection.repeats cimport INSIDE, OUTSIDE, REPEATS_SCRATCH, f
 from huffpack.core.elements.block cimport elements_block_size, encode_elements
 from huffpack.core.elements.format cimport LEAST_PREDICTED, PREDICTION_LEVEL, elements_scratch
 from huffpack.core.elements.methods.neighbours cimport choose_differences
+from huffpack.core.elements.prediction.choice cimport MOST_BYTE_CHANNELS
 from huffpack.core.frames cimport framing
 from huffpack.core.frames.blocks cimport (
     BYTES,
@@ -243,7 +244,7 @@ cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t*
     repeats = find_repeats(unit.source.start, unit.size, start, end, length, is_predicted(unit, first),
                            unit.scratch)
     unit.repeats |= repeats
-    cdef bint is_record = first.layout.width == 1 and (after - 1).layout.channels > 1
+    cdef bint is_record = first.layout.width == 1 and (after - 1).layout.channels > MOST_BYTE_CHANNELS
     if repeats & INSIDE or length < (end - start) // REPETITIVE_PART and not is_record:
         return keep_shorter(dst, length, aside, put_matches(unit, start, end, length, aside, &estimate))
     return length

@@ -134,6 +134,13 @@ def test_a_recording_that_repeats_is_left_to_matches():
     assert size_at(3, np.tile(once, 5)) < 2.5 * size_at(3, once)
 
 
+def test_a_drawing_in_colour_is_left_to_matches():
+    rows, columns = np.ogrid[:200, :200]
+    colours = np.array([[200, 30, 90], [10, 250, 120]], np.uint8)
+    board = colours[(rows // 25 + columns // 25) % 2]
+    assert size_at(3, board) < 0.7 * size_at(0, board)
+
+
 def test_a_very_smooth_image_is_fitted_without_its_edges():
     array = picture((512, 512), "u4", size=2e4)
     assert size_at(3, array) < 0.8 * size_at(0, array)

@@ -18,7 +18,6 @@ from huffpack.core.elements.methods.signals cimport put_signal
 
 
 cdef enum:
-    MOST_BYTE_CHANNELS = 4  # of a pixel. More are the bytes of a record
     DEEPEST_CHAIN = 5  # lists: a range, differences, channels, a signal, and its escapes
     LEAST_GAIN_PART = 100  # of the size. Less is not worth the slower decoding
     THOROUGH_LEVEL = 6  # from here on, all that has rows is tried as an image and as a signal: they may be recordings
