@@ -111,6 +111,7 @@ class Base:
         self._opened: dict[str, BaseFile] = {}
         self._closers: list[weakref.finalize[[], BaseFile]] = []
         self._rewind: Callable[[], object] = lambda: None
+        self._stat: Callable[[str], os.stat_result] = os.stat
         self.paths: dict[str, str] = {}
         """By the name of each file."""
         self.statuses: dict[str, os.stat_result] = {}
@@ -149,7 +150,8 @@ class Base:
             self._rewind = lambda: base.closed or base.seek(start)  # so that it can serve again
             self._opened[self._name] = BaseFile(Archive(base, start), self.label or "file")
             if isinstance(getattr(base, "raw", base), io.FileIO):
-                self.statuses[""] = os.fstat(base.fileno())
+                self._stat = lambda _: os.fstat(base.fileno())
+                self.statuses[self.label] = self._stat(self.label)
         else:
             raise io.UnsupportedOperation("a base must be a file that can seek")
 
@@ -198,8 +200,8 @@ class Base:
     def check_unchanged(self, names: Collection[str]) -> None:
         """A result that was made against a changing file could never be restored."""
         for path in (self.paths[name] for name in names):
-            if path and path in self.statuses and has_changed(os.stat(path), self.statuses[path]):
-                raise source_changed(path, ", so it cannot serve as a base")
+            if path in self.statuses and has_changed(self._stat(path), self.statuses[path]):
+                raise source_changed(path or "the file given", ", so it cannot serve as a base")
 
     def is_one_of(self, status: os.stat_result) -> bool:
         """Whether this is a file of the base, under whatever name."""

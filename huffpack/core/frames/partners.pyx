@@ -94,9 +94,15 @@ cdef View attach_partner(Block* block, object base, str needed, bint checks):
         with nogil:
             is_right = kernel.crc32c(0, partner.start, partner.size) == reference.crc
     if not is_right:
-        raise BaseError(f"wrong base: the data needs {needed or 'another'}, not {base.describe(reference.key)}")
+        raise wrong_base(needed or "another", base.describe(reference.key))
     block.partner = partner.start
     return partner
+
+
+cdef wrong_base(str needed, str given):
+    """A description ends with a hash in brackets. Two versions share that if their last tensors were not trained."""
+    remark = "; the tails agree, but the rest differs" if given.rpartition("(")[2] in needed else ""
+    return BaseError(f"wrong base: the data needs {needed}, not {given}{remark}")
 
 
 def missing_base(needed):

@@ -94,16 +94,25 @@ def test_the_base_is_never_the_target(convert, base, tmp_path):
     assert base.read_bytes() == OLD
 
 
-def test_a_base_that_changes_meanwhile_leaves_no_result(base, tmp_path):
+@pytest.mark.parametrize("by_path", [True, False])
+def test_a_base_that_changes_meanwhile_leaves_no_result(base, tmp_path, by_path):
     class Meddling(io.BytesIO):
         def read1(self, size=-1):
             if self.tell() > 100_000:
                 base.write_bytes(NEW + b"longer")
             return super().read1(size)
 
-    with pytest.raises(OSError, match="changed while it was read"):
-        huffpack.compress_file(Meddling(NEW), tmp_path / "out", base=base)
+    with base.open("rb") as file, pytest.raises(OSError, match="changed while it was read"):
+        huffpack.compress_file(Meddling(NEW), tmp_path / "out", base=base if by_path else file)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_wrong_base_with_the_right_tail_is_told_apart():
+    archive = packed(NEW, base=io.BytesIO(OLD))
+    with pytest.raises(HuffpackError, match=r"the tails agree, but the rest differs$"):
+        restored(archive, io.BytesIO(NEW[:-65536] + OLD[-65536:]))
+    with pytest.raises(HuffpackError, match=r"^wrong base: .*\)$"):
+        restored(archive, io.BytesIO(OLD[:-1000] + bytes(1000)))
 
 
 def test_a_file_object_serves_twice_but_not_as_source_or_target():
