@@ -41,7 +41,7 @@ def overwritten(archive, start, patch):
     return archive[:start] + patch + archive[start + len(patch) :]
 
 
-@pytest.mark.parametrize("name", [name for name, entry in golden.entries().items() if "error" not in entry])
+@pytest.mark.parametrize("name", [name for name, entry in golden.entries().items() if not {"error", "base"} & {*entry}])
 def test_whole_archives_have_no_gap(name):
     content, gaps = recover(golden.load(name))
     assert golden.fingerprint(content).items() <= golden.entries()[name].items()

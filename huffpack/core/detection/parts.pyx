@@ -40,8 +40,9 @@ cdef enum:
     # What elements must save, as a part of the entropy of plain bytes, to repay their time.
     QUICK_GAIN_PART = 32
     THOROUGH_GAIN_PART = 128
-    PATCHY_GAIN_PART = 6  # where the part below of the places is constant
-    PATCHY_PART = 10
+    SURE_GAIN_PART = 6  # where matches are likely to do better
+    DENSE_BITS = 7  # of entropy in a byte, from which matches are not
+    PATCHY_PART = 10  # of the places, that are constant
     UNLIKE_COLUMNS_PART = 12  # that codes of their own must save on the residuals, for channels to be a record's fields
 
 cdef ElementType BYTE = ElementType(1, 0, 0, False)
@@ -86,13 +87,15 @@ cdef ElementLayout layout_of(Part* part, const uint8_t* src, ElementType type, S
     cdef Entropies bits = measure_columns(sample, columns, type.width)
     cdef uint64_t varied = <uint64_t>part.size * sample.count // sample.tried  # bytes that are not constant
     cdef int32_t by_column = bits.by_column + 8 * LOG_UNIT * COLUMN_COST * columns // varied
+    if gain_part == THOROUGH_GAIN_PART and bits.plain < DENSE_BITS * LOG_UNIT:  # machine code has faint strides too
+        gain_part = SURE_GAIN_PART
     # A few smooth channels do as well by differences, which are faster.
     cdef bint is_record = channels > (MOST_COLOURS if stride.is_smooth else 1) and saves(
         by_column, bits.by_lane, UNLIKE_COLUMNS_PART if stride.is_smooth or type.width > 1 else gain_part
     )
     # Integers with constant runs among them are mostly a program's tables, which are slow to code and seldom uniform.
     if not type.mantissa and not is_record and sample.count < sample.tried - sample.tried // PATCHY_PART:
-        gain_part = PATCHY_GAIN_PART
+        gain_part = SURE_GAIN_PART
     if not saves(min(by_column, bits.by_lane), bits.plain, gain_part):
         return layout
     part.plain_size = varied * bits.plain // (8 * LOG_UNIT)

@@ -12,3 +12,4 @@ cdef enum Repeats:
 
 cdef int find_repeats(const uint8_t* src, size_t size, size_t start, size_t end, size_t coded,
                       bint is_predicted, uint8_t* scratch) noexcept nogil
+cdef bint is_periodic(const uint8_t* src, size_t size) noexcept nogil

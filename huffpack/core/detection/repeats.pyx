@@ -17,6 +17,8 @@ cdef enum:
     STEP = 509  # a prime, so that it falls in step with no element or row
     SLOT_BITS = 15
     POSITION_BITS = 23  # of a slot, under more bits of the hash
+    PERIOD_SEARCHED = 1 << 14
+    PERIOD_PROBES = 8
     KEY_BITS = 44  # that a key holds once it is coded, so that two are hardly ever equal by chance
     LONGEST_KEY = 6 * WORD
 
@@ -65,3 +67,24 @@ cdef int find_repeats(const uint8_t* src, size_t size, size_t start, size_t end,
                 if other - runs[k] < STEP:
                     runs[k], recurring = size, recurring + 1  # past every position, so that it counts once
     return NO_REPEATS if is_predicted and recurring < LEAST_PREDICTED_RUNS else found
+
+
+cdef bint is_periodic(const uint8_t* src, size_t size) noexcept nogil:
+    """Whether the bytes seem to be one short pattern, over and over."""
+    if size < 4 * PERIOD_SEARCHED:
+        return False
+    cdef const uint8_t* middle = src + size // 2
+    cdef size_t i, at, period, tries = 0
+    for period in range(1, PERIOD_SEARCHED):
+        if load64(middle + period) != load64(middle) or memcmp(middle + period, middle, LONGEST_KEY):
+            continue
+        for i in range(PERIOD_PROBES):
+            at = scattered(i, size - period - STEP)
+            if memcmp(src + at, src + at + period, STEP):
+                break
+        else:
+            return True
+        tries += 1
+        if tries == PERIOD_PROBES:
+            break
+    return False

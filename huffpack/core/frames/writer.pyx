@@ -15,7 +15,7 @@ from huffpack.core.base.payload cimport SPARE_SIZE, Upcoming, Writer, reserve, r
 from huffpack.core.base.status cimport NO_MEMORY, OK
 from huffpack.core.contexts.encoder cimport context_block_size, context_encoder_scratch, encode_contexts
 from huffpack.core.detection.parts cimport MAX_PARTS, SEARCHED, Part, find_parts
-from huffpack.core.detection.repeats cimport INSIDE, OUTSIDE, REPEATS_SCRATCH, find_repeats
+from huffpack.core.detection.repeats cimport INSIDE, OUTSIDE, REPEATS_SCRATCH, find_repeats, is_periodic
 from huffpack.core.elements.block cimport elements_block_size, encode_elements
 from huffpack.core.elements.format cimport LEAST_PREDICTED, PREDICTION_LEVEL, elements_scratch
 from huffpack.core.elements.methods.neighbours cimport choose_differences
@@ -44,6 +44,7 @@ cdef enum:
     LEAST_FLOAT_GROUP = 1 << 16
     LEAST_GROUP = 1 << 19  # since matches suit most tables of integers too
     REMAINDER_PART = 4  # of a block. Less, at the end of numbers that were found, joins the block before it
+    PERIODIC_PART = 256  # numbers that matches shrink to this part are not tried in other ways
     REPETITIVE_PART = 8  # numbers that shrink to less than this part, records aside, may well do better with matches
 
 # Bytes on their way into blocks.
@@ -273,6 +274,10 @@ cdef size_t put_unit(Unit* unit, const Part* parts, size_t count, uint8_t* dst) 
     cdef const Part* first = parts
     cdef const Part* after
     cdef size_t estimate, length = 0, plain_groups = 0
+    if unit.method.level and count_numbers(parts, parts + count) and is_periodic(unit.source.start, unit.size):
+        length = put_matches(unit, 0, unit.size, unit.size // PERIODIC_PART, dst, &estimate)
+        if length:
+            return length
     while first < parts + count:
         after = end_of_group(unit, first, parts + count - 1)
         length += put_group(unit, first, after, dst + length)

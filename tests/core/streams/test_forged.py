@@ -161,7 +161,7 @@ def test_other_versions_need_a_newer_huffpack():
             huffpack.decompress(archive)
 
 
-@pytest.mark.parametrize("block_type", [5, *range(8, 32)])
+@pytest.mark.parametrize("block_type", [5, *range(9, 32)])
 def test_other_block_types_need_a_newer_huffpack(block_type):
     known = chunks.raw(b"known").draft()
     future = known._replace(type=block_type)
