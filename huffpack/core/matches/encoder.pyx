@@ -26,9 +26,9 @@ from huffpack.core.base.kernels cimport (
 from huffpack.core.base.payload cimport LONGEST_NUMBER, put_number, round_up
 from huffpack.core.matches.entropy cimport Entropy, entropy_of
 from huffpack.core.matches.format cimport MAX_LIST
-from huffpack.core.matches.levels cimport LEVELS, LONG, MEDIUM, SCARCE, SHORT, Outlook
+from huffpack.core.matches.levels cimport CHEAPEST_PATH, LEVELS, LONG, MEDIUM, SCARCE, SHORT, Outlook
 from huffpack.core.matches.parse cimport Parser, parse_tile, parser_size, start_parser
-from huffpack.core.streams.encoder cimport encode_stream
+from huffpack.core.streams.encoder cimport encode_quickly, encode_stream
 from huffpack.core.streams.format cimport STREAM_SCRATCH, stream_bound
 
 
@@ -39,6 +39,7 @@ cdef enum:
     # A part ends once it has this many of either. Its lists then repay their tables, and still fit the cache.
     PART_SEQUENCES = 1 << 15
     PART_LITERALS = 1 << 17
+    LONGEST_HURRIED = 1 << 14  # block, at a fast level. The search for the best codes would take much of its time
     LIST_ROOM = MAX_LIST + 2 * MARGIN + 64  # the odd length keeps the lists from sharing the same cache sets
 
     # In quarters of a bit.
@@ -66,6 +67,7 @@ cdef struct Encoder:
     Scratch* scratch
     Sequences part
     Tile tile
+    bint is_hurried
 
 
 cdef size_t match_block_size(int level) noexcept nogil:
@@ -86,7 +88,10 @@ cdef bint put_list(Encoder* self, size_t index, const uint8_t* values, size_t n)
     cdef const uint8_t* start = trial.at
     if index != HEADS:
         put_number(&trial, n)
-    encode_stream(&trial, values, n, self.scratch.streams)
+    if self.is_hurried:
+        encode_quickly(&trial, values, n, self.scratch.streams)
+    else:
+        encode_stream(&trial, values, n, self.scratch.streams)
     if trial.at - start > self.limit - sink.at:
         return False
     if not fits:
@@ -200,6 +205,7 @@ cdef bint encode_matches(Writer* sink, size_t most, const uint8_t* src, size_t n
         src, size=n, begin=REACH, end=REACH, done=0, literal_price=0, repeat_price=REPEAT_PRICE,
         recent_price=RECENT_PRICE,
     )
+    self.is_hurried = n <= LONGEST_HURRIED and LEVELS[level].rounds != CHEAPEST_PATH
     memset(&self.part, 0, sizeof(self.part))
     empty_lists(&self)
     cdef Parser* parser = start_parser(scratch + round_up(sizeof(Scratch), 64), LEVELS + level, n)
