@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import huffpack
+from huffpack.report.levelsample import LevelSample
 from tests.samples import prose, skewed
 
 SIZE = 300_000_000
@@ -63,6 +65,26 @@ def test_memory(record, large_file, line):
     peak = int(output(sys.executable, "-c", PEAK_MEMORY, *HUFFPACK, *line.split(), large_file)) / 1e6
     record("analyze", f"`huffpack {line}`", {"peak MB": peak})
     assert peak <= 100 or line != "analyze"
+
+
+@pytest.mark.parametrize("kibibytes", [4, 128, 1024, 4096])
+def test_level_hint(race, record, corpus, monkeypatch, kibibytes):
+    data = corpus("dickens", lambda: prose(4 << 20))[: kibibytes << 10]
+
+    class NoSample(LevelSample):
+        def update(self, piece):
+            pass
+
+        def saving(self, compressed_size):
+            return 0
+
+    def report(sample):
+        huffpack.report.analysis.LevelSample = sample
+        return str(huffpack.analyze(data))
+
+    monkeypatch.setattr("huffpack.report.analysis.LevelSample", LevelSample)  # puts it back afterwards
+    result = race(lambda: report(NoSample), {"with the hint": lambda: report(LevelSample)})
+    record("analyze", f"`str(analyze(data))`, {kibibytes:,} KiB", {"time ÷ time with no level hint": result.ratio})
 
 
 def write_orders(path, size):

@@ -9,17 +9,19 @@ from huffpack.core.frames.encoding import Encoder
 
 SAMPLED_LEVEL = 3
 
-_WINDOW = 1 << 16  # long enough for the repeats of prose to show
+_WINDOW = 1 << 16
+_SHORTEST_WINDOW = 1 << 14  # in less, the repeats of prose do not show
+_SAMPLED_SHARE = 1 / 128  # level 3 is about five times as slow as the analysis, and should add little to it
 _FIRST_STRIDE = 1 << 20
 _MAX_WINDOWS = 8
-_MUCH_SMALLER = 0.8  # of the size at level 0
+_MUCH_SMALLER = 0.85  # of the size at level 0; a window has fewer repeats to find than the whole data
 _LEAST_SAVING = 256  # bytes
 
 
 class LevelSample:
     """Evenly spaced windows of data whose length is not known beforehand.
 
-    They are compressed only when a report is shown, since for short data that takes as long as the analysis.
+    They are compressed only when a report is shown, since for short data that takes half as long as the analysis.
     """
 
     def __init__(self) -> None:
@@ -38,9 +40,13 @@ class LevelSample:
     @cached_property
     def _sizes(self) -> tuple[int, int]:
         """What all the data would take at level 0 and at SAMPLED_LEVEL, if it were like the windows."""
-        sampled = sum(map(len, self._windows)) or 1
+        # The start of a file is the least like the rest, so it counts only where there is little else.
+        windows = self._windows[1:] if self._seen >= _FIRST_STRIDE + _SHORTEST_WINDOW else self._windows
+        length = max(_SHORTEST_WINDOW, int(_SAMPLED_SHARE * self._seen / max(len(windows), 1)))
+        windows = [window[:length] for window in windows]
+        sampled = sum(map(len, windows)) or 1
         plain, matched = (
-            sum(len(Encoder(level=level).frame(window)) for window in self._windows) * self._seen // sampled
+            sum(map(len, map(Encoder(level=level).frame, windows))) * self._seen // sampled
             for level in (0, SAMPLED_LEVEL)
         )
         return plain, matched
