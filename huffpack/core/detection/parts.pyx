@@ -23,9 +23,11 @@ from huffpack.core.detection.segments cimport (
 )
 from huffpack.core.detection.strides cimport MAX_CHANNELS, Stride, find_row, find_stride
 from huffpack.core.detection.types cimport ElementType, find_type
+from huffpack.core.streams.entropy cimport entropy_of
 
 
 cdef enum:
+    PURE_NOISE = 7 * LOG_UNIT + 7 * LOG_UNIT // 8  # entropy, as a sample shows it
     LEAST_PLACES = 16  # that are not constant. Fewer say nothing about the type
     LEAST_COUNTED = 1 << 16  # bytes, from which counting each lane's bytes takes little of the time
     MINOR_PART = 8  # of the searched bytes
@@ -133,7 +135,7 @@ cdef void find_layouts(Part* part, const uint8_t* src, ElementType type, Sample*
         type = find_type(sample, stride.bytes, position) if sample.count >= LEAST_PLACES else type
     part.layout = layout_of(part, src, type, stride, sample, QUICK_GAIN_PART)
     part.lead = type.phase + text_before(src, part.size)
-    if not level or part.layout.row:
+    if not level or part.layout.row or entropy_of(src, part.size).bits >= PURE_NOISE:
         return
     cdef Stride longer = find_stride(src, part.size, type.width, True)
     if longer.bytes == type.width or longer.bytes == stride.bytes and part.layout.width:

@@ -24,11 +24,11 @@ from huffpack.core.base.kernels cimport (
     kernel,
 )
 from huffpack.core.base.payload cimport LONGEST_NUMBER, put_number, round_up
-from huffpack.core.matches.entropy cimport Entropy, entropy_of
 from huffpack.core.matches.format cimport MAX_LIST
 from huffpack.core.matches.levels cimport CHEAPEST_PATH, LEVELS, LONG, MEDIUM, SCARCE, SHORT, Outlook
 from huffpack.core.matches.parse cimport Parser, parse_tile, parser_size, start_parser
 from huffpack.core.streams.encoder cimport encode_quickly, encode_stream
+from huffpack.core.streams.entropy cimport Entropy, entropy_of
 from huffpack.core.streams.format cimport STREAM_SCRATCH, stream_bound
 
 

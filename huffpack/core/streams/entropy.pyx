@@ -1,4 +1,4 @@
-"""Estimates what bytes would cost as literals. All arithmetic is in integers, so that every CPU agrees."""
+"""Estimates what bytes would cost in a stream. All arithmetic is in integers, so that every CPU agrees."""
 
 from libc.string cimport memset
 
