@@ -11,7 +11,7 @@ import pytest
 import zstandard
 import zxc
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 import huffpack
 from tests import samples
@@ -130,17 +130,17 @@ def draw(points):
     for axes, column in zip(panels, ("compress, MB/s", "decompress, MB/s"), strict=True):
         for codec, (_, levels, colour) in CODECS.items():
             line = [(points[codec, level][column], points[codec, level]["ratio"]) for level in levels]
-            axes.plot(*zip(*line, strict=True), "o-", color=colour, label=codec, markersize=10, linewidth=1.2)
+            axes.plot(*zip(*line, strict=True), color=colour, label=codec, linewidth=1.5)
+            disc = {"boxstyle": "circle,pad=0.2", "facecolor": colour, "edgecolor": "white", "linewidth": 0.5}
             for level, point in zip(levels, line, strict=True):
-                axes.text(
-                    *point, str(level), color="white", fontsize=7, weight="bold", ha="center", va="center_baseline"
-                )
+                axes.text(*point, level, color="white", size=7, weight="bold", ha="center", va="center", bbox=disc)
         axes.set(xscale="log", xlabel=column)
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
-        axes.grid(color="#e6e8eb", which="both")
+        axes.grid(color="#e6e8eb")
         axes.set_axisbelow(True)
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("original size ÷ compressed size")
     panels[0].legend(frameon=False, loc="lower left")
-    figure.suptitle("Each level of five compressors, on one core. Higher is smaller, and further right is faster.")
+    figure.suptitle("Five compressors and their levels, on one core. Higher is smaller, and further right is faster.")
     return figure

@@ -27,7 +27,10 @@ from huffpack.core.streams.entropy cimport entropy_of
 
 
 cdef enum:
-    PURE_NOISE = 7 * LOG_UNIT + 7 * LOG_UNIT // 8  # entropy, as a sample shows it
+    # Entropies of a sample, between which long records are looked for.
+    NEARLY_EMPTY = 2 * LOG_UNIT
+    PURE_NOISE = 7 * LOG_UNIT + 7 * LOG_UNIT // 8
+
     LEAST_PLACES = 16  # that are not constant. Fewer say nothing about the type
     LEAST_COUNTED = 1 << 16  # bytes, from which counting each lane's bytes takes little of the time
     MINOR_PART = 8  # of the searched bytes
@@ -36,6 +39,7 @@ cdef enum:
     MAGIC = 16  # bytes at the start of a header that need not be text
     LEAST_HEADER = 48
     LONGEST_HEADER = 248
+    LONG_RECORD = 128  # bytes
     MOST_COLOURS = 4
     COLUMN_COST = 48  # bytes, for its table
     MOST_CHANNELS = 16  # of a pixel or a sound. More that are alike make a short row
@@ -84,6 +88,9 @@ cdef ElementLayout layout_of(Part* part, const uint8_t* src, ElementType type, S
         take_sample(sample, src, part.size)
     if sample.count < LEAST_PLACES:  # long runs of one element. Plain bytes are tried as well
         return ElementLayout(WORD, 0, False, False, 1, 0, 0) if stride.bytes in (2, 4, 8) else layout
+    # Long records that are mostly empty, such as the rows of a fax, do nearly as well as plain bytes, and far faster.
+    if stride.bytes > LONG_RECORD and sample.count < sample.tried // 2 and not type.mantissa:
+        return layout
     cdef size_t channels = stride.bytes // type.width
     cdef size_t columns = stride.bytes if stride.bytes <= MAX_CHANNELS else type.width
     cdef Entropies bits = measure_columns(sample, columns, type.width)
@@ -135,7 +142,7 @@ cdef void find_layouts(Part* part, const uint8_t* src, ElementType type, Sample*
         type = find_type(sample, stride.bytes, position) if sample.count >= LEAST_PLACES else type
     part.layout = layout_of(part, src, type, stride, sample, QUICK_GAIN_PART)
     part.lead = type.phase + text_before(src, part.size)
-    if not level or part.layout.row or entropy_of(src, part.size).bits >= PURE_NOISE:
+    if not level or part.layout.row or not NEARLY_EMPTY <= entropy_of(src, part.size).bits < PURE_NOISE:
         return
     cdef Stride longer = find_stride(src, part.size, type.width, True)
     if longer.bytes == type.width or longer.bytes == stride.bytes and part.layout.width:

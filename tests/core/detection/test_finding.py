@@ -11,7 +11,7 @@ from huffpack import compress, compress_array, decompress
 from huffpack.core.detection.parts import parts_of
 from tests import reference
 from tests.compression.arrays.kinds import records, rng, tokens, walk, weights
-from tests.samples import noise, prose
+from tests.samples import noise, prose, skewed
 from tests.support import guarded
 
 
@@ -148,3 +148,14 @@ def guarded_pieces():
     """Up against unreadable memory, so that a sample from outside them crashes."""
     lengths = [*range(505, 540), *range(540, 9000, 211), 16_390, 70_001]
     return (guarded(array.tobytes()[length % 7 :][:length]) for array in ARRAYS.values() for length in lengths)
+
+
+@pytest.mark.parametrize("level", [0, 3])
+def test_faint_strides_and_nearly_empty_rows_stay_plain(level):
+    rng = np.random.default_rng(0)
+    code = np.frombuffer(skewed(1 << 19), np.uint8).copy()
+    code[::16][rng.random(len(code) // 16) < 0.6] = 0x55  # as where functions start
+    fax = np.zeros((2000, 216), np.uint8)
+    fax[:, 40:72] = rng.integers(0, 256, (500, 32)).repeat(4, axis=0)
+    for data in code, fax:
+        assert [part["layout"]["width"] for part in parts_of(data.tobytes(), 0, level)] == [0]
