@@ -9,8 +9,12 @@ IMPORTED_OBJECTS = 50_000
 
 def main() -> int:
     gc.set_threshold(IMPORTED_OBJECTS)
+    import argparse
+
     from huffpack import cli
 
+    # Python ships no translations of argparse's messages, yet imports locale and searches the disk for each of them.
+    vars(argparse)["_"] = lambda message: message
     return cli.main()
 
 

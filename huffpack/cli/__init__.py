@@ -6,27 +6,24 @@ description. Only the chosen one is imported, since start-up is most of the time
 
 from __future__ import annotations
 
+import argparse
 import gc
 import io
 import os
+import signal
 import sys
 
 from huffpack import __version__
-from huffpack.cli.messages import FAILURES, UsageError, complain, describe
-from huffpack.cli.plainlines import PlainParser
+from huffpack.cli.levels import refuse_long_levels
+from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.fileio.output import remove_unfinished
 from huffpack.loading import load_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import signal
     from collections.abc import Sequence
     from types import ModuleType
     from typing import NoReturn
-
-    from huffpack.cli.parser import Parser
-else:
-    import _signal as signal  # `signal` only wraps its numbers in enums, which take a millisecond to import
 
 COMMANDS = {
     "compress": ("archives", "write FILE.huff and keep FILE (the default)"),
@@ -38,23 +35,49 @@ COMMANDS = {
 }
 """The package that has each command's module, and its line in the help."""
 
-STOP_SIGNALS = {getattr(signal, name): name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)}
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 WAKE_SECONDS = 0.25
 
+LITERAL = "\0"
+"""Marks a word that is no option while it is parsed. No real argument can hold this character."""
 
-def command_module(command: str | None) -> ModuleType:
-    chosen = command or "compress"
-    return load_module(f"huffpack.cli.{COMMANDS[chosen][0]}.{chosen}")
+
+class Parser(argparse.ArgumentParser):
+    """Raises usage errors, so that one place reports them, and so that a line can be parsed on trial."""
+
+    def error(self, message: str) -> NoReturn:
+        raise argparse.ArgumentError(None, message.replace(LITERAL, ""))
+
+    def parse(self, words: Sequence[str]) -> argparse.Namespace:
+        if self.get_default("level") is not None:
+            refuse_long_levels(words[: words.index("--")] if "--" in words else words)
+        # Options may stand between files. Before Python 3.12.7, parsing them so loses the meaning of "--".
+        if "--" not in words:
+            return self.parse_intermixed_args(words)
+        start = words.index("--") + 1
+        args = self.parse_intermixed_args([*words[:start], *(LITERAL + word for word in words[start:])])
+        return argparse.Namespace(**{name: unmarked(value) for name, value in vars(args).items()})
+
+
+def unmarked(value: object) -> object:
+    if isinstance(value, list):
+        return [unmarked(item) for item in value]
+    return value.removeprefix(LITERAL) if isinstance(value, str) else value
 
 
 def load(command: str | None) -> tuple[ModuleType, Parser]:
     """A command's module and parser. None is the program with no command: `compress`, whose help lists the others."""
-    from huffpack.cli.parser import Parser
-
-    module = command_module(command)
+    chosen = command or "compress"
+    module = load_module(f"huffpack.cli.{COMMANDS[chosen][0]}.{chosen}")
     listing = "".join(f"  {name:<12}{summary}\n" for name, (_, summary) in COMMANDS.items())
-    epilog = None if command else f"commands, each with its own --help:\n{listing}"
-    parser = Parser(f"huffpack {command}" if command else "huffpack", module.__doc__, epilog)
+    parser = Parser(
+        prog=f"huffpack {command}" if command else "huffpack",
+        description=module.__doc__,
+        epilog=None if command else f"commands, each with its own --help:\n{listing}",
+        # Given a width, argparse does not import shutil and three compressors to look for one.
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+        allow_abbrev=False,
+    )
     module.add_arguments(parser)
     parser.add_argument("-V", "--version", action="version", version=f"huffpack {__version__}")
     return module, parser
@@ -66,29 +89,23 @@ def could_be_files(words: Sequence[str]) -> bool:
         return False
     try:
         args = load(None)[1].parse(words) if {"-h", "--help"}.isdisjoint(words) else None
-    except UsageError:
+    except argparse.ArgumentError:
         return False
     return args is not None and all(map(os.path.exists, args.files)) and (args.recursive or os.path.isfile(words[0]))
-
-
-def parse(command: str | None, words: Sequence[str]) -> object:
-    if COMMANDS[command or "compress"][0] == "archives":
-        command_module(command).add_arguments(plain := PlainParser())
-        if args := plain.parse(words):
-            return args
-    return load(command)[1].parse(words)
 
 
 def dispatch(words: Sequence[str]) -> int:
     command = words[0] if words and words[0] in COMMANDS else None
     try:
         if command and could_be_files(words):
-            raise UsageError(
+            raise argparse.ArgumentError(
+                None,
                 f"'{command}' is both a command and a file here: write ./{command} for the file, "
                 "or put -- after the options for the command",
             )
-        return int(command_module(command).run(parse(command, words[1:] if command else words)))
-    except UsageError as error:
+        module, parser = load(command)
+        return int(module.run(parser.parse(words[1:] if command else words)))
+    except argparse.ArgumentError as error:
         complain(f"{error} (see 'huffpack {command + ' ' if command else ''}--help')")
         return 2
 
@@ -108,7 +125,7 @@ def stop(number: int, _frame: object) -> NoReturn:
     remove_unfinished()
     try:
         fresh_line = "\n" if os.isatty(2) else ""
-        os.write(2, f"{fresh_line}huffpack: stopped by {STOP_SIGNALS[number]}\n".encode())
+        os.write(2, f"{fresh_line}huffpack: stopped by {signal.Signals(number).name}\n".encode())
     finally:
         die_of(number)
 

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 from huffpack.errors import BASE_ADVICE
 
 FAILURES = (OSError, ValueError, EOFError, MemoryError, ImportError)
 """The errors that users can bring about. Any other is a bug, and keeps its traceback."""
-
-
-class UsageError(Exception):
-    """The command line makes no sense. It ends the whole run, with status 2."""
 
 
 def shown(text: str) -> str:
@@ -25,8 +22,6 @@ def shown(text: str) -> str:
 
 def in_flags(message: str) -> str:
     """The library's messages name its keyword arguments, in backticks. The command's user needs the options."""
-    import re  # late, since a run that succeeds does not need it
-
     message = re.sub(r'`(decimal|encoding)="([\w-]+)"`', r"--\1 \2", message)
     message = message.replace(BASE_ADVICE, "name it with --base")
     return re.sub(r"`(column|delimiter|header|radix)`", r"--\1", message).replace("`counts(text)`", "--text-file")

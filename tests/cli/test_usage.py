@@ -138,7 +138,6 @@ def test_start_up_imports_nothing_heavy(a):
     loaded = subprocess.check_output([sys.executable, "-c", script + "print(*set(sys.modules) - old)"], text=True)
     assert "huffpack.compression.reading" in loaded
     assert set(loaded.split()).isdisjoint(["numpy", "bitarray", "tqdm", "typing", "shutil", "threading", "tempfile"])
-    assert {"argparse", "re", "enum"}.isdisjoint(loaded.split())
 
 
 @pytest.mark.parametrize("level", ["-10", "-19", "-k22", "-19k"])

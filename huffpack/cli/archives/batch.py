@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import io
 import os
 import stat
@@ -14,7 +15,7 @@ from huffpack.cli.archives.finding import Walker, identity, listed_paths
 from huffpack.cli.archives.inputs import STANDARD, InputFile, is_archive_name, name_of, widen_pipe
 from huffpack.cli.archives.listing import Listing, percent
 from huffpack.cli.archives.progress import Progress
-from huffpack.cli.messages import FAILURES, UsageError, complain, describe
+from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.errors import NOT_AN_ARCHIVE_MESSAGE, BaseError, HuffpackError
 from huffpack.fileio.checks import refuse_own_input, source_changed
 from huffpack.fileio.locking import AppendLock, is_appending
@@ -22,7 +23,6 @@ from huffpack.fileio.output import NamedWriter, OutputFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import argparse
     from collections.abc import Iterable, Iterator
 
     from huffpack.compression.bases.files import Base
@@ -42,10 +42,10 @@ class Batch:
         self.base: Base | None = None
         if args.files_from is not None:
             if args.files_from == STANDARD and STANDARD in self.paths:
-                raise UsageError("stdin cannot be both an input and the list of inputs")
+                raise argparse.ArgumentError(None, "stdin cannot be both an input and the list of inputs")
             self.paths = self.paths + listed_paths(args.files_from)
         if args.recover and (args.remove or not self.writes):
-            raise UsageError("--recover only writes a new file; leave out --rm, -t and -l")
+            raise argparse.ArgumentError(None, "--recover only writes a new file; leave out --rm, -t and -l")
         self.destinations = Destinations(args, self.paths, compressing=self.compressing)
 
     def run(self) -> int:
@@ -54,7 +54,7 @@ class Batch:
         from huffpack.compression.bases.files import Base
 
         if self.args.base in ("", STANDARD):
-            raise UsageError("--base needs the path of a file or a folder")
+            raise argparse.ArgumentError(None, "--base needs the path of a file or a folder")
         with Base(self.args.base) as self.base:
             if self.args.output_dir and self.base.is_folder:
                 self.base.refuse_target(os.path.join(self.args.output_dir, ""))

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
+import argparse
+
 from huffpack.cli.archives.batch import Batch
 from huffpack.cli.levels import add_level_options
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import argparse
 
 MAX_THREADS = 256
 
 
 def threads(text: str) -> int:
     if not text.isdecimal():
-        from argparse import ArgumentTypeError
-
-        raise ArgumentTypeError(f"expected a number of threads, or 0 for all cores, not {text!r}")
+        raise argparse.ArgumentTypeError(f"expected a number of threads, or 0 for all cores, not {text!r}")
     return min(int(text), MAX_THREADS)
 
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
+import argparse
+
 from huffpack.cli.archives import compress
 from huffpack.cli.archives.compress import run
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import argparse
 
 __all__ = ["add_arguments", "run"]
 

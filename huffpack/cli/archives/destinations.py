@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
+import argparse
 import errno
 import os
 
 from huffpack.cli.archives.finding import identity
 from huffpack.cli.archives.inputs import STANDARD, SUFFIX, InputFile, is_archive_name
-from huffpack.cli.messages import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import argparse
 
 
 def make_folder(path: str, mode: int = 0o777) -> None:
@@ -34,13 +30,13 @@ class Destinations:
         paths = {"-o": args.output, "--output-dir": args.output_dir}
         given = ["-c"] * args.stdout + [flag for flag, path in paths.items() if path is not None]
         if len(given) > 1:
-            raise UsageError(f"{given[0]} and {given[1]} both name the output; give one of them")
+            raise argparse.ArgumentError(None, f"{given[0]} and {given[1]} both name the output; give one of them")
         if "" in paths.values():
-            raise UsageError(f"{given[0]} needs a path")
+            raise argparse.ArgumentError(None, f"{given[0]} needs a path")
         if args.output and (len(self.paths) > 1 or (args.recursive and any(map(os.path.isdir, self.paths)))):
-            raise UsageError("-o takes a single input; use -c to join several, or --output-dir")
+            raise argparse.ArgumentError(None, "-o takes a single input; use -c to join several, or --output-dir")
         if args.output_dir and STANDARD in self.paths:
-            raise UsageError("--output-dir needs named files; use -o for stdin")
+            raise argparse.ArgumentError(None, "--output-dir needs named files; use -o for stdin")
 
     def goes_to_stdout(self, path: str) -> bool:
         return bool(self.args.stdout or (self.args.output or path) == STANDARD)

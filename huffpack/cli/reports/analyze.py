@@ -14,7 +14,7 @@ import os
 from contextlib import nullcontext
 
 from huffpack.cli.levels import add_level_options
-from huffpack.cli.messages import FAILURES, UsageError, complain, describe
+from huffpack.cli.messages import FAILURES, complain, describe
 from huffpack.cli.reports import columns, reporting
 from huffpack.report.analysis import MAX_ORDER, analyze_file
 from huffpack.report.inputs.sources import check_encoding
@@ -40,13 +40,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _check_options(args: argparse.Namespace, inputs: list[str]) -> None:
     if args.order > MAX_ORDER:
-        raise UsageError(f"--order can be at most {MAX_ORDER}")
+        raise argparse.ArgumentError(None, f"--order can be at most {MAX_ORDER}")
     if "orders" in (args.picture or ()) and not args.order:
-        raise UsageError("--picture orders needs --order")
+        raise argparse.ArgumentError(None, "--picture orders needs --order")
     if inputs.count(reporting.STDIN) > 1:
-        raise UsageError("standard input can be read only once")
+        raise argparse.ArgumentError(None, "standard input can be read only once")
     if args.encoding and args.symbols == "bytes":
-        raise UsageError("--encoding needs --symbols chars or --symbols words")
+        raise argparse.ArgumentError(None, "--encoding needs --symbols chars or --symbols words")
     check_encoding(args.encoding)
     if args.base is None:
         reporting.check_outputs(args, inputs)

@@ -18,7 +18,6 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from huffpack.cli.messages import UsageError
 from huffpack.cli.reports import reporting
 from huffpack.codes.radix import check_radix
 from huffpack.report.analysis import count_file
@@ -55,9 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     texts = [text for text in (args.text, args.text_file) if text is not None]
     if len(texts) + bool(args.weights) + (args.markov is not None) > 1:
-        raise UsageError("give weights, --text, --text-file or --markov, but only one of them")
+        raise argparse.ArgumentError(None, "give weights, --text, --text-file or --markov, but only one of them")
     if args.symbols and not texts:
-        raise UsageError("--symbols needs --text or --text-file")
+        raise argparse.ArgumentError(None, "--symbols needs --text or --text-file")
     result = (_markov if args.markov is not None else _check if args.check is not None else _explain)(args)
     reporting.write_outputs(args, result)
     if args.json:
@@ -85,16 +84,16 @@ def _check(args: argparse.Namespace) -> "CodeCheck":
     _refuse(args, "--check", "max_length", "blocks", "dot")
     codewords = _codewords(args.check)
     if args.weights and (args.check.endswith(",") or len(codewords) == 1 < len(args.weights)):
-        raise UsageError("--check takes all the codewords as one word, as in 0,10,11, or in quotes")
+        raise argparse.ArgumentError(None, "--check takes all the codewords as one word, as in 0,10,11, or in quotes")
     if args.weights or args.text is not None or args.text_file is not None:
         if isinstance(codewords, list) and not args.weights:
-            raise UsageError("with a text, --check needs the symbols too, as in a=0,b=10,c=11")
+            raise argparse.ArgumentError(None, "with a text, --check needs the symbols too, as in a=0,b=10,c=11")
         weights = _source(args)[0]
         if isinstance(codewords, dict) and list(weights) == list(map(str, range(len(weights)))) and args.weights:
             weights = weights if set(weights) == set(codewords) else list(weights.values())  # bare ones go in order
         return check_code(codewords, weights, radix=args.radix)
     if args.plot:
-        raise UsageError("with --check, --plot needs weights")
+        raise argparse.ArgumentError(None, "with --check, --plot needs weights")
     reporting.check_outputs(args, [])
     return check_code(codewords, radix=args.radix)
 
@@ -118,7 +117,7 @@ def _markov(args: argparse.Namespace) -> "MarkovExplanation":
 def _refuse(args: argparse.Namespace, mode: str, *options: str) -> None:
     for option in options:
         if getattr(args, option) is not None:
-            raise UsageError(f"--{option.replace('_', '-')} does not go with {mode}")
+            raise argparse.ArgumentError(None, f"--{option.replace('_', '-')} does not go with {mode}")
 
 
 def _codewords(text: str) -> list[str] | dict[str, str]:

@@ -2,7 +2,6 @@
 
 import argparse
 
-from huffpack.cli.messages import UsageError
 from huffpack.cli.reports import reporting
 
 _FOR_SYMBOLS = {"symbols": "bytes", "order": 0, "against": None}  # options, with their defaults
@@ -22,7 +21,7 @@ def _delimiter(text: str) -> str:
 def is_wanted(args: argparse.Namespace) -> bool:
     for option in "header", "delimiter":
         if getattr(args, option) is not None and not args.columns:
-            raise UsageError(f"--{option} needs --columns")
+            raise argparse.ArgumentError(None, f"--{option} needs --columns")
     return bool(args.columns)
 
 
@@ -31,11 +30,11 @@ def run(args: argparse.Namespace, paths: list[str]) -> int:
 
     for option, default in _FOR_SYMBOLS.items():
         if getattr(args, option) != default:
-            raise UsageError(f"--{option} does not go with --columns")
+            raise argparse.ArgumentError(None, f"--{option} does not go with --columns")
     if args.level:
-        raise UsageError("a level does not go with --columns, which compresses nothing")
+        raise argparse.ArgumentError(None, "a level does not go with --columns, which compresses nothing")
     if len(paths) > 1:
-        raise UsageError("--columns reads one file; for several parts of a table, pipe them in")
+        raise argparse.ArgumentError(None, "--columns reads one file; for several parts of a table, pipe them in")
     reporting.check_outputs(args, paths)
     with reporting.open_input(paths[0]) as file:
         report = analyze_columns(file, encoding=args.encoding, delimiter=args.delimiter, header=args.header)

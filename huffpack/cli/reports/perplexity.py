@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from huffpack.cli.archives.inputs import STANDARD, name_of
-from huffpack.cli.messages import UsageError, complain
+from huffpack.cli.messages import complain
 from huffpack.cli.reports import reporting
 from huffpack.info.language.arpa import MAX_ORDER
 from huffpack.info.language.model import NgramModel, SmoothingWarning
@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
 def _only_generate(args: argparse.Namespace) -> int:
     _check_usage(args, [])
     if reporting.saves_files(args):
-        raise UsageError("there is nothing to save without a text to test on")
+        raise argparse.ArgumentError(None, "there is nothing to save without a text to test on")
     sentences = _generate(args, _load_model(args.model))
     if args.json:
         reporting.emit_json({"generated": list(sentences)})
@@ -108,16 +108,16 @@ def _generate(args: argparse.Namespace, model: NgramModel) -> Iterator[str]:
 
 def _check_usage(args: argparse.Namespace, inputs: list[str]) -> None:
     if args.seed is not None and not args.generate:
-        raise UsageError("--seed needs --generate")
+        raise argparse.ArgumentError(None, "--seed needs --generate")
     for option in TRAINING_OPTIONS:
         if args.model is not None and getattr(args, option) is not None:
-            raise UsageError(f"--{option.replace('_', '-')} does not go with --model")
+            raise argparse.ArgumentError(None, f"--{option.replace('_', '-')} does not go with --model")
     if inputs.count(STANDARD) > 1:
-        raise UsageError("standard input can be read only once; name the training text before --test")
+        raise argparse.ArgumentError(None, "standard input can be read only once; name the training text before --test")
     if args.order is not None and args.order > MAX_ORDER:
-        raise UsageError(f"--order may be at most {MAX_ORDER}")
+        raise argparse.ArgumentError(None, f"--order may be at most {MAX_ORDER}")
     if args.discount is not None and not 0 < args.discount <= 1:
-        raise UsageError("--discount must be above 0 and at most 1")
+        raise argparse.ArgumentError(None, "--discount must be above 0 and at most 1")
 
 
 def _train_and_test(args: argparse.Namespace, paths: list[str]) -> PerplexityReport:

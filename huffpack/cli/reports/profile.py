@@ -12,7 +12,7 @@ import argparse
 import re
 import shutil
 
-from huffpack.cli.messages import UsageError, complain, describe
+from huffpack.cli.messages import complain, describe
 from huffpack.cli.reports import reporting
 from huffpack.report.profiling import MAX_WINDOW, MIN_WINDOW, TERMINAL_REGIONS, profile_file
 
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     paths = reporting.default_inputs(args.files)
     if len(paths) > 1 and reporting.saves_files(args):
-        raise UsageError("--plot, --html and --csv take one file at a time")
+        raise argparse.ArgumentError(None, "--plot, --html and --csv take one file at a time")
     reporting.check_outputs(args, paths)
     width = max(16, shutil.get_terminal_size().columns - 4)
     status, gap = 0, ""

@@ -13,7 +13,6 @@ from typing import Any
 
 from huffpack.cli.archives.inputs import STANDARD, name_of
 from huffpack.cli.archives.progress import Progress
-from huffpack.cli.messages import UsageError
 from huffpack.fileio.output import OutputFile, check_output
 from huffpack.fileio.transport import source_of
 from huffpack.report.inputs.sources import NamedSource
@@ -85,13 +84,13 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[str], more: Sequenc
     """
     outputs = {option: path for option in (*_SAVED, *more) if (path := getattr(args, option)) is not None}
     if args.picture and not args.plot:
-        raise UsageError("--picture needs --plot")
+        raise argparse.ArgumentError(None, "--picture needs --plot")
     claimed: dict[str, str] = {}
     for option, path in outputs.items():
         if path == STANDARD:
-            raise UsageError(f"--{option} needs the name of a file; for one called -, write ./-")
+            raise argparse.ArgumentError(None, f"--{option} needs the name of a file; for one called -, write ./-")
         if (earlier := claimed.setdefault(os.path.realpath(path), option)) != option:
-            raise UsageError(f"--{earlier} and --{option} name the same file")
+            raise argparse.ArgumentError(None, f"--{earlier} and --{option} name the same file")
     if args.plot:
         figures.require_matplotlib()
     found = []
@@ -142,7 +141,7 @@ def emit_json(value: Any) -> None:
 def default_inputs(paths: Sequence[str], advice: str = "name a file, or pipe data in") -> list[str]:
     """The paths, or standard input if there are none and something is piped in."""
     if not paths and sys.stdin and sys.stdin.isatty():
-        raise UsageError(advice)
+        raise argparse.ArgumentError(None, advice)
     return list(paths) or [STANDARD]
 
 
