@@ -46,7 +46,7 @@ cdef struct Reading:
 
 cdef unsigned mantissa_of(const Sample* sample, ElementType type) noexcept nogil:
     cdef const uint8_t* at
-    cdef size_t i, seen = 0, usual = 0, negative = 0, spread = 0, signed_bits = 0, float_bits = 0
+    cdef size_t i, seen = 0, usual = 0, lone_bytes = 0, negative = 0, spread = 0, signed_bits = 0, float_bits = 0
     cdef uint64_t x, y
     cdef int exponent
     for i in range(min(sample.count, <size_t>2 * PRICED_PLACES)):
@@ -55,14 +55,15 @@ cdef unsigned mantissa_of(const Sample* sample, ElementType type) noexcept nogil
         exponent = x >> 56 & 127
         seen += x != 0
         usual += LEAST_EXPONENT <= exponent <= MOST_EXPONENT
+        lone_bytes += x != 0 and x << 8 == 0
         negative += x >> 63
         if type.width == 2 and x and y:
             spread += magnitude(exponent - <int>(y >> 56 & 127))
             signed_bits += floor_log2(magnitude(x - y) | 1)
             float_bits += floor_log2(magnitude((x - y) << 1) | 1)
     cdef bint has_exponents = STRAY_PART * (seen - min(usual, seen)) < seen
-    if type.width > 2:
-        return (23 if type.width == 4 else 52) * has_exponents
+    if type.width > 2:  # a character of UTF-32, read at the wrong phase, is an exponent with nothing after it
+        return (23 if type.width == 4 else 52) * (has_exponents and STRAY_PART * (seen - lone_bytes) >= seen)
     # Integers of 16 bits can look like any float, unless the top bit is a sign that the others do not follow.
     if RARE_SIGN_PART * min(negative, seen - negative) < seen or float_bits + seen // 4 > signed_bits:
         return 0
