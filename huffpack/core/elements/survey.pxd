@@ -1,4 +1,4 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from huffpack.core.base.kernels cimport Window
 from huffpack.core.elements.lists cimport ListEncoder
@@ -15,4 +15,5 @@ cdef struct Survey:
     bint repeats  # whole values recur in a way that the window cannot use
 
 
+cdef uint32_t collisions(const uint8_t* values, size_t count) noexcept nogil
 cdef const Survey* surveyed(Survey* found, const ListEncoder* of) noexcept nogil

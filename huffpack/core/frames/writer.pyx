@@ -20,6 +20,7 @@ from huffpack.core.elements.block cimport elements_block_size, encode_elements
 from huffpack.core.elements.format cimport LEAST_PREDICTED, PREDICTION_LEVEL, elements_scratch
 from huffpack.core.elements.methods.neighbours cimport choose_differences
 from huffpack.core.elements.prediction.choice cimport MOST_BYTE_CHANNELS
+from huffpack.core.elements.quantised cimport size_in_phase
 from huffpack.core.frames cimport framing
 from huffpack.core.frames.blocks cimport (
     BYTES,
@@ -147,6 +148,8 @@ cdef size_t put_numbers(const Unit* unit, const Part* part, const ElementLayout*
         size, type = min(lead + step, end - start), ELEMENTS
         if end - start < step + step // REMAINDER_PART and not unit.method.layout.width:
             size = end - start
+        if not unit.method.layout.width:
+            size = lead + size_in_phase(unit.source.start + start + lead, size - lead, layout)
         start_block(&draft, unit, start, size, stream_bound(size), dst + length)
         if not encode_elements(&draft.sink, draft.src, size, lead, layout, unit.method.level, unit.scratch):
             type = BYTES

@@ -119,6 +119,37 @@ def test_a_level_finds_quantised_blocks():
     assert len(compress(data, level=1)) < 0.985 * len(compress(data))
 
 
+@pytest.mark.parametrize("lead", [0, 1, 8, 33])
+def test_quantised_blocks_cost_what_their_scales_and_weights_do_apart(lead):
+    table = quantised(30_000)
+    apart = len(compress_array(table["scale"])) + len(compress_array(table["weights"].ravel()))
+    data = noise(lead) + table.tobytes()
+    archive = compress(data, level=1)
+    assert len(archive) < 1.004 * apart
+    assert decompress(archive) == data
+
+
+def test_quantised_blocks_are_followed_past_a_small_tensor():
+    table = quantised(30_000)
+    first, second = table[:14_000].tobytes(), table[14_000:].tobytes()
+    data = first + weights(50, "f4").tobytes() + second
+    archive = compress(data, level=1)
+    assert len(archive) < 1.002 * (len(compress(first, level=1)) + len(compress(second, level=1)))
+    assert reference.decompress(archive) == decompress(archive) == data
+
+
+def test_a_counter_among_noisy_columns_keeps_its_own_list():
+    table = np.frombuffer(noise(20 * 4000), [("count", "u1"), ("key", "u1", 19)]).copy()
+    table["count"] = np.arange(len(table))
+    assert len(compress_array(table)) < 0.97 * table.nbytes
+
+
+def test_wide_characters_are_not_taken_for_floats():
+    strings = rng().integers(10**8, size=25_000).astype("<U9")
+    assert [(part["lead"], part["layout"]["mantissa"]) for part in parts_of(strings.tobytes())] == [(0, 0)]
+    assert len(compress(strings.tobytes())) < 1.01 * len(compress_array(strings))
+
+
 @pytest.mark.parametrize("level", [1, 3, 9])
 def test_a_level_chooses_between_numbers_and_matches_for_each_part(level):
     text, floats = prose(20_000) * 20, ARRAYS["float32"].tobytes()

@@ -1,4 +1,4 @@
-"""The method "fields": a table of decimals, with a list for each column, since each has its own step.
+"""The method "fields": a list for each column of a table of decimals, or for each part of a block of quantised weights.
 
 The list is cut into records, and those into fields, which may differ in width. A table in C order has a record for
 each row. One in Fortran order is a single record, whose fields are whole columns.
@@ -7,7 +7,7 @@ each row. One in Fortran order is a single record, whose fields are whole column
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from huffpack.core.base.bits cimport lowest_bit
+from huffpack.core.base.bits cimport floor_log2, lowest_bit
 from huffpack.core.base.kernels cimport Environment, restore_rounding, use_default_rounding
 from huffpack.core.elements.format cimport COLUMNS, COUNT_SIZE, FIELDS, carve, get
 from huffpack.core.elements.lists cimport (
@@ -17,12 +17,14 @@ from huffpack.core.elements.lists cimport (
     Outcome,
     decode_inner,
     outcome,
+    put_bytes,
     put_field,
     put_list,
     put_method,
     read_field,
     selection,
 )
+from huffpack.core.elements.quantised cimport find_noise
 from huffpack.core.elements.sampling cimport scattered
 from huffpack.core.elements.steps cimport PROBES, count_decimals, decimal_places, size_of
 from huffpack.core.elements.survey cimport Survey
@@ -45,6 +47,7 @@ cdef struct Table:
     size_t length  # elements in each field of one record
     size_t count  # of the fields
     uint8_t widths[MAX_FIELDS]
+    bint is_pooled[MAX_FIELDS]  # the field is no number, but several bytes that share one code
 
 
 cdef inline void move(uint8_t* dst, size_t dst_step, const uint8_t* src, size_t src_step, size_t n,
@@ -81,6 +84,12 @@ cdef inline void transpose(const Table* table, size_t size, uint8_t* records, ui
         done += n
 
 
+cdef inline bint put_pooled(ListEncoder this) noexcept nogil:
+    """Counted in bytes, the list is long enough to get a full search for its code."""
+    this.n, this.layout.width = this.n * this.layout.width, 1
+    return put_bytes(this)
+
+
 cdef bint put_fields(ListEncoder this, const Table* table) noexcept nogil:
     cdef size_t k, size = this.n * this.layout.width
     cdef uint8_t* columns = <uint8_t*>this.src
@@ -92,7 +101,9 @@ cdef bint put_fields(ListEncoder this, const Table* table) noexcept nogil:
         return False
     for k in range(table.count):
         column.layout.width = table.widths[k]
-        if not (put_field(&this, lowest_bit(table.widths[k]), 1) and put_list(column)):
+        if not put_field(&this, lowest_bit(table.widths[k]), 1):
+            return False
+        if not (put_pooled(column) if table.is_pooled[k] else put_list(column)):
             return False
         column.src += column.n * table.widths[k]
     return True
@@ -149,7 +160,7 @@ cdef bint find_columns(Table* table, const ListEncoder* this) noexcept nogil:
     else:
         return False
     for k in range(table.count):
-        table.widths[k] = width
+        table.widths[k], table.is_pooled[k] = width, False
     return True
 
 
@@ -178,9 +189,31 @@ cdef bint find_fields(Table* table, const ListEncoder* this) noexcept nogil:
         width = decimal_width(this, offset)
         has_decimals |= width != 0
         table.widths[table.count] = width = max(width, this.layout.width)
+        table.is_pooled[table.count] = False
         table.count += 1
         offset += width
     return has_decimals
+
+
+cdef bint find_quantised(Table* table, const ListEncoder* this) noexcept nogil:
+    """Pools the noise in wide fields, which need few codes. Its last byte before another column is half of a scale."""
+    cdef bint is_noise[MAX_FIELDS]
+    cdef size_t run, width, offset = 0, size = this.layout.channels
+    table.records, table.length, table.count = this.n // size, 1, 0
+    if size > MAX_FIELDS or this.n % size or not find_noise(this.src, this.n, &this.layout, is_noise):
+        return False
+    while offset < size:
+        run = 0
+        while offset + run < size and is_noise[offset + run]:
+            run += 1
+        if run > 1 or offset + run == size:
+            width, table.is_pooled[table.count] = 1 << floor_log2(min(run - (offset + run < size), 8)), True
+        else:
+            width, table.is_pooled[table.count] = run + 1, False
+        table.widths[table.count] = width
+        table.count += 1
+        offset += width
+    return True
 
 
 cdef Outcome try_fields(const ListEncoder* this, Survey* found) noexcept nogil:
@@ -192,6 +225,7 @@ cdef Outcome try_fields(const ListEncoder* this, Survey* found) noexcept nogil:
     use_default_rounding(&saved)
     cdef bint is_table = find_fields(&table, this) if is_record else find_columns(&table, this)
     restore_rounding(&saved)
+    is_table = is_table or is_record and find_quantised(&table, this)
     return outcome(put_fields(this[0], &table)) if is_table else DECLINED
 
 
