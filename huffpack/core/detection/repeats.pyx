@@ -83,7 +83,7 @@ cdef bint is_periodic(const uint8_t* src, size_t size) noexcept nogil:
             if memcmp(src + at, src + at + period, STEP):
                 break
         else:
-            return True
+            return WORD % period != 0  # one element, over and over, is shorter without matches
         tries += 1
         if tries == PERIOD_PROBES:
             break
