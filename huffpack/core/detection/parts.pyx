@@ -22,7 +22,7 @@ from huffpack.core.detection.segments cimport (
     lane_period,
 )
 from huffpack.core.detection.strides cimport MAX_CHANNELS, Stride, find_row, find_stride
-from huffpack.core.detection.types cimport ElementType, find_type
+from huffpack.core.detection.types cimport ElementType, find_labels_in_noise, find_type
 from huffpack.core.streams.entropy cimport entropy_of
 
 
@@ -31,6 +31,7 @@ cdef enum:
     NEARLY_EMPTY = 2 * LOG_UNIT
     PURE_NOISE = 7 * LOG_UNIT + 7 * LOG_UNIT // 8
 
+    LABELS_ENTROPY = 7 * LOG_UNIT + LOG_UNIT // 2  # at least, where values that recur are labels rather than matches
     LEAST_PLACES = 16  # that are not constant. Fewer say nothing about the type
     LEAST_COUNTED = 1 << 16  # bytes, from which counting each lane's bytes takes little of the time
     MINOR_PART = 8  # of the searched bytes
@@ -134,6 +135,20 @@ cdef inline bint is_printable(const uint8_t* word) noexcept nogil:
     return True
 
 
+cdef bint take_labels(Part* part, const uint8_t* src, Sample* sample, uint64_t position) noexcept nogil:
+    """Gives the part a layout if it is made of labels whose single bytes show nothing."""
+    if part.size < LEAST_COUNTED:
+        return False
+    if sample.src != src or sample.size != part.size:
+        take_sample(sample, src, part.size)
+    cdef ElementType type = find_labels_in_noise(sample, position)
+    if not type.width or entropy_of(src, part.size).bits < LABELS_ENTROPY:
+        return False
+    part.layout = ElementLayout(type.width, 0, False, False, 1, 0, 0)
+    part.lead, part.plain_size = type.phase + text_before(src, part.size), part.size // 8 * DENSE_BITS
+    return True
+
+
 cdef void find_layouts(Part* part, const uint8_t* src, ElementType type, Sample* sample, uint64_t position,
                        int level) noexcept nogil:
     cdef Stride stride = find_stride(src, part.size, type.width, False)
@@ -142,6 +157,8 @@ cdef void find_layouts(Part* part, const uint8_t* src, ElementType type, Sample*
         type = find_type(sample, stride.bytes, position) if sample.count >= LEAST_PLACES else type
     part.layout = layout_of(part, src, type, stride, sample, QUICK_GAIN_PART)
     part.lead = type.phase + text_before(src, part.size)
+    if not part.layout.width and take_labels(part, src, sample, position):
+        return
     if not level or part.layout.row or not NEARLY_EMPTY <= entropy_of(src, part.size).bits < PURE_NOISE:
         return
     cdef Stride longer = find_stride(src, part.size, type.width, True)

@@ -27,6 +27,8 @@ cdef enum:
     STRAY_PART = 6  # of the floats may be fill values, or anything else
     RARE_SIGN_PART = 16
 
+    SEEN_BITS = 10
+    LEAST_RECURRENCES = 3
     SLOT_BITS = 12
     LABELS_LEAD = 2
 
@@ -172,6 +174,36 @@ cdef void find_labels(const Sample* sample, unsigned width, unsigned aligned, El
         best = phase if pairs[phase] > pairs[best] + pairs[best] // 4 else best
     if pairs[best] >= LABELS_LEAD * pairs[(best + width // 2) % width] + sample.count // 4:
         type[0] = ElementType(width, best, 0, type.swapped and type.width == width and type.phase == best)
+
+
+cdef size_t recurrences(const Sample* sample, unsigned width, unsigned phase) noexcept nogil:
+    """How many sampled elements are not zero, and equal an earlier one. Unlike collisions(), it counts no others."""
+    cdef uint32_t seen[1 << SEEN_BITS]
+    cdef uint64_t value
+    cdef size_t i, count = 0
+    memset(seen, 0, sizeof(seen))
+    for i in range(sample.count):
+        value = element(sample.src + sample.places[i] + phase, width, False)
+        value = (value ^ value >> 32) * 0x9E3779B97F4A7C15ULL
+        count += (value != 0) & (seen[value >> (64 - SEEN_BITS)] == <uint32_t>(value >> 22))
+        seen[value >> (64 - SEEN_BITS)] = value >> 22
+    return count
+
+
+cdef ElementType find_labels_in_noise(const Sample* sample, uint64_t position) noexcept nogil:
+    """Thousands of different hashes look like noise but for a few that recur. The width is 0 if there are none.
+
+    They are looked for only where they are aligned in their frame, which keeps the cost for real noise low.
+    """
+    cdef unsigned phase, width = WORD
+    cdef size_t count
+    while width >= 4:
+        phase = -position % width
+        count = recurrences(sample, width, phase)
+        if count >= LEAST_RECURRENCES and count > 2 * recurrences(sample, width, phase + width // 2):
+            return ElementType(width, phase, 0, False)
+        width //= 2
+    return ElementType(0, 0, 0, False)
 
 
 cdef ElementType find_type(const Sample* sample, unsigned widest, uint64_t position) noexcept nogil:

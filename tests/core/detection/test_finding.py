@@ -190,3 +190,12 @@ def test_faint_strides_and_nearly_empty_rows_stay_plain(level):
     fax[:, 40:72] = rng.integers(0, 256, (500, 32)).repeat(4, axis=0)
     for data in code, fax:
         assert [part["layout"]["width"] for part in parts_of(data.tobytes(), 0, level)] == [0]
+
+
+@pytest.mark.parametrize("dtype", ["u4", "u8"])
+@pytest.mark.parametrize("distinct", [300, 3000])
+def test_hashes_that_look_like_noise(dtype, distinct):
+    hashes = np.frombuffer(noise(8 * distinct), dtype)[:distinct]
+    np.save(file := io.BytesIO(), array := hashes[rng().integers(0, distinct, 100_000)])
+    assert len(archive := compress(file.getvalue())) < 1.02 * len(compress_array(array))
+    assert decompress(archive) == file.getvalue()
