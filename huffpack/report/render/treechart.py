@@ -158,7 +158,7 @@ class _Layout:
         reach, step = min(extent(axes)) / 2, 2 * math.pi / (len(self.leaves) + 1)
         labels, codewords = [_label(leaf, 12) for leaf in self.leaves], list(map(self._codeword, self.leaves))
         # Widths are for type of size 1. The type is as large as lets neighbours on the rim stand apart.
-        label_width = 0.5 + max(text_width(label, 10) for label in labels) / 10
+        label_width = 1 + max(text_width(label, 10) for label in labels) / 10  # with a gap, since hinting widens type
         margin = 0.6 + label_width + max(text_width(codeword, 10) for codeword in codewords) / 10
         size = min(9.0, reach * step / (1.25 + margin * step), reach / (2 * margin))
         rim = reach - margin * size
