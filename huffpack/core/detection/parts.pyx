@@ -75,6 +75,12 @@ cdef ElementType type_of(const Segment* segment, const uint8_t* src, uint64_t po
     return find_type(sample, period, position + segment.start) if period > 1 else BYTE
 
 
+cdef inline void ensure_sample(Sample* sample, const uint8_t* src, size_t size) noexcept nogil:
+    """Keeps the sample in hand if it is of these very bytes."""
+    if sample.src != src or sample.size != size:
+        take_sample(sample, src, size)
+
+
 cdef inline bint saves(int32_t entropy, int32_t before, int32_t part) noexcept nogil:
     return entropy < before - before // part
 
@@ -85,8 +91,7 @@ cdef ElementLayout layout_of(Part* part, const uint8_t* src, ElementType type, S
     cdef ElementLayout layout = ElementLayout(0, 0, False, False, 0, 0, 0)
     if stride.bytes == 1 and not stride.is_smooth:
         return layout
-    if sample.src != src or sample.size != part.size:
-        take_sample(sample, src, part.size)
+    ensure_sample(sample, src, part.size)
     if sample.count < LEAST_PLACES:  # long runs of one element. Plain bytes are tried as well
         return ElementLayout(WORD, 0, False, False, 1, 0, 0) if stride.bytes in (2, 4, 8) else layout
     # Long records that are mostly empty, such as the rows of a fax, do nearly as well as plain bytes, and far faster.
@@ -139,8 +144,7 @@ cdef bint take_labels(Part* part, const uint8_t* src, Sample* sample, uint64_t p
     """Gives the part a layout if it is made of labels whose single bytes show nothing."""
     if part.size < LEAST_COUNTED:
         return False
-    if sample.src != src or sample.size != part.size:
-        take_sample(sample, src, part.size)
+    ensure_sample(sample, src, part.size)
     cdef ElementType type = find_labels_in_noise(sample, position)
     if not type.width or entropy_of(src, part.size).bits < LABELS_ENTROPY:
         return False

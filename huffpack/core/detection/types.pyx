@@ -148,6 +148,11 @@ cdef Reading best_of_width(const Sample* sample, unsigned width, unsigned aligne
     return best[top_collisions(sample, best[1].type) > pairs + pairs // ORDER_LEAD_PART]
 
 
+cdef inline uint64_t hash_of(uint64_t value) noexcept nogil:
+    """Only 0 gives 0. The high bits are the best mixed."""
+    return (value ^ value >> 32) * 0x9E3779B97F4A7C15ULL
+
+
 cdef uint32_t collisions(const Sample* sample, unsigned width, unsigned phase) noexcept nogil:
     """The pairs of sampled elements that are equal and not zero, and a few that only hash alike."""
     cdef uint8_t times[1 << SLOT_BITS]
@@ -157,7 +162,7 @@ cdef uint32_t collisions(const Sample* sample, unsigned width, unsigned phase) n
     memset(times, 0, sizeof(times))
     for i in range(sample.count):
         value = element(sample.src + sample.places[i] + phase, width, False)
-        slot = (value ^ value >> 32) * 0x9E3779B97F4A7C15ULL >> (64 - SLOT_BITS)
+        slot = hash_of(value) >> (64 - SLOT_BITS)
         pairs += times[slot]
         times[slot] += value != 0
     return pairs
@@ -183,8 +188,7 @@ cdef size_t recurrences(const Sample* sample, unsigned width, unsigned phase) no
     cdef size_t i, count = 0
     memset(seen, 0, sizeof(seen))
     for i in range(sample.count):
-        value = element(sample.src + sample.places[i] + phase, width, False)
-        value = (value ^ value >> 32) * 0x9E3779B97F4A7C15ULL
+        value = hash_of(element(sample.src + sample.places[i] + phase, width, False))
         count += (value != 0) & (seen[value >> (64 - SEEN_BITS)] == <uint32_t>(value >> 22))
         seen[value >> (64 - SEEN_BITS)] = value >> 22
     return count
