@@ -11,7 +11,6 @@ from huffpack.core.base import kernels
 from huffpack.core.frames.encoding import Encoder
 from tests import reference
 from tests.compression.arrays.kinds import KINDS, weights
-from tests.reference import elements
 from tests.support import guarded
 
 
@@ -31,18 +30,10 @@ def bits_per_element(array):
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_the_reference_decodes_the_expected_methods(name, monkeypatch):
-    seen = []
-
-    def spy(reader, n, width, within, read_list=elements.read_list):
-        if n:
-            seen.append(elements.METHODS[reader.data[reader.offset]].__name__)
-        return read_list(reader, n, width, within)
-
-    monkeypatch.setattr(elements, "read_list", spy)
+def test_the_reference_decodes_the_expected_methods(name, methods_read):
     array = make(name, 6001)
     assert reference.decompress(compress_array(array)) == array.tobytes()
-    assert " ".join(seen).startswith(KINDS[name][1])
+    assert " ".join(methods_read).startswith(KINDS[name][1])
 
 
 @pytest.mark.parametrize("name", KINDS)

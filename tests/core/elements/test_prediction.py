@@ -9,7 +9,6 @@ from huffpack.core.base import kernels
 from tests import reference
 from tests.core.elements.payloads import archive, little, plain
 from tests.core.elements.predictable import FORGED, PREDICTABLE, UNUSUAL, black_image, mixed, picture, silence, sound
-from tests.reference import elements
 from tests.support import guarded
 
 
@@ -21,18 +20,10 @@ def size_at(level, array):
 
 @pytest.mark.parametrize("level", [3, 9])
 @pytest.mark.parametrize("name", PREDICTABLE)
-def test_the_reference_decodes_the_expected_methods(name, level, monkeypatch):
-    seen = []
-
-    def spy(reader, n, width, within, read_list=elements.read_list):
-        if n:
-            seen.append(elements.METHODS[reader.data[reader.offset]].__name__)
-        return read_list(reader, n, width, within)
-
-    monkeypatch.setattr(elements, "read_list", spy)
+def test_the_reference_decodes_the_expected_methods(name, level, methods_read):
     make, methods = PREDICTABLE[name]
     assert reference.decompress(compress_array(make(), level=level)) == make().tobytes()
-    assert level > 3 or " ".join(seen).startswith(methods)
+    assert level > 3 or " ".join(methods_read).startswith(methods)
 
 
 @pytest.mark.parametrize("name", PREDICTABLE)
