@@ -37,8 +37,9 @@ check-cpus:
 	aarch64-linux-gnu-gcc $(WARNINGS) -static $(CHECK_KERNELS) -o build/check-arm
 	test "$$(qemu-aarch64 build/check-arm | xargs)" = "neon scalar"
 	$(CC) $(WARNINGS) -static $(CHECK_KERNELS) -o build/check-x86
-	test "$$(qemu-x86_64 -cpu Nehalem build/check-x86 | xargs)" = "scalar"
-	test "$$(qemu-x86_64 -cpu Haswell build/check-x86 2>/dev/null | xargs)" = "avx2 scalar"
+	test "$$(qemu-x86_64 -cpu core2duo build/check-x86 2>/dev/null | xargs)" = "scalar"
+	test "$$(qemu-x86_64 -cpu Nehalem build/check-x86 | xargs)" = "sse42 scalar"
+	test "$$(qemu-x86_64 -cpu Haswell build/check-x86 2>/dev/null | xargs)" = "avx2 sse42 scalar"
 
 clean:
 	rm -rf build dist $(VENV) *.egg-info

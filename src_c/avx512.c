@@ -10,7 +10,7 @@
 #define KERNEL \
     HP_TARGET( \
         "avx512f,avx512bw,avx512cd,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul,vpclmulqdq")
-#include "x86.h"
+#include "x86_avx.h"
 
 /* By width. Eight indices fill `width` bytes, and are worked on in one 64-bit lane. */
 static HP_ALIGNED uint8_t to_lanes[9][64], from_lanes[9][64], bit_offsets[9][64];
@@ -84,7 +84,8 @@ KERNEL static unsigned map(const uint8_t *src, size_t n, const uint8_t *entries,
         largest = _mm512_max_epu8(largest, v);
         store(dst + i, v);
     }
-    return largest_byte(_mm256_max_epu8(_mm512_castsi512_si256(largest), _mm512_extracti64x4_epi64(largest, 1)));
+    const __m256i half = _mm256_max_epu8(_mm512_castsi512_si256(largest), _mm512_extracti64x4_epi64(largest, 1));
+    return largest_byte(max_of_halves(half));
 }
 
 KERNEL static size_t split(uint8_t *list, size_t n, unsigned threshold, uint8_t *bitmap, uint8_t *right) {
@@ -192,19 +193,18 @@ KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
 
 typedef __m512i wide;
 #define V(name) _mm512_##name
-#define V_OR _mm512_or_si512
+#define WHOLE(name) _mm512_##name##_si512
 KERNEL HP_INLINE wide across_lanes(wide v) {
     return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
 }
 KERNEL HP_INLINE wide halves_across_lanes(wide v) {
     return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), v);
 }
+#include "avx512_lanes.h"
 #include "x86_planes.h"
 
 #include "elements.h"
 #include "deltas.h"
-
-#include "avx512_lanes.h"
 #include "finding.h"
 #include "parsing.h"
 #include "sequences.h"

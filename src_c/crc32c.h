@@ -3,13 +3,25 @@
  * The instruction's latency is several times its throughput, so a long input is cut into lanes that run side by side.
  * A CRC is linear: multiplying a lane's result by x^(bits after the lane) gives its share of the whole.
  *
- * The including file defines KERNEL (its target attribute), CRC_BYTE(crc, byte), CRC_WORD(crc, word) and
- * CARRYLESS_MULTIPLY(a, b), which takes two 32-bit values and gives 64 bits.
+ * The including file defines KERNEL (its target attribute), CRC_BYTE(crc, byte) and CRC_WORD(crc, word). If it has
+ * an instruction for it, it also defines CARRYLESS_MULTIPLY(a, b), which takes two 32-bit values and gives 64 bits.
  */
 #ifndef HP_CRC32C_H
 #define HP_CRC32C_H
 
 #include "bits.h"
+
+#ifndef CARRYLESS_MULTIPLY
+/* Multiplies integers that keep every fourth bit: the carries stay in the gaps, and are masked away. */
+HP_INLINE uint64_t carryless_multiply(uint64_t a, uint64_t b) {
+    const uint64_t comb = UINT64_MAX / 15;
+    uint64_t product = 0;
+    for (unsigned i = 0; i < 4; i++)
+        for (unsigned j = 0; j < 4; j++) product ^= (a & comb << i) * (b & comb << j) & comb << (i + j) % 4;
+    return product;
+}
+#define CARRYLESS_MULTIPLY carryless_multiply
+#endif
 
 enum { CRC_LANES = 8, CRC_LONG_LANE = 1024, CRC_SHORT_LANE = 64 };
 

@@ -24,7 +24,6 @@ KERNEL HP_INLINE size_t halve(uint8_t *classes, size_t n, unsigned middle, halve
 
 /* The inverse of merge(). */
 KERNEL HP_INLINE void divide(const uint8_t *list, size_t n, const uint8_t *bitmap, uint8_t *left, uint8_t *right) {
-    static const uint8_t REVERSE[16] = {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
     const uint8_t *second_rows = (const uint8_t *)split_second + 8;
     for (size_t i = 0, moved = 0; i < n; i += 16, bitmap += 2) {
         const size_t first = bitmap[0], second = bitmap[1], rights = ones(first);

@@ -276,7 +276,7 @@ const hp_kernels *hp_usable_kernel(int index);
 
 #if defined(__x86_64__) || defined(_M_X64)
 #define HP_X86 1
-extern const hp_kernels hp_avx2, hp_avx512;
+extern const hp_kernels hp_sse42, hp_avx2, hp_avx512;
 #elif defined(__aarch64__) || defined(_M_ARM64)
 #define HP_ARM 1
 extern const hp_kernels hp_neon;

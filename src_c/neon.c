@@ -1,4 +1,4 @@
-/* The kernel for 64-bit ARM: NEON, and the CRC32C instructions. */
+/* The kernel for 64-bit ARM: NEON, and the CRC32C instructions. It avoids PMULL, of the optional crypto extension. */
 #include "kernels.h"
 
 #ifdef HP_ARM
@@ -17,17 +17,6 @@
 #define CRC_BYTE __crc32cb
 #define CRC_WORD(crc, word) __crc32cd((uint32_t)(crc), word)
 #endif
-
-/* PMULL belongs to the optional crypto extension, so this multiplies integers that keep every fourth bit: the carries
- * stay in the gaps, and are masked away. */
-HP_INLINE uint64_t carryless_multiply(uint64_t a, uint64_t b) {
-    const uint64_t comb = UINT64_MAX / 15;
-    uint64_t product = 0;
-    for (unsigned i = 0; i < 4; i++)
-        for (unsigned j = 0; j < 4; j++) product ^= (a & comb << i) * (b & comb << j) & comb << (i + j) % 4;
-    return product;
-}
-#define CARRYLESS_MULTIPLY carryless_multiply
 
 HP_INLINE size_t ones(uint64_t bits) { return vaddv_u8(vcnt_u8(vcreate_u8(bits))); }
 
@@ -81,7 +70,7 @@ HP_INLINE uint64_t to_bits(const uint8x16_t *lanes) {
 /* With `left`, splits at the threshold `key`. Without, sifts out the symbol `key`. */
 HP_INLINE size_t partition(const uint8_t *list, size_t n, unsigned key, uint8_t *bitmap, int keep_left, uint8_t *left,
                            uint8_t *right) {
-    const uint8x16_t reverse = vcombine_u8(vcreate_u8(0x08090A0B0C0D0E0F), vcreate_u8(0x0001020304050607));
+    const uint8x16_t reverse = vld1q_u8(REVERSE);
     const uint8_t *second_rows = (const uint8_t *)split_second + 8;
     size_t moved = 0;
     for (size_t i = 0; i < n; i += 64, bitmap += 8) {

@@ -56,13 +56,10 @@ typedef uint32x4_t lanes, choice;
 #define lanes_if vbslq_u32
 #define bits_of(c) vaddvq_u32(lanes_and(c, vmovl_u16(vcreate_u16(0x0008000400020001))))
 
-/* The four bytes that start at each of these places. */
-HP_INLINE lanes words_at(uint8x16_t bytes, lanes places) {
-    return vreinterpretq_u32_u8(
-        vqtbl1q_u8(bytes, vreinterpretq_u8_u32(vmlaq_n_u32(lanes_of(0x03020100), places, 0x01010101))));
+HP_INLINE lanes lanes_words(const uint8_t *p) {
+    const lanes places = vmlaq_n_u32(lanes_of(0x03020100), lanes_count(), 0x01010101);
+    return vreinterpretq_u32_u8(vqtbl1q_u8(vld1q_u8(p), vreinterpretq_u8_u32(places)));
 }
-
-HP_INLINE lanes lanes_words(const uint8_t *p) { return words_at(vld1q_u8(p), lanes_count()); }
 
 HP_INLINE lanes lanes_highest_before(lanes v, lanes *highest) {
     const lanes before = *highest;
@@ -73,8 +70,7 @@ HP_INLINE lanes lanes_highest_before(lanes v, lanes *highest) {
 }
 
 HP_INLINE void keep(uint32_t *p, lanes v, uint64_t bits) {
-    const lanes places = vmovl_u16(vget_low_u16(vshll_n_u8(vld1_u8(set_places[bits]), 2)));
-    lanes_store(p, words_at(vreinterpretq_u8_u32(v), places));
+    lanes_store(p, vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(v), vld1q_u8(set_words[bits]))));
 }
 
 HP_INLINE void keep_bytes(uint8_t *p, lanes v, unsigned bits) {

@@ -14,8 +14,9 @@ static HP_ALIGNED uint8_t merge_first[256][16], merge_second[256][16];
 /* Splitting: the control puts the right values at the front, and the left ones, reversed, at the back. The second
  * byte's values belong in the 8 places that the first byte's leave free, so its row is read at an offset. */
 static HP_ALIGNED uint8_t split_first[256][16], split_second[257][16];
-/* The places of the set bits of a byte. */
-static HP_ALIGNED uint8_t set_places[256][8];
+static const uint8_t REVERSE[16] = {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
+/* The places of the set bits of a byte; and for four bits, the bytes of the 32-bit words at those places. */
+static HP_ALIGNED uint8_t set_places[256][8], set_words[16][16];
 /* By width: for unpacking, where the even and odd indices lie and what moves them to a high byte. */
 static HP_ALIGNED uint8_t index_bytes[8][2][16], from_lanes[8][16];
 static HP_ALIGNED uint16_t index_shifts[8][2][8];
@@ -35,6 +36,8 @@ KERNEL static void prepare(void) {
             rights += is_right;
         }
     }
+    for (unsigned bits = 0; bits < 16; bits++)
+        for (unsigned i = 0; i < 16; i++) set_words[bits][i] = (uint8_t)(4 * set_places[bits][i / 4] + i % 4);
     for (unsigned width = 1; width < 8; width++)
         for (unsigned i = 0; i < 16; i++) {
             index_bytes[width][i % 2][i / 2 * 2] = (uint8_t)(i * width / 8);

@@ -7,7 +7,7 @@ import pytest
 
 from huffpack.core.base import kernels
 
-KERNELS = list(dict.fromkeys([*kernels.usable(), "avx512", "avx2", "neon", "scalar"]))
+KERNELS = list(dict.fromkeys([*kernels.usable(), "avx512", "avx2", "sse42", "neon", "scalar"]))
 PROT_NONE = 0
 
 

@@ -1,0 +1,202 @@
+/* The primitives of streams, for the two x86 kernels whose byte shuffle reaches only 16 bytes. A vector of SSE4.2 has one
+ * such *half* and a vector of AVX2 has two. Each half works on its own 16 bits of a bitmap.
+ *
+ * The including file has x86_lanes.h, and defines the following. With one half, they ignore the argument `high`.
+ *
+ *   load_halves(low, high)
+ *   store_halves(low, high, v)    the high half goes last, so the two may overlap
+ *   max_of_halves(v)              of their bytes, as one __m128i
+ *   close_gaps(v, gap)            in every 64 bits, moves the upper 32 down over the top `gap` bits of the lower 32
+ */
+#ifndef HP_X86_STREAMS_H
+#define HP_X86_STREAMS_H
+
+/* One bit for each byte of a vector. */
+KERNEL HP_INLINE uint32_t load_bits(const uint8_t *p) { return BYTES == 16 ? hp_load16(p) : hp_load32(p); }
+KERNEL HP_INLINE void store_bits(uint8_t *p, uint32_t bits) { memcpy(p, &bits, BYTES / 8); }
+
+/* Look-up in up to 8 rows of 16 entries. Row r answers every index >= 16 r, so it is XORed with the row before. */
+KERNEL HP_INLINE void chain_rows(wide *rows, int n, const uint8_t *entries) {
+    rows[0] = load_in_each(entries);
+    for (int r = 1; r < n; r++)
+        rows[r] = WHOLE(xor)(load_in_each(entries + 16 * r), load_in_each(entries + 16 * r - 16));
+}
+
+KERNEL HP_INLINE wide look_up(const wide *rows, int n, wide index) {
+    wide v = V(shuffle_epi8)(rows[0], index);
+    for (int r = 1; r < n; r++) {
+        index = V(subs_epi8)(index, bytes_of(16));
+        v = WHOLE(xor)(v, V(shuffle_epi8)(rows[r], index));
+    }
+    return v;
+}
+
+KERNEL static unsigned map(const uint8_t *src, size_t n, const uint8_t *table, uint8_t *dst) {
+    /* ASCII needs half the rows, and the symbols of floats a quarter. After a byte that needs them all, the test rests
+     * a while, or mixed data would mispredict it. */
+    enum { TEST_PAUSE = 512 };
+    wide low[8], high[8], largest = WHOLE(setzero)();
+    chain_rows(low, 8, table);
+    chain_rows(high, 8, table + 128);
+    for (size_t i = 0; i < n;) {
+        for (; i < n && WHOLE(testz)(load(src + i), bytes_of(0xC0)); i += BYTES) {
+            wide v = look_up(low, 4, load(src + i));
+            largest = V(max_epu8)(largest, v);
+            store(dst + i, v);
+        }
+        for (; i < n && !V(movemask_epi8)(load(src + i)); i += BYTES) {
+            wide v = look_up(low, 8, load(src + i));
+            largest = V(max_epu8)(largest, v);
+            store(dst + i, v);
+        }
+        for (size_t end = i + TEST_PAUSE < n ? i + TEST_PAUSE : n; i < end; i += BYTES) {
+            wide index = WHOLE(and)(load(src + i), bytes_of(0x7F));
+            wide v = V(blendv_epi8)(look_up(low, 8, index), look_up(high, 8, index), load(src + i));
+            largest = V(max_epu8)(largest, v);
+            store(dst + i, v);
+        }
+    }
+    return largest_byte(max_of_halves(largest));
+}
+
+/* Reorders each half of v by its 16 bits of the bitmap: see split_first. */
+KERNEL HP_INLINE wide partition(wide v, const uint8_t *bitmap) {
+    const uint8_t *first = (const uint8_t *)split_first, *second = (const uint8_t *)split_second + 8;
+    size_t a = 16 * (size_t)bitmap[0], b = 16 * (size_t)bitmap[1], c = 16 * (size_t)bitmap[2],
+           d = 16 * (size_t)bitmap[3];
+    return V(shuffle_epi8)(v, WHOLE(or)(load_halves(first + a, first + c),
+                                                  load_halves(second + b - ones(a), second + d - ones(c))));
+}
+
+KERNEL static size_t split(uint8_t *list, size_t n, unsigned threshold, uint8_t *bitmap, uint8_t *right) {
+    const wide reverse = load_in_each(REVERSE), limit = bytes_of(255 - threshold);
+    /* The top bit of the rounded average is the carry of value + 256 - threshold. */
+    for (size_t i = 0; i < (n + 7) / 8; i += BYTES / 8)
+        store_bits(bitmap + i, top_bits(V(avg_epu8)(load(list + 8 * i), limit)));
+    size_t moved = 0;
+    for (const uint8_t *end = list + n; list < end; list += BYTES, bitmap += BYTES / 8) {
+        size_t halfway = moved + ones(hp_load16(bitmap)), after = moved + ones(load_bits(bitmap));
+        wide v = partition(load(list), bitmap);
+        store_halves(right + moved, right + halfway, v);
+        store_halves(list - moved, list + 16 - halfway, V(shuffle_epi8)(v, reverse));
+        moved = after;
+    }
+    return moved;
+}
+
+KERNEL static size_t sift(const uint8_t *list, size_t n, unsigned symbol, uint8_t *bitmap, uint8_t *right) {
+    const wide common = bytes_of(symbol);
+    for (size_t i = 0; i < (n + 7) / 8; i += BYTES / 8)
+        store_bits(bitmap + i, ~top_bits(V(cmpeq_epi8)(load(list + 8 * i), common)));
+    size_t moved = 0;
+    for (const uint8_t *end = list + n; list < end; list += BYTES, bitmap += BYTES / 8) {
+        size_t halfway = moved + ones(hp_load16(bitmap)), after = moved + ones(load_bits(bitmap));
+        store_halves(right + moved, right + halfway, partition(load(list), bitmap));
+        moved = after;
+    }
+    return moved;
+}
+
+KERNEL static void pack(const uint8_t *list, size_t n, unsigned base, unsigned width, uint8_t *dst) {
+    const wide first = bytes_of(base);
+    if (width == 8) {
+        for (size_t i = 0; i < n; i += BYTES) store(dst + i, V(sub_epi8)(load(list + i), first));
+        return;
+    }
+    const wide mask = bytes_of((1u << width) - 1), gather = load_in_each(from_lanes[width]);
+    const wide join_bytes = V(set1_epi16)((short)(1 | 0x100 << width));
+    const wide join_pairs = V(set1_epi32)(1 | 0x10000 << 2 * width);
+    for (size_t i = 0; i < n; i += BYTES, dst += BYTES / 8 * width) {
+        wide v = WHOLE(and)(V(sub_epi8)(load(list + i), first), mask);
+        v = V(madd_epi16)(V(maddubs_epi16)(join_bytes, v), join_pairs);
+        v = close_gaps(v, 32 - 4 * width);
+        store_halves(dst, dst + 2 * width, V(shuffle_epi8)(v, gather));
+    }
+}
+
+KERNEL static size_t count(const uint8_t *bitmap, size_t n) {
+    size_t total = 0, i = 0;
+    for (; i + 32 <= n; i += 32)
+        for (size_t k = 0; k < 32; k += 8) total += ones(hp_load64(bitmap + i + k));
+    for (; i + 8 <= n; i += 8) total += ones(hp_load64(bitmap + i));
+    return total + ones(hp_load64(bitmap + i) & (((uint64_t)1 << 8 * (n & 7)) - 1));
+}
+
+KERNEL HP_INLINE void unpack_rows(const uint8_t *src, size_t n, unsigned width, const uint8_t *symbols, uint8_t *dst,
+                                  int row_count) {
+    const wide even_bytes = load_in_each(index_bytes[width][0]), even_shifts = load_in_each(index_shifts[width][0]);
+    const wide odd_bytes = load_in_each(index_bytes[width][1]), odd_shifts = load_in_each(index_shifts[width][1]);
+    const wide mask = bytes_of((1u << width) - 1), high_bytes = V(set1_epi16)(-0x100);
+    wide rows[8];
+    chain_rows(rows, row_count, symbols);
+    for (size_t i = 0; i < n; i += BYTES, src += BYTES / 8 * width) {
+        wide v = load_halves(src, src + 2 * width);
+        wide even = V(srli_epi16)(V(mullo_epi16)(V(shuffle_epi8)(v, even_bytes), even_shifts), 8);
+        wide odd = WHOLE(and)(V(mullo_epi16)(V(shuffle_epi8)(v, odd_bytes), odd_shifts), high_bytes);
+        wide indices = WHOLE(and)(WHOLE(or)(even, odd), mask);
+        store(dst + i, row_count ? look_up(rows, row_count, indices) : indices);
+    }
+}
+
+/* Whether each of the first 2^width >= 32 symbols is its own index, as for the planes of array elements. */
+KERNEL HP_INLINE int is_identity(const uint8_t *symbols, unsigned width) {
+    wide index = lanes_add(lanes_mul(lanes_count(), lanes_of(0x04040404)), lanes_of(0x03020100));
+    for (unsigned i = 0; i < 1u << width; i += BYTES, index = V(add_epi8)(index, bytes_of(BYTES)))
+        if (ones(top_bits(V(cmpeq_epi8)(load(symbols + i), index))) < BYTES) return 0;
+    return 1;
+}
+
+KERNEL static void unpack(const uint8_t *src, size_t n, unsigned width, const uint8_t *symbols, uint8_t *dst) {
+    if (width >= 5 && width < 8 && is_identity(symbols, width)) {
+        unpack_rows(src, n, width, symbols, dst, 0);
+        return;
+    }
+    switch (width) {
+    case 8: map(src, n, symbols, dst); break;
+    case 7: unpack_rows(src, n, 7, symbols, dst, 8); break;
+    case 6: unpack_rows(src, n, 6, symbols, dst, 4); break;
+    case 5: unpack_rows(src, n, 5, symbols, dst, 2); break;
+    default: unpack_rows(src, n, width, symbols, dst, 1);
+    }
+}
+
+KERNEL HP_INLINE wide merge_control(const uint8_t *bitmap) {
+    return V(add_epi8)(load_halves(merge_first[bitmap[0]], merge_first[bitmap[2]]),
+                           load_halves(merge_second[bitmap[1]], merge_second[bitmap[3]]));
+}
+
+KERNEL static void merge(const uint8_t *bitmap, size_t n, const uint8_t *left, const uint8_t *right, uint8_t *dst) {
+    size_t taken = 0;
+    for (const uint8_t *end = dst + n; dst < end; dst += BYTES, left += BYTES, bitmap += BYTES / 8) {
+        size_t halfway = taken + ones(hp_load16(bitmap)), after = taken + ones(load_bits(bitmap));
+        wide control = merge_control(bitmap);
+        wide rights = V(shuffle_epi8)(load_halves(right + taken, right + halfway), control);
+        wide lefts = V(shuffle_epi8)(load_halves(left - taken, left + 16 - halfway),
+                                            WHOLE(xor)(control, bytes_of(0xFF)));
+        store(dst, WHOLE(or)(lefts, rights));
+        taken = after;
+    }
+}
+
+KERNEL static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8_t *right, uint8_t *dst) {
+    const wide common = bytes_of(symbol);
+    for (const uint8_t *end = dst + n; dst < end; dst += BYTES, bitmap += BYTES / 8) {
+        wide rights = WHOLE(xor)(load_halves(right, right + ones(hp_load16(bitmap))), common);
+        right += ones(load_bits(bitmap));
+        store(dst, WHOLE(xor)(V(shuffle_epi8)(rights, merge_control(bitmap)), common));
+    }
+}
+
+typedef __m128i vector;
+KERNEL HP_INLINE vector vector_load(const uint8_t *p) { return _mm_loadu_si128((const __m128i *)p); }
+KERNEL HP_INLINE void vector_store(uint8_t *p, vector v) { _mm_storeu_si128((__m128i *)p, v); }
+KERNEL HP_INLINE vector vector_pick(vector v, vector control) {
+    return _mm_shuffle_epi8(v, control);
+}
+KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
+    if (width <= 2) return width == 1 ? _mm_add_epi8(a, b) : _mm_add_epi16(a, b);
+    return width == 4 ? _mm_add_epi32(a, b) : _mm_add_epi64(a, b);
+}
+#include "running_sums.h"
+
+#endif
