@@ -5,6 +5,7 @@ import errno
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -23,6 +24,7 @@ from huffpack.info.counting import observations
 from huffpack.info.counting.loops import byte_counts
 from huffpack.info.counting.tally import Counts
 from huffpack.report.analysis import count_file
+from huffpack.report.findings import find_numbers
 from huffpack.report.inputs.sources import DEFAULT_ENCODING, NamedSource, check_encoding
 from huffpack.report.results import Report, build_report
 
@@ -74,9 +76,10 @@ def analyze_files(
 ) -> Report:
     """One report over files, given as paths, URLs or patterns such as "logs/*.txt".
 
-    Its counts are the sums of those that `analyze_file` finds, and its compressed size is what `compress_file` would
-    write in all, as is its size at a `level`. Large files are split by range; only text in another `encoding` than
-    UTF-8 is counted by one task for each file. A file that changes meanwhile is an OSError.
+    Its counts and `numbers` are the sums of those that `analyze_file` finds; it lists no tensors, so those count as
+    `numbers` too. Its compressed size is what `compress_file` would write in all, as is its size at a `level`. Large
+    files are split by range; only text in another `encoding` than UTF-8 is counted by one task for each file. A file
+    that changes meanwhile is an OSError.
     """
     if symbols != "bytes" and symbols not in _STARTS:
         raise ValueError(f"symbols must be 'bytes', 'chars' or 'words', not {symbols!r}")
@@ -100,6 +103,7 @@ def analyze_files(
         symbols=symbols,
         level=at_level.level,
         level_size=level_size,
+        numbers=total.numbers,
     )
 
 
@@ -150,25 +154,29 @@ def _cut_all(files: list[SourceFile], part_size: int, plain: Encoder) -> list[li
 @dataclass
 class _Findings:
     counts: Counts
+    numbers: Counter[str]
     measures: list[Measure]  # one for each range, in order
 
     def __add__(self, other: "_Findings") -> "_Findings":
-        return _Findings(self.counts + other.counts, self.measures + other.measures)
+        return _Findings(self.counts + other.counts, self.numbers + other.numbers, self.measures + other.measures)
 
 
 def _survey(ranges: list[Range], symbols: str, encoding: str | None) -> _Findings:
-    if symbols != "bytes":
-        texts = (_count_text(part, symbols, encoding) for part in ranges)
-        return _Findings(sum(texts, Counts()), [part.measure() for part in ranges])
-    histogram = np.zeros(256, np.int64)
+    histogram, numbers = np.zeros(256, np.int64), Counter[str]()
 
     def counted(part: Range) -> Iterator[tuple[memoryview, memoryview]]:
+        position = part.start
         for original, encoded in part.steps():
-            histogram[:] += byte_counts(original)
+            if symbols == "bytes":
+                histogram[:] += byte_counts(original)
+            numbers.update(find_numbers(original, position))
+            position += len(original)
             yield original, encoded
 
     measures = [part.measure(counted(part)) for part in ranges]
-    return _Findings(Counts.from_histogram(histogram), measures)
+    if symbols == "bytes":
+        return _Findings(Counts.from_histogram(histogram), numbers, measures)
+    return _Findings(sum((_count_text(part, symbols, encoding) for part in ranges), Counts()), numbers, measures)
 
 
 def _count_text(part: Range, symbols: str, encoding: str | None) -> Counts:

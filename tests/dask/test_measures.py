@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import pickle
+from collections import Counter
 
 import dask.array as da
 import dask.bag as db
@@ -84,6 +85,17 @@ def test_one_file_gives_the_report_of_analyze_file(tmp_path):
     (path := tmp_path / "a[1]").write_bytes(skewed(5 * BLOCK + 3))
     report = huffpack.dask.analyze_files(path, part_size=BLOCK)
     assert dataclasses.replace(report, name=str(path)) == huffpack.analyze_file(path)
+
+
+@pytest.mark.parametrize("part_size", [BLOCK, "1 GiB"])
+def test_the_numbers_are_those_that_analyze_file_finds(tmp_path, part_size):
+    floats = np.random.default_rng(0).normal(size=300_000).astype("f4").tobytes()
+    (tmp_path / "mixed").write_bytes(prose(BLOCK + 1) + floats + np.arange(200_000, dtype=">i8").tobytes())
+    (tmp_path / "short").write_bytes(floats[:40_000])
+    mixed, short = (Counter(huffpack.analyze_file(tmp_path / name).numbers) for name in ("mixed", "short"))
+    report = huffpack.dask.analyze_files(tmp_path / "*", part_size=part_size)
+    assert len(mixed) > 1 and short and report.numbers == mixed + short
+    assert "32-bit floats" in str(report)
 
 
 TEXTS = {
