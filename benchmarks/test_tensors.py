@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -102,12 +103,18 @@ def test_all_tensors(race, note, model):
 def test_rows(race, note, model):
     with huffpack.open_tensors(model[1]) as tensors:
         name = max(tensors, key=lambda name: math.prod(tensors.info(name).shape))
-        starts = itertools.cycle(range(0, tensors.info(name).shape[0] - 64, 997))  # so that no block is still decoded
+        starts = itertools.cycle(range(0, tensors.info(name).shape[0] - 64, 997))
+    opened = []
 
-        def rows():
-            return tensors.get_slice(name)[(start := next(starts)) : start + 64]
+    def reopen():
+        """A file that stayed open would come to keep these rows' blocks. One turn is too short for that."""
+        opened[:] = [huffpack.open_tensors(model[1])]
 
-        note("64 rows of the largest tensor, % of its time", 100 / race(rows, {"all": lambda: tensors[name]}).ratio)
+    def rows():
+        return opened[0].get_slice(name)[(start := next(starts)) : start + 64]
+
+    result = race(rows, {"all": lambda: opened[0][name]}, before=reopen)
+    note("64 rows of the largest tensor, % of its time", 100 / result.ratio)
 
 
 def zipnn_loader(zipnn, tensors, path):
@@ -145,12 +152,19 @@ def test_load_file(race, note, model, tmp_path):
         )
 
 
-@pytest.mark.parametrize("case", ["compress", "read all"])
+@pytest.mark.parametrize("case", ["compress", "read all", "read all, in random order", "`huffpack.torch.load_file`"])
 def test_many_small_tensors(race, record, tmp_path, case):
     path, archive, rows = tmp_path / "model", tmp_path / "archive", weights(20_000, 128)
-    safetensors.numpy.save_file({f"layers.{i}.bias": row for i, row in enumerate(rows)}, path)
+    tensors = {f"layers.{i}.bias": row for i, row in enumerate(rows)}
+    safetensors.numpy.save_file(tensors, path)
     compress_file(path, archive)
-    jobs = {"compress": lambda: compress_file(path, io.BytesIO()), "read all": lambda: read(archive)}
-    peers = {"safetensors load_file": lambda: safetensors.numpy.load_file(path)}
-    result = race(jobs[case], peers, rounds=3)
-    record("small tensors", f"{case}, 20,000 tensors of 512 bytes", {"times safetensors' `load_file`": result.ratio})
+    shuffled = random.Random(0).sample(list(tensors), len(tensors))
+    jobs = {
+        "compress": lambda: compress_file(path, io.BytesIO()),
+        "read all": lambda: read(archive),
+        "read all, in random order": lambda: read(archive, shuffled),
+        "`huffpack.torch.load_file`": lambda: huffpack.torch.load_file(archive),
+    }
+    peer = pytest.importorskip("safetensors.torch") if "torch" in case else safetensors.numpy
+    result = race(jobs[case], {"safetensors load_file": lambda: peer.load_file(path)}, rounds=5)
+    record("small tensors", case, {"20,000 tensors of 512 bytes, times safetensors' `load_file`": result.ratio})

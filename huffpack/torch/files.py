@@ -12,7 +12,7 @@ import torch
 from huffpack.compression.arrays.frameworks import bits_of, check_dense, torch_type_name
 from huffpack.compression.containers.safetensors import MAX_HEADER, TYPES
 from huffpack.compression.files.whole import compress_file
-from huffpack.compression.models.slices import PACKED_F4
+from huffpack.compression.models.making import PACKED_F4
 from huffpack.compression.models.tensorfile import TensorFile
 
 if TYPE_CHECKING:

@@ -62,12 +62,12 @@ def _entry_of(path: str) -> str:
 class BaseFile:
     """The content of one open file of a base. Threads may share it."""
 
-    def __init__(self, archive: Archive, label: str) -> None:
+    def __init__(self, archive: Archive, label: str, peers: int = 1) -> None:
         self._archive, self._label = archive, label
         self._content = None
         if archive.read(0, len(FRAME_HEAD)) == FRAME_HEAD:
             with self._naming_errors():
-                self._content = Content(archive, threads=1)
+                self._content = Content(archive, threads=1, peers=peers)
             if needed := self._content.needed_base:
                 raise BaseError(f"the base {label} needs a base of its own, {needed}; restore it first")
         self.length = self._content.size if self._content else archive.length
@@ -162,7 +162,8 @@ class Base:
                     del self._opened[next(iter(self._opened))]  # it closes once no thread reads it
                 raw = io.FileIO(self.paths[name])
                 try:
-                    opened = self._opened[name] = BaseFile(Archive(raw), self.paths[name])
+                    peers = min(len(self.paths), MOST_OPEN)
+                    opened = self._opened[name] = BaseFile(Archive(raw), self.paths[name], peers)
                 except BaseException:
                     raw.close()
                     raise

@@ -51,16 +51,16 @@ class TensorLayout:
         if self.fault:
             raise HuffpackError(f"the {self.format} header is invalid: {self.fault}")
         end = self.header_size
-        for tensor in self.tensors:
-            fault = None
-            if not tensor.bits:
-                fault = f"has the unknown type {tensor.dtype[:40]!r}"
-            elif math.prod(tensor.shape) * tensor.bits != 8 * (tensor.end - tensor.start):
-                fault = f"has {tensor.end - tensor.start:,} bytes, which does not fit its type and shape"
-            elif tensor.start != end:
-                fault = "overlaps another" if tensor.start < end else "follows bytes that belong to no tensor"
-            if fault:
-                raise HuffpackError(f"the {self.format} header is false: the tensor {tensor.name[:200]!r} {fault}")
-            end = tensor.end
+        for name, dtype, shape, start, stop, bits in self.tensors:
+            if not bits:
+                fault = f"has the unknown type {dtype[:40]!r}"
+            elif math.prod(shape) * bits != 8 * (stop - start):
+                fault = f"has {stop - start:,} bytes, which does not fit its type and shape"
+            elif start != end:
+                fault = "overlaps another" if start < end else "follows bytes that belong to no tensor"
+            else:
+                end = stop
+                continue
+            raise HuffpackError(f"the {self.format} header is false: the tensor {name[:200]!r} {fault}")
         if end != size:
             raise HuffpackError(f"the {self.format} header calls for {end:,} bytes, but the file holds {size:,}")

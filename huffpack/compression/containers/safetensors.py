@@ -3,8 +3,8 @@
 import json
 import re
 
-from huffpack.compression.arrays.dtypes import checked_shape
 from huffpack.compression.containers.layouts import Tensor, TensorLayout
+from huffpack.compression.containers.safetensors_entries import condensed, tensors_of
 
 MAX_HEADER = 32 << 20
 """Enough for 200,000 tensors. A header is held whole, and any input can claim to have one."""
@@ -49,7 +49,7 @@ def find_header(prefix: bytes | bytearray) -> tuple[int, int] | None:
 
 def _has_too_many_values(text: str) -> bool:
     """Counts the commas and brackets of JSON, without parsing it. Those inside its strings start no value."""
-    if sum(map(text.count, ",[{")) <= MAX_JSON_VALUES:
+    if len(text) <= MAX_JSON_VALUES or sum(map(text.count, ",[{")) <= MAX_JSON_VALUES:
         return False
     return bool(re.match(f"(?:{_UP_TO_A_VALUE}){{{MAX_JSON_VALUES + 1}}}+", text))
 
@@ -58,26 +58,11 @@ def parse_header(head: bytes | bytearray, start: int, header_size: int) -> Tenso
     text = str(memoryview(head)[start:header_size], "utf-8")
     if _has_too_many_values(text):
         raise ValueError(f"it has more than {MAX_JSON_VALUES:,} values")
-    entries = json.loads(text)
+    entries = json.loads(text, object_hook=condensed)
     if not isinstance(entries, dict):
-        raise ValueError("it is no JSON object")
+        raise ValueError("it is no JSON object of tensors")
     metadata = entries.pop("__metadata__", None)
-    tensors = []
-    while entries:  # emptied as it goes, since it is several times as large as the result
-        name, entry = entries.popitem()
-        try:
-            dtype, (start, end) = entry["dtype"], checked_shape(entry["data_offsets"])
-            if type(dtype) is not str or end < start:
-                raise ValueError
-            bits = TYPES[dtype][0] if dtype in TYPES else 0
-            tensors.append(
-                Tensor(name, dtype, checked_shape(entry["shape"]), header_size + start, header_size + end, bits)
-            )
-        except (ValueError, TypeError, KeyError):
-            raise ValueError(f"the entry of the tensor {name[:200]!r} is malformed") from None
-    tensors.reverse()
-    tensors.sort(key=lambda tensor: (tensor.start, tensor.end))
-    layout = _SafetensorsLayout(header_size, tensors)
+    layout = _SafetensorsLayout(header_size, tensors_of(entries, header_size, TYPES))
     if isinstance(metadata, dict) and all(type(value) is str for value in metadata.values()):
         layout.metadata = metadata
     elif metadata is not None:

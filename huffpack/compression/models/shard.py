@@ -25,14 +25,17 @@ if TYPE_CHECKING:
 class Shard:
     """`close` closes the file only if it was given as a path. So does dropping the shard."""
 
-    def __init__(self, path: StrOrBytesPath | IO[bytes], base: Base | None, threads: int | None) -> None:
+    def __init__(
+        self, path: StrOrBytesPath | IO[bytes], base: Base | None, threads: int | None, peers: int = 1
+    ) -> None:
         file: IO[bytes] = io.FileIO(path) if is_path(path) else path
-        self.close = weakref.finalize(self, (lambda: None) if file is path else file.close)
+        self._is_closed = False
+        self._close_file = weakref.finalize(self, (lambda: None) if file is path else file.close)
         try:
             if not can_seek(file):
                 raise io.UnsupportedOperation("open_tensors needs a file that can seek")
             archive = Archive(file, file.tell())
-            self._content = Content(archive, threads, base)
+            self._content = Content(archive, threads, base, peers)
             if base is None and self._content.needed_base:
                 raise missing_base(self._content.needed_base)
             self.layout = self._read_layout()
@@ -41,11 +44,18 @@ class Shard:
             raise
         self.length, self.size = archive.length, self._content.size
 
+    def known(self, start: int) -> memoryview:
+        """The bytes from `start` on that need no decoding. Often there are none."""
+        return memoryview(b"") if self._is_closed else self._content.known(start)
+
     def read_into(self, start: int, target: memoryview) -> None:
-        if not self.close.alive:
+        if self._is_closed:
             raise ValueError("the file of tensors is closed")
-        if target:
-            self._content.read_into(start, target)
+        self._content.read_into(start, target)
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._close_file()
 
     def _read_layout(self) -> TensorLayout:
         size = self._content.size

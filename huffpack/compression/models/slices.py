@@ -9,20 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from huffpack.compression.arrays.frameworks import as_tensor, is_tensor
-from huffpack.compression.arrays.note import named_type
-from huffpack.compression.containers.safetensors import TYPES
-from huffpack.compression.reading import check_size
-from huffpack.errors import HuffpackError
+from huffpack.compression.arrays.frameworks import is_tensor
+from huffpack.compression.models.making import TensorMaker, item_size
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from huffpack.compression.containers.layouts import Tensor
     from huffpack.compression.models.shard import Shard
-
-PACKED_F4 = "float4_e2m1fn_x2"
-"""torch's type for a byte that holds two F4 values."""
 
 _LEAST_SKIPPED = 1 << 18
 """A shorter gap between wanted rows holds no whole block, so it is decoded with them."""
@@ -34,14 +28,9 @@ class TensorSlice:
     It takes what a numpy array takes, such as `[10:20]`, `[3, :, ::2]` or a list of rows, and gives a new array.
     """
 
-    def __init__(self, shard: Shard, tensor: Tensor, for_torch: bool, limit: int | None) -> None:
-        self._shard, self._tensor, self._for_torch, self._limit = shard, tensor, for_torch, limit
-        self._shape = tensor.shape if tensor.bits >= 8 else (tensor.end - tensor.start,)
-        self._element, self._itemsize = TYPES[tensor.dtype][1], tensor.bits // 8 or 1
-        if for_torch and tensor.dtype == "F4" and tensor.shape and tensor.shape[-1] % 2 == 0:
-            self._shape, self._element = (*tensor.shape[:-1], tensor.shape[-1] // 2), PACKED_F4
-        # torch has its own bfloat16 and float8, so it needs only their bits, and no ml_dtypes.
-        self._as_bits = for_torch and self._element[0] not in "<|"
+    def __init__(self, shard: Shard, tensor: Tensor, maker: TensorMaker) -> None:
+        self._shard, self._tensor, self._maker = shard, tensor, maker
+        self._shape, self._itemsize = maker.shape_of(tensor), item_size(tensor)
 
     def get_shape(self) -> list[int]:
         return list(self._tensor.shape)
@@ -52,16 +41,13 @@ class TensorSlice:
 
     def __getitem__(self, key: Any) -> Any:
         if key is ...:
-            return self._finish(self._read(self._tensor.start, self._shape))
+            return self._maker.whole(self._shard, self._tensor)
         keys = [item.cpu().numpy() if is_tensor(item) else item for item in (key if type(key) is tuple else (key,))]
         part = self._read_for(keys)
         result = np.asarray(part[tuple(keys)])
         # A view would keep the rest of the part alive.
-        return self._finish(result if result.size == part.size and result.flags.c_contiguous else result.copy())
-
-    def from_bytes(self, data: NDArray[np.uint8]) -> Any:
-        """The whole tensor, as a view of its decoded bytes."""
-        return self._finish(self._array(self._shape, data))
+        is_whole_part = result.size == part.size and result.flags.c_contiguous
+        return self._maker.finish(self._tensor, result if is_whole_part else result.copy())
 
     def _read_for(self, keys: list[Any]) -> NDArray[Any]:
         """A part of the tensor, with all its axes. `keys` are changed so that they pick the same elements from that."""
@@ -91,7 +77,7 @@ class TensorSlice:
         """The ascending `rows` of an axis. Those before it have a length of 1."""
         inner = shape[axis + 1 :]
         row_size = math.prod(inner) * self._itemsize
-        gathered = self._array([len(rows), *inner])
+        gathered = self._maker.empty(self._shard, self._tensor, [len(rows), *inner])
         gaps = np.flatnonzero((np.diff(rows) - 1) * row_size >= _LEAST_SKIPPED) + 1
         for low, high in pairwise([0, *gaps, len(rows)] if len(rows) else []):
             first, last = int(rows[low]), int(rows[high - 1])
@@ -100,24 +86,8 @@ class TensorSlice:
             ]
         return gathered.reshape(*shape[:axis], *gathered.shape)
 
-    def _read(self, start: int, shape: tuple[int, ...] | list[int]) -> NDArray[Any]:
-        array = self._array(shape)
-        self._shard.read_into(start, np.frombuffer(array, np.uint8).data if array.size else memoryview(b""))
-        return array
-
-    def _array(self, shape: tuple[int, ...] | list[int], data: NDArray[np.uint8] | None = None) -> NDArray[Any]:
-        name, size = self._tensor.name, math.prod(shape) * self._itemsize
-        if self._limit is not None and size > self._limit:
-            check_size(f"the tensor {name!r} takes", size, self._limit, self._shard.length)
-        element = f"<i{self._itemsize}" if self._as_bits else self._element
-        dtype = np.dtype(element) if element[0] in "<|" else named_type(element)
-        try:
-            return np.ndarray(shape, dtype, data)
-        except ValueError as error:  # no elements, but an axis longer than numpy allows
-            raise HuffpackError(f"the shape of the tensor {name!r} is invalid: {error}") from None
-
-    def _finish(self, array: NDArray[Any]) -> Any:
-        return as_tensor(array, self._element if self._as_bits else None) if self._for_torch else array
+    def _read(self, start: int, shape: list[int]) -> NDArray[Any]:
+        return self._maker.read(self._shard, self._tensor, start, shape, math.prod(shape) * self._itemsize)
 
 
 def _row_numbers(indexes: NDArray[Any], length: int, axis: int) -> NDArray[np.int64]:

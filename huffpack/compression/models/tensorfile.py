@@ -14,6 +14,7 @@ import numpy as np
 from huffpack.compression.arrays.frameworks import wants_torch
 from huffpack.compression.bases.files import Base, open_base
 from huffpack.compression.models.folders import find_any_shards
+from huffpack.compression.models.making import TensorMaker
 from huffpack.compression.models.shard import Shard
 from huffpack.compression.models.slices import TensorSlice
 from huffpack.compression.parallel import thread_count
@@ -77,16 +78,16 @@ class TensorFile(Mapping[str, Any]):
     ) -> None:
         thread_count(threads, 0)
         check_path_or_file(path, "read")
-        self._for_torch = wants_torch(framework)
+        for_torch = wants_torch(framework)
         self._base_closer = ExitStack()
         self._shards: list[Shard] = []
-        self._tensors: dict[str, tuple[Shard, Tensor]] = {}
+        self._tensors: dict[str, Tensor] = {}
+        self._shard_of: dict[str, Shard] = {}
         self.closed = False
         try:
             opened = self._base_closer.enter_context(open_base(base))
             if is_path(path) and os.path.isdir(path):
-                for archive, promised in (_shards or find_any_shards(Path(os.fsdecode(path)), opened)).items():
-                    self._add_from_folder(archive, promised, opened, threads)
+                self._add_folder(_shards or find_any_shards(Path(os.fsdecode(path)), opened), opened, threads)
             else:
                 self._add(Shard(path, opened, threads))
         except BaseException:
@@ -96,31 +97,37 @@ class TensorFile(Mapping[str, Any]):
         base_length = sum(status.st_size for status in opened.statuses.values()) if opened else 0
         self._length = base_length + sum(shard.length for shard in self._shards)
         self._limit = default_limit(self._length) if max_output_size is ... else max_output_size
+        self._maker = TensorMaker(for_torch, self._limit)
         metadata = {key: text for shard in reversed(self._shards) for key, text in shard.layout.metadata.items()}
         self.metadata = MappingProxyType(metadata)
 
     def _add(self, shard: Shard) -> None:
         self._shards.append(shard)
-        for tensor in shard.layout.tensors:
-            if tensor.name in self._tensors:
-                raise HuffpackError(f"the tensor {tensor.name!r} is in another file of the folder too; open one file")
-            self._tensors[tensor.name] = shard, tensor
+        tensors = {tensor.name: tensor for tensor in shard.layout.tensors}
+        if shared := self._tensors.keys() & tensors.keys():
+            raise HuffpackError(f"the tensor {min(shared)!r} is in another file of the folder too; open one file")
+        self._tensors |= tensors
+        self._shard_of |= dict.fromkeys(tensors, shard)
 
-    def _add_from_folder(self, archive: Path, promised: set[str], base: Base | None, threads: int | None) -> None:
-        try:
-            self._add(shard := Shard(archive, base, threads))
-            if missing := promised - {tensor.name for tensor in shard.layout.tensors}:
-                raise HuffpackError(f"the index puts the tensor {min(missing)!r} here, but the shard lacks it")
-        except HuffpackError as error:
-            raise type(error)(f"{archive.name}: {error}") from None
+    def _add_folder(self, archives: dict[Path, set[str]], base: Base | None, threads: int | None) -> None:
+        for archive, promised in archives.items():
+            try:
+                self._add(shard := Shard(archive, base, threads, len(archives)))
+                if missing := promised - {tensor.name for tensor in shard.layout.tensors}:
+                    raise HuffpackError(f"the index puts the tensor {min(missing)!r} here, but the shard lacks it")
+            except HuffpackError as error:
+                raise type(error)(f"{archive.name}: {error}") from None
 
     def __getitem__(self, name: str) -> Any:
-        return self.get_slice(name)[...]
+        return self._maker.whole(self._shard_of[name], self._tensors[name])
+
+    def get_tensor(self, name: str) -> Any:
+        """`tensors[name]`, as safetensors spells it."""
+        return self[name]
 
     def get_slice(self, name: str) -> TensorSlice:
         """Index the result, as in `get_slice(name)[a:b]`, to decode only those rows."""
-        shard, tensor = self._tensors[name]
-        return TensorSlice(shard, tensor, self._for_torch, self._limit)
+        return TensorSlice(self._shard_of[name], self._tensors[name], self._maker)
 
     def read_all(self) -> Iterator[tuple[str, Any]]:
         """What `items()` gives, but faster: neighbours are decoded together, into memory that they share.
@@ -133,12 +140,12 @@ class TensorFile(Mapping[str, Any]):
                 start = group[0].start
                 slab = _allocate(group[-1].end - start)
                 shard.read_into(start, slab.data)
-                for name, _, _, begin, end, _ in group:
-                    yield name, self.get_slice(name).from_bytes(slab[begin - start : end - start])
+                for tensor in group:
+                    yield tensor.name, self._maker.view(tensor, slab, tensor.start - start)
 
     def info(self, name: str) -> Tensor:
         """The tensor's `dtype`, as safetensors names it, and its `shape`, without decoding it."""
-        return self._tensors[name][1]
+        return self._tensors[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._tensors

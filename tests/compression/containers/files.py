@@ -80,6 +80,10 @@ FALSE_HEADERS = {
 MALFORMED_HEADERS = {
     "backwards": {"a": entry("F32", [4000], 16000, 0)},
     "negative offset": {"a": entry("F32", [4000], -8, 15992)},
+    "bool offset": {"a": entry("F32", [4000], False, 16000)},
+    "huge offset": {"a": entry("F32", [4000], 0, 2**63)},
+    "a list for an entry": {"a": ["F32", [4000], 0, 16000]},
+    "an entry for a header": entry("F32", [4000], 0, 16000),
     "negative shape": {"a": entry("F32", [-1, -4000], 0, 16000)},
     "float shape": {"a": entry("F32", [4000.0], 0, 16000)},
     "bool shape": {"a": entry("F32", [True, 4000], 0, 16000)},

@@ -4,6 +4,7 @@ import io
 import multiprocessing
 import random
 import sys
+import tracemalloc
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
@@ -96,14 +97,55 @@ def test_no_tensors(data):
     assert not tensors and tensors.metadata == {}
 
 
+class Metered(io.BytesIO):
+    total = 0
+
+    def read1(self, size):
+        self.total += len(data := super().read1(size))
+        return data
+
+
+SMALL = {f"{i}.bias": row for i, row in enumerate(weights(3000, 250))}
+
+
+def test_small_tensors_own_their_memory():
+    with open_tensors(io.BytesIO(packed(saved(SMALL)))) as tensors:
+        for name in tensors:
+            array = tensors.get_tensor(name)
+            assert array.flags.owndata and array.flags.aligned
+            array[:] = 0
+        assert all(same(array, SMALL[name]) for name, array in tensors.items())
+    with pytest.raises(ValueError, match="closed"):
+        tensors[name]
+
+
+def test_the_size_limit_holds_for_a_block_that_is_decoded_already():
+    tensors = open_tensors(io.BytesIO(packed(saved({"a": weights(250)}))), max_output_size=999)
+    with pytest.raises(HuffpackError, match="max_output_size=None"):
+        tensors["a"]
+
+
+def test_small_tensors_in_any_order_cost_a_few_passes():
+    tensors = open_tensors(file := Metered(packed(saved(SMALL))))
+    assert all(same(tensors[name], SMALL[name]) for name in random.Random(5).sample(sorted(SMALL), len(SMALL)))
+    assert file.total < 4 * len(file.getvalue())
+
+
+@pytest.mark.parametrize("in_order", [True, False])
+def test_few_blocks_are_kept(monkeypatch, in_order):
+    if not in_order:
+        monkeypatch.setattr("huffpack.compression.content.KEPT_SIZE", 2**19)
+    tensors = open_tensors(io.BytesIO(packed(saved(SMALL))))
+    names = list(tensors) if in_order else random.Random(6).sample(sorted(SMALL), 300)
+    tracemalloc.start()
+    try:
+        assert all(same(tensors[name], SMALL[name]) for name in names)
+        assert tracemalloc.get_traced_memory()[0] < 2**20  # of 3 MB
+    finally:
+        tracemalloc.stop()
+
+
 def test_one_tensor_is_read_without_the_others():
-    class Metered(io.BytesIO):
-        total = 0
-
-        def read1(self, size):
-            self.total += len(data := super().read1(size))
-            return data
-
     arrays = {"a": weights(1_500_000), "b": weights(2000), "c": weights(1_500_000)}
     file = Metered(packed(saved(arrays)))
     tensors = open_tensors(file, threads=2)

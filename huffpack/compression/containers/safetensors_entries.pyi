@@ -1,0 +1,6 @@
+from typing import Any
+
+from huffpack.compression.containers.layouts import Tensor
+
+def condensed(entry: dict[str, Any]) -> object: ...
+def tensors_of(entries: dict[str, object], header_size: int, types: dict[str, tuple[int, str]]) -> list[Tensor]: ...
