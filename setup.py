@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -26,9 +27,18 @@ KERNELS = "huffpack.core.base.kernels"
 RUNTIME = "huffpack.core.base.runtime"
 """Cython's own support code, which it would otherwise compile into every module."""
 
+LINUX_ONLY = ["huffpack/fileio/bulk.pyx"]
+
 
 def files(folder: str, pattern: str) -> list[str]:
     return sorted(path.as_posix() for path in Path(folder).rglob(pattern))
+
+
+def modules() -> dict[str, str]:
+    """The source of each, by name. In a cross-build, `_PYTHON_HOST_PLATFORM` names the platform."""
+    left_out = [] if sysconfig.get_platform().startswith("linux") else LINUX_ONLY
+    paths = [path for path in files("huffpack", "*.pyx") if path not in left_out]
+    return {path.removesuffix(".pyx").replace("/", "."): path for path in paths}
 
 
 def extension(name: str, sources: list[str]) -> Extension:
@@ -54,10 +64,7 @@ class EggInfo(egg_info):
 setup(
     cmdclass={"egg_info": EggInfo},
     ext_modules=cythonize(
-        [
-            extension(RUNTIME, []),
-            *(extension(path.removesuffix(".pyx").replace("/", "."), [path]) for path in files("huffpack", "*.pyx")),
-        ],
+        [extension(RUNTIME, []), *(extension(name, [path]) for name, path in modules().items())],
         shared_utility_qualified_name=RUNTIME,
         nthreads=os.cpu_count() if sys.platform == "linux" else 0,  # elsewhere each worker would run this file again
         compiler_directives=DIRECTIVES,

@@ -20,6 +20,18 @@ HOLE_SIZE = 1 << 15
 _ZEROS = bytes(HOLE_SIZE)
 
 
+def find_holes(data: bytes | memoryview) -> list[list[int]]:
+    """The start and stop of each."""
+    holes: list[list[int]] = []
+    for start in range(0, len(data) - HOLE_SIZE + 1, HOLE_SIZE):
+        if not data[start] and _ZEROS.startswith(data[start : start + HOLE_SIZE]):
+            if holes and holes[-1][1] == start:
+                holes[-1][1] += HOLE_SIZE
+            else:
+                holes.append([start, start + HOLE_SIZE])
+    return holes
+
+
 class SparseWriter:
     """`write` passes data to `sink`, which writes to `file`, but seeks past zeros where that leaves the same content.
 
@@ -46,16 +58,7 @@ class SparseWriter:
             self._ends_in_hole = False
 
     def _holes_in(self, view: memoryview) -> list[list[int]]:
-        """The start and stop of each."""
-        holes: list[list[int]] = []
-        if self._can_skip is False:
-            return holes
-        for start in range(0, len(view) - HOLE_SIZE + 1, HOLE_SIZE):
-            if not view[start] and _ZEROS.startswith(view[start : start + HOLE_SIZE]):
-                if holes and holes[-1][1] == start:
-                    holes[-1][1] += HOLE_SIZE
-                else:
-                    holes.append([start, start + HOLE_SIZE])
+        holes = [] if self._can_skip is False else find_holes(view)
         if holes and self._can_skip is None:
             self._can_skip = _can_have_holes(self._file)
         return holes if self._can_skip else []

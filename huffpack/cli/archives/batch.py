@@ -1,4 +1,4 @@
-"""Compresses, restores, tests or lists files, one after the other. One that fails does not stop the rest."""
+"""Compresses, restores, tests or lists files, and reports on them in order. One that fails does not stop the rest."""
 
 from __future__ import annotations
 
@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from huffpack.compression.bases.files import Base
     from huffpack.compression.bases.pairing import Pairing
     from huffpack.fileio.transport import Sink
+
+MANY_FILES = 8
+"""Fewer do not repay loading the shortcut for small files."""
 
 
 class Batch:
@@ -78,7 +81,7 @@ class Batch:
         total = passes * sum(sizes) if len(sizes) == len(inputs) else None
         handle = self.show_sizes if self.args.list else self.test if self.args.test else self.convert
         with Progress(label, total, quiet=self.args.quiet or shares_terminal) as self.progress:
-            for path, size in inputs:
+            for path, size in self.after_shortcut(inputs):
                 try:
                     # Before opening it: a FIFO would wait for a writer.
                     target = self.destinations.target_of(path, regular=size is not None) if self.writes else ""
@@ -94,6 +97,28 @@ class Batch:
                     self.fail(error, path)
         self.listing.finish()
         return self.status
+
+    def after_shortcut(self, inputs: list[tuple[str, int | None]]) -> Iterator[tuple[str, int | None]]:
+        """The inputs that the shortcut for small files leaves undone. The others are reported in their turn."""
+        args = self.args
+        needs_care = args.list or args.stdout or args.remove or args.recover or self.base
+        if len(inputs) < MANY_FILES or needs_care or sys.platform != "linux":
+            yield from inputs
+            return
+        from huffpack.cli.archives.shortcut import Shortcut
+
+        for found, done in Shortcut(args, self.destinations, self.progress).run(inputs):
+            if not done:
+                yield found
+            elif args.verbose:
+                self.show_result(found[0], *done)
+
+    def show_result(self, path: str, target: str, consumed: int, made: int) -> None:
+        if not self.writes:
+            self.note(path, f"OK, {made:,} bytes")
+            return
+        ratio = percent(made, consumed) if self.compressing else percent(consumed, made)
+        self.note(path, f"{consumed:,} -> {made:,} bytes ({ratio}), {'stdout' if target == STANDARD else target}")
 
     def say(self, message: str) -> None:
         self.progress.clear()
@@ -179,9 +204,7 @@ class Batch:
     def conclude(self, source: InputFile, target: str, written: int, *, remove: bool, same: bool) -> None:
         """Report on a source whose result is written, and `remove` it if it is still the `same`."""
         if self.args.verbose:
-            sizes = (written, source.consumed) if self.compressing else (source.consumed, written)
-            where = "stdout" if target == STANDARD else target
-            self.note(source.path, f"{source.consumed:,} -> {written:,} bytes ({percent(*sizes)}), {where}")
+            self.show_result(source.path, target, source.consumed, written)
         if remove:
             source.remove(unchanged=same)
         elif source.has_changed():
@@ -270,10 +293,10 @@ class Batch:
         frames = self.restore(source, count)
         return frames, size
 
-    def test(self, source: InputFile, _target: str) -> None:
+    def test(self, source: InputFile, target: str) -> None:
         _, size = self.decode(source)
         if self.args.verbose:
-            self.note(source.path, f"OK, {size:,} bytes")
+            self.show_result(source.path, target, source.consumed, size)
 
     def show_sizes(self, source: InputFile, _target: str) -> None:
         from huffpack.compression.stored import Archive

@@ -23,6 +23,7 @@ class Destinations:
         self.unsaved: set[tuple[int, int]] = set()  # the inputs that have no result yet
         self.source_of: dict[tuple[int, int], tuple[int, int]] = {}  # for each result so far
         self.top_of: dict[str, str] = {}  # for each file that -r found, the folder that was named
+        self._mirrors: dict[tuple[str | None, str], str] = {}  # by that folder, and the one that holds the file
         self.check_output_options()
 
     def check_output_options(self) -> None:
@@ -62,16 +63,24 @@ class Destinations:
         return os.path.relpath(path, self.top_of[path]) if path in self.top_of else os.path.basename(path)
 
     def mirrored(self, path: str) -> str:
-        """Its place under --output-dir. The folders on the way are made, each as private as the one that it mirrors."""
+        """Its place under --output-dir."""
+        name = os.path.basename(path)
+        key = self.top_of.get(path), path.removesuffix(name)
+        if key not in self._mirrors:
+            self._mirrors[key] = os.path.join(self._make_mirror(path), "")
+        return self._mirrors[key] + name
+
+    def _make_mirror(self, path: str) -> str:
+        """The folder for its result. Those on the way are made too, each as private as the one that it mirrors."""
         source, target = self.top_of.get(path), str(self.args.output_dir)
         if source is None:
             make_folder(target)
-            return os.path.join(target, os.path.basename(path))
+            return target
         for name in os.path.relpath(path, source).split(os.sep):
             if not os.path.isdir(target):
                 make_folder(target, os.stat(source).st_mode & 0o777 | 0o700)
             source, target = os.path.join(source, name), os.path.join(target, name)
-        return target
+        return os.path.dirname(target)
 
     def refuse_other_result(self, source: InputFile, target: str) -> None:
         """Files are compared, not names: two names may differ only in case, or lead through a link."""

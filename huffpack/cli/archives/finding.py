@@ -74,8 +74,9 @@ class Walker:
         except OSError as error:
             self._fail(error)
             return
+        prefix = os.path.join(folder, "")
         for name in names:
-            path = os.path.join(folder, name)
+            path = prefix + name
             try:
                 yield path, os.stat(path, follow_symlinks=self._follow)
             except OSError as error:

@@ -26,7 +26,7 @@ def name_of(path: str) -> str:
 
 
 def is_archive_name(path: str) -> bool:
-    return path.endswith(SUFFIX) and os.path.basename(path) != SUFFIX
+    return path.endswith(SUFFIX) and path != SUFFIX and path[-len(SUFFIX) - 1] not in ("/", os.sep)
 
 
 def widen_pipe(descriptor: int) -> None:
