@@ -42,9 +42,11 @@ class Huffpack(Codec):  # type: ignore[misc]
 
     def encode(self, buf: Any) -> bytes:
         """The bytes are taken in the order of their memory, or in C order if they are not contiguous."""
-        array = _in_memory_order(buf)
-        if not array.flags.c_contiguous:
-            array = np.ndarray(array.shape, array.dtype, array.tobytes())
+        array = buf
+        if type(buf) is not np.ndarray or not buf.flags.c_contiguous or buf.dtype.hasobject:
+            array = _in_memory_order(buf)
+            if not array.flags.c_contiguous:
+                array = np.ndarray(array.shape, array.dtype, array.tobytes())
         encoder = chunk_encoder(array.dtype, array.shape, self.level)
         return encoder.frame(array) if array.nbytes <= JOB_SIZE else compress_with(encoder, _flat(array), _threads())
 

@@ -47,7 +47,7 @@ from huffpack.core.elements.lists cimport (
 )
 from huffpack.core.elements.methods.channels cimport decode_channels
 from huffpack.core.elements.methods.decimals cimport decode_decimals, try_decimals
-from huffpack.core.elements.methods.exceptions cimport decode_exceptions, try_exceptions
+from huffpack.core.elements.methods.exceptions cimport decode_exceptions, try_exceptions, try_few_exceptions
 from huffpack.core.elements.methods.fields cimport decode_fields, try_fields
 from huffpack.core.elements.methods.images cimport decode_image
 from huffpack.core.elements.methods.lookups cimport decode_lookup, try_float_lookup, try_integer_lookup
@@ -63,7 +63,7 @@ from huffpack.core.elements.methods.signals cimport decode_signal
 from huffpack.core.elements.methods.windows cimport decode_window, try_window
 from huffpack.core.elements.methods.words cimport decode_words, try_words
 from huffpack.core.elements.prediction.choice cimport try_prediction
-from huffpack.core.elements.survey cimport Survey
+from huffpack.core.elements.survey cimport UNSEEN, Survey
 from huffpack.core.streams.format cimport stream_bound
 
 
@@ -112,9 +112,10 @@ add(LOOKUP, 2, try_float_lookup, decode_lookup)  # floats of few values are smoo
 add(IMAGE, 1, try_prediction, decode_image)  # which may write the methods that have no attempt of their own
 add(DIFFERENCES, 1, try_differences, decode_differences)
 add(COLUMNS, 1, try_narrow_columns, decode_columns)  # pixels and sound do as well by differences, which are faster
-add(EXCEPTIONS, 2, try_exceptions, decode_exceptions)
+add(EXCEPTIONS, 2, try_few_exceptions, decode_exceptions)
 add(WORDS, 2, try_words, decode_words)
 add(LOOKUP, 2, try_integer_lookup, decode_lookup)
+add(EXCEPTIONS, 2, try_exceptions, decode_exceptions)
 add(WINDOW, 2, try_window, decode_window)
 add(AS_BYTES, 1, try_bytes, decode_bytes)
 add(SIGNAL, 1, NULL, decode_signal)
@@ -128,7 +129,7 @@ cdef bint encode_list(const ListEncoder* this) noexcept nogil:
     cdef size_t i
     if this.n < FEW or this.level >= MAX_LEVELS - 1:
         return not this.n or put_bytes(this[0])
-    found.is_taken = False
+    found.stage = UNSEEN
     for i in range(row_count):
         if this.tries >> IN_ORDER[i].number & 1 and this.layout.width >= IN_ORDER[i].least_width:
             result = IN_ORDER[i].attempt(this, &found)

@@ -7,7 +7,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from huffpack.core.elements.format cimport ElementLayout, move_strided
-from huffpack.core.elements.sampling cimport SAMPLES, place
+from huffpack.core.elements.sampling cimport SAMPLES, list_places
 from huffpack.core.elements.survey cimport collisions
 
 
@@ -27,15 +27,17 @@ cdef bint find_noise(const uint8_t* src, size_t size, const ElementLayout* layou
     """Marks the columns that are nearly noise. False unless most are, and one code suits all of those."""
     cdef uint8_t values[SAMPLES]
     cdef uint8_t steps[SAMPLES]
+    cdef uint32_t places[SAMPLES]
     cdef uint32_t times[256]
     cdef size_t i, k, at, count = layout.channels, records = size // count, others = 0
     cdef uint64_t pairs, within = 0, pooled = 0
     if not may_be_quantised(layout, records):
         return False
+    list_places(places, records - 1, SAMPLES)
     memset(times, 0, sizeof(times))
     for k in range(count):
         for i in range(SAMPLES):
-            at = place(i, records - 1, SAMPLES) * count + k
+            at = places[i] * count + k
             values[i], steps[i] = src[at], src[at + count] - src[at]
         pairs = collisions(values, SAMPLES)
         # The low byte of a counter takes all values, but its steps do not.

@@ -1,6 +1,6 @@
 # Where a list is sampled, and how its elements are read as signed numbers.
 
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 
 from huffpack.core.base.bits cimport floor_log2
 
@@ -18,14 +18,15 @@ cdef inline size_t sample_count(size_t n) noexcept nogil:
     return min(n, <size_t>1 << floor_log2(count))
 
 
-# One of `span` places, scattered within the i-th of `count` equal parts: a fixed stride would fall in step with rows.
-# `count` is `span`, or a power of two below it. No place is taken twice, which would look like a repeat.
-cdef inline size_t place(size_t i, size_t span, size_t count) noexcept nogil:
-    if count == span:
-        return i
-    cdef unsigned bits = floor_log2(count)
-    cdef size_t anywhere = (256 * i + (<uint32_t>(i * i * 0x9E3779B1U) >> 24)) * span >> (8 + bits)
-    return min(anywhere, ((i + 1) * span >> bits) - 1)
+# Lists `count` of `span` < 2^24 places, one scattered within each of as many equal parts: a fixed stride would fall in
+# step with rows. `count` is `span`, or a power of two below it. No place comes twice, which would look like a repeat.
+cdef inline void list_places(uint32_t* places, size_t span, size_t count) noexcept nogil:
+    cdef uint32_t i, step = 256 * span // count, length = step >> 8, start = 0  # the step has 8 binary places
+    cdef uint16_t scatter
+    for i in range(<uint32_t>count):
+        scatter = <uint16_t>i * <uint16_t>i * 0x9E37U
+        places[i] = (start >> 8) + ((scatter >> 8) * length >> 8)
+        start += step
 
 
 # The i-th of any number of places below `span`, which the golden ratio spreads evenly however many are taken.

@@ -120,6 +120,8 @@ cdef inline int64_t digits_of(double x, bint single, int* places) noexcept nogil
 
 cdef inline int places_of(double x, bint single) noexcept nogil:
     cdef int places
+    if x == <int64_t>x and octave(x) < SINGLE_BITS:
+        return 0
     cdef uint64_t digits = digits_of(x, single, &places)
     if not digits:
         return NO_DECIMAL
@@ -137,10 +139,16 @@ cdef inline bint is_single(double x) noexcept nogil:
 
 
 cdef int decimal_places(uint64_t element, unsigned width) noexcept nogil:
-    """The fewest that give this float, or NO_DECIMAL. 0 for a value that says nothing."""
+    """The fewest that give this float, or NO_DECIMAL. 0 for a value that says nothing.
+
+    A single that needs all the places that it is tested with counts as no decimal, since so many pass that by chance.
+    """
     cdef double x = size_of(element, width)
-    cdef int places = places_of(x, width == 4) if x else 0
-    return places_of(x, True) if places == NO_DECIMAL and width == 8 and is_single(x) else places
+    cdef int places = places_of(x, False) if x and width == 8 else NO_DECIMAL
+    if not x or places != NO_DECIMAL or not is_single(x):
+        return places if x else 0
+    places = places_of(x, True)
+    return places if places < max(most_places(x, True), 1) else NO_DECIMAL
 
 
 cdef int count_decimals(const uint8_t* src, size_t n, size_t stride, unsigned width) noexcept nogil:

@@ -9,14 +9,14 @@ from libc.string cimport memcpy, memset
 
 from huffpack.core.base.bits cimport floor_log2
 from huffpack.core.base.kernels cimport ESCAPE, Window, kernel, plane_count
-from huffpack.core.elements.format cimport ElementLayout, all_ones, get, offset_in, plane_bits
+from huffpack.core.elements.format cimport DIFFERENCES, all_ones, get, offset_in, plane_bits
 from huffpack.core.elements.lists cimport ListEncoder
 from huffpack.core.elements.sampling cimport (
     LEAST_SAMPLES,
     SAMPLES,
     SHORT_LIST,
+    list_places,
     magnitude,
-    place,
     sample_count,
     signed_value,
 )
@@ -54,6 +54,7 @@ cdef enum:
     ONE_PAIR = 256  # expected collisions are in fixed point
     LUCKY_PAIRS = 2  # collisions that prove nothing
     REPEAT_LEAD = 2  # times the collisions that the window's planes and symbols explain
+    RESIDUALS_LEAD = 4  # the same in a short list of residuals
     WASTE_PART = 3  # of a bit for each element, which the window wastes and a table of the values would not
     SHORT_WASTE = 2  # bits: the same in a shorter list, where that table weighs more
     LONG_INTEGERS = 65536  # elements, beyond which a list of integers counts as long for this; residuals never do
@@ -220,54 +221,72 @@ cdef uint64_t survey_planes(Survey* found, const uint64_t* values, size_t count)
     return expected
 
 
-cdef inline bint exceeds_expected(uint32_t pairs, uint64_t expected) noexcept nogil:
+cdef inline bint exceeds_expected(uint32_t pairs, uint64_t expected, unsigned lead) noexcept nogil:
     """Whether whole values collide far more often than survey_planes() expects."""
     cdef uint64_t rounded_up = expected + ONE_PAIR * (expected > 0)
-    return ONE_PAIR * <uint64_t>(pairs - LUCKY_PAIRS) > REPEAT_LEAD * rounded_up
+    return ONE_PAIR * <uint64_t>(pairs - LUCKY_PAIRS) > lead * rounded_up
 
 
-cdef void survey(Survey* found, const uint8_t* src, size_t n, const ElementLayout* layout,
-                 bint is_inner) noexcept nogil:
-    """For n > 0 elements that are wider than a byte."""
-    cdef uint64_t values[SAMPLES]
-    cdef unsigned width = layout.width
-    cdef size_t i, sampled = sample_count(n), count = 0
-    values[0] = 0
+cdef inline bint are_few_residuals(const ListEncoder* of) noexcept nogil:
+    """Residuals near zero always recur. In a short list, only a few values, such as a clock's steps, repay a table."""
+    return of.n <= SHORT_LIST and not of.tries >> DIFFERENCES & 1
+
+
+cdef void take_sample(Survey* found, const ListEncoder* of) noexcept nogil:
+    """A *spike* is one value that is far commoner than any other, such as a zero or a fill value.
+
+    It is left out of the sample, so that the window fits the other values.
+    """
+    cdef uint32_t places[SAMPLES]
+    cdef uint64_t* values = found.values
+    cdef const uint8_t* src = of.src
+    cdef unsigned width = of.layout.width
+    cdef size_t i, sampled = sample_count(of.n), count = 0
+    list_places(places, of.n, sampled)
     for i in range(sampled):
-        values[i] = get(src, place(i, n, sampled), width)
-
-    # A *spike* is one value that is far commoner than any other, such as a zero or a fill value. It is left out of the
-    # sample, so that the window fits the other values.
+        values[i] = get(src, places[i], width)
     cdef Repeats repeats = count_repeats(values, sampled)
     cdef size_t spike = repeats.most if repeats.most >= max(LEAST_SPIKE, SPIKE_LEAD * repeats.next_most) else 0
-    if spike:
-        repeats.pairs -= spike * (spike - 1) // 2
-        for i in range(sampled):
-            values[count] = values[i]
-            count += values[i] != repeats.commonest
-    else:
-        count = sampled
-    memset(found, 0, sizeof(Survey))
-    found.window.width, found.common = width, repeats.commonest
-    if count < sampled // FEW_OTHERS_PART + 1:
-        found.has_common = True
-        values[0], count, repeats.pairs = found.common, 1, 0
+    for i in range(sampled if spike else 0):
+        values[count] = values[i]
+        count += values[i] != repeats.commonest
+    found.count, found.spike, found.common = count if spike else sampled, spike, repeats.commonest
+    found.pairs = repeats.pairs - spike * (spike - 1) // 2
+    found.has_common = found.count <= sampled // FEW_OTHERS_PART
+    if found.has_common:
+        values[0], found.count, found.pairs = found.common, 1, 0
+    found.stage = SAMPLED
+
+
+cdef void survey(Survey* found, const ListEncoder* of) noexcept nogil:
     cdef Window* window = &found.window
-    cdef size_t waste = place_window(window, values, count, layout.mantissa, n <= SHORT_LIST)
+    cdef size_t n = of.n, sampled = sample_count(n), count = max(found.count, 1), spike = found.spike
+    window[0], found.streamed = Window(base=0, width=of.layout.width, shift=0, rotated=0), 0
+    cdef size_t waste = place_window(window, found.values, count, of.layout.mantissa, n <= SHORT_LIST)
     cdef bint spike_wastes_bits = spike * window.shift >= sampled // SPIKE_WASTE_PART
     cdef bint spike_escapes = spike > sampled // SPIKE_ESCAPE_PART and offset_in(window, found.common) >= ESCAPE
     if spike_wastes_bits or spike_escapes:
         found.has_common = spike > 0
 
-    cdef uint64_t expected = survey_planes(found, values, count)
-    cdef bint is_long = n > SHORT_LIST if layout.mantissa else n > LONG_INTEGERS and not is_inner
+    cdef uint64_t expected = survey_planes(found, found.values, count)
+    cdef bint is_long = n > SHORT_LIST if of.layout.mantissa else n > LONG_INTEGERS and not of.level
     cdef bint is_wasteful = WASTE_PART * waste > count if is_long else waste > SHORT_WASTE * count
-    found.repeats = repeats.pairs > LUCKY_PAIRS and (is_wasteful or exceeds_expected(repeats.pairs, expected))
+    cdef unsigned lead = RESIDUALS_LEAD if are_few_residuals(of) else REPEAT_LEAD
+    found.repeats = is_wasteful or found.pairs > LUCKY_PAIRS and exceeds_expected(found.pairs, expected, lead)
+    found.stage = COMPLETE
 
 
 cdef const Survey* surveyed(Survey* found, const ListEncoder* of) noexcept nogil:
     """Surveys the list when a method first asks, and returns `found`. Elements must be wider than a byte."""
-    if not found.is_taken:
-        survey(found, of.src, of.n, &of.layout, of.level > 0)
-        found.is_taken = True
+    if found.stage == UNSEEN:
+        take_sample(found, of)
+    if found.stage == SAMPLED:
+        survey(found, of)
     return found
+
+
+cdef bint has_repeats(Survey* found, const ListEncoder* of) noexcept nogil:
+    """Whether whole values recur in a way that the window cannot use. Mostly the sample alone says no."""
+    if found.stage == UNSEEN:
+        take_sample(found, of)
+    return found.pairs > (found.count // 2 if are_few_residuals(of) else LUCKY_PAIRS) and surveyed(found, of).repeats

@@ -27,6 +27,7 @@ from huffpack.core.streams.decoder cimport decode_stream
 
 cdef enum:
     MASK_STEP = 1024  # elements that are compared with the common one at a time
+    COMMON_PART = 2  # of the other values
     FEW_RUNS = 3  # of other elements among 64, up to which each run is copied whole
 
 
@@ -88,6 +89,11 @@ cdef bint put_exceptions(ListEncoder this, uint64_t common) noexcept nogil:
 
 cdef Outcome try_exceptions(const ListEncoder* this, Survey* found) noexcept nogil:
     return outcome(put_exceptions(this[0], found.common)) if surveyed(found, this).has_common else DECLINED
+
+
+cdef Outcome try_few_exceptions(const ListEncoder* this, Survey* found) noexcept nogil:
+    """For a value that is too common to leave to a table of values. The commonest word of a text is not."""
+    return try_exceptions(this, found) if surveyed(found, this).spike > found.count // COMMON_PART else DECLINED
 
 
 cdef bint decode_exceptions(ListDecoder this) noexcept nogil:

@@ -39,6 +39,8 @@ cdef enum:
 
     # Columns are compared with their neighbours at some places, by three values of each.
     COMPARISONS = 32
+    LEAST_COMPARISONS = 8
+    PER_COMPARISON = 256  # elements, between those two. Short columns repay their own lists only if most are unlike
     LEAST_UNLIKE = 4  # of those comparisons. By chance, one in fifty finds a difference
     FAR = 16  # times the gaps within a column
 
@@ -134,14 +136,15 @@ cdef bint columns_differ(const ListEncoder* this, size_t count, size_t along, si
     cdef size_t i, k, column, length = this.n // count, unlike = 0
     if not 2 <= count <= MAX_FIELDS or length < LEAST_COLUMN or this.n % count:
         return False
-    for i in range(COMPARISONS):
-        column = i * (count - 1) // COMPARISONS
+    cdef size_t comparisons = min(max(this.n // PER_COMPARISON, <size_t>LEAST_COMPARISONS), <size_t>COMPARISONS)
+    for i in range(comparisons):
+        column = i * (count - 1) // comparisons
         for k in range(3):
             rows[k] = scattered(3 * i + k, length) * along
         unlike += are_unlike(this.src + column * across * this.layout.width, rows, across, this.layout.width)
-        if unlike == LEAST_UNLIKE:
-            return True
-    return False
+        if unlike == LEAST_UNLIKE or unlike + comparisons - i <= LEAST_UNLIKE:
+            break
+    return unlike == LEAST_UNLIKE
 
 
 cdef bint find_columns(Table* table, const ListEncoder* this) noexcept nogil:

@@ -37,7 +37,7 @@ from huffpack.core.elements.lists cimport (
     selection,
 )
 from huffpack.core.elements.methods.neighbours cimport put_differences
-from huffpack.core.elements.survey cimport Survey, surveyed
+from huffpack.core.elements.survey cimport Survey, has_repeats
 
 
 ctypedef fused element_t:
@@ -164,7 +164,7 @@ cdef bint put_lookup(ListEncoder this, const Lookup* lookup) noexcept nogil:
 
 cdef Outcome try_lookup(const ListEncoder* this, Survey* found) noexcept nogil:
     cdef Lookup lookup
-    if this.n < LEAST_DICTIONARY or not surveyed(found, this).repeats:
+    if this.n < LEAST_DICTIONARY or not has_repeats(found, this):
         return DECLINED
     if not find_lookup(&lookup, this.src, this.n, &this.layout, this.scratch):
         return DECLINED

@@ -33,11 +33,16 @@ from huffpack.core.elements.lists cimport (
     read_field,
     selection,
 )
-from huffpack.core.elements.sampling cimport SAMPLES, magnitude, place, sample_count, signed_value
+from huffpack.core.elements.sampling cimport SAMPLES, list_places, magnitude, sample_count, signed_value
 from huffpack.core.elements.survey cimport Survey
 
 
+ctypedef fused lane_t:
+    uint32_t
+    uint64_t
+
 cdef enum:
+    KINDS = 3  # of distances: an element, a pixel and a row
     PARTNER = 97  # a sample is paired with the one this many samples later, which is far away in any image
     NARROW = 2  # bytes: the widest element of usual pixels and sound
     SQUARE = 8  # columns of bytes that move together, and rows
@@ -62,40 +67,78 @@ cdef inline int32_t gap_cost(uint64_t a, uint64_t b, unsigned width) noexcept no
     return 2 * octave + (odd << (63 - octave) >> 62 & 1)
 
 
+cdef inline int32_t narrow_gap_cost(int32_t gap) noexcept nogil:
+    """The same for a gap of 32 bits, in a form that compilers vectorise.
+
+    A float holds the cost in its exponent and first bit. The mask stops it from rounding up.
+    """
+    cdef uint32_t bits, size = -<uint32_t>gap if gap < 0 else gap
+    cdef float real = <float><int32_t>(size & ~(size >> 8)) + <float>0.5
+    memcpy(&bits, &real, sizeof(bits))
+    return <int32_t>(bits << 1 >> 23) - 2 * 126
+
+
+# The sampled elements, and those that lie up to three distances before them. Each is read from the list only once.
 cdef struct Places:
     const uint8_t* first
     unsigned width
     size_t count
     uint32_t after_first[SAMPLES]
+    size_t distances[1 + KINDS]  # the first is 0
+    void* earlier[1 + KINDS]  # the elements at each of those, as lane_t
 
 
 # Up to two rounds of differences, and how widely they leave the sample spread.
 cdef struct Predictor:
-    size_t first  # a distance, or 0
+    size_t first  # an index into the distances, which is 0 for no round
     size_t second
     int32_t total
     int32_t costs[SAMPLES]
 
 
-cdef void measure(Predictor* predictor, const Places* places, size_t first, size_t second) noexcept nogil:
+cdef void gather(lane_t* values, const Places* places, size_t distance) noexcept nogil:
+    cdef unsigned width = 8 if lane_t is uint64_t else min(places.width, 4)
+    cdef const uint8_t* src = places.first - distance * width
+    cdef size_t i
+    for i in range(places.count):
+        values[i] = get(src, places.after_first[i], width)
+
+
+cdef void measure_lanes(Predictor* predictor, const Places* places, lane_t* residuals) noexcept nogil:
     """Each cost is that of the gap between a residual and its partner."""
-    cdef uint64_t residuals[2 * SAMPLES]
-    cdef unsigned width = places.width
-    cdef const uint8_t* src = places.first
-    cdef const uint32_t* at = &places.after_first[0]
+    cdef const lane_t* own = <const lane_t*>places.earlier[0]
+    cdef const lane_t* first = <const lane_t*>places.earlier[predictor.first]
+    cdef const lane_t* second = <const lane_t*>places.earlier[predictor.second]
     cdef size_t i, count = places.count, partner = count * PARTNER // SAMPLES
-    cdef int32_t total = 0
+    cdef lane_t is_used = -<lane_t>(predictor.first > 0)
+    cdef unsigned unused = 8 * (sizeof(lane_t) - places.width)
+    cdef int32_t cost, total = 0
+    if predictor.second:
+        gather(residuals, places, places.distances[predictor.first] + places.distances[predictor.second])
+        for i in range(count):
+            residuals[i] += own[i] - first[i] - second[i]
+    else:
+        for i in range(count):
+            residuals[i] = own[i] - (first[i] & is_used)
+    memcpy(residuals + count, residuals, sizeof(lane_t) * partner)
     for i in range(count):
-        residuals[i] = get(src, at[i], width)
-    for i in range(count if first else 0):
-        residuals[i] -= get(src - first * width, at[i], width)
-    for i in range(count if second else 0):
-        residuals[i] -= get(src - second * width, at[i], width) - get(src - (first + second) * width, at[i], width)
-    memcpy(residuals + count, residuals, 8 * partner)
-    for i in range(count):
-        predictor.costs[i] = gap_cost(residuals[i], residuals[i + partner], width)
-        total += predictor.costs[i]
-    predictor.first, predictor.second, predictor.total = first, second, total
+        if lane_t is uint64_t:
+            cost = gap_cost(residuals[i], residuals[i + partner], 8)
+        else:
+            cost = narrow_gap_cost(<int32_t>(residuals[i] - residuals[i + partner] << unused) >> unused)
+        predictor.costs[i] = cost
+        total += cost
+    predictor.total = total
+
+
+cdef void measure(Predictor* predictor, const Places* places, size_t first, size_t second) noexcept nogil:
+    cdef uint64_t wide[2 * SAMPLES]
+    cdef uint32_t narrow[2 * SAMPLES]
+    predictor.first, predictor.second = first, second
+    if places.width == 8:
+        measure_lanes(predictor, places, &wide[0])
+    else:
+        measure_lanes(predictor, places, &narrow[0])
 
 
 cdef void consider(Predictor* best, const Places* places, size_t first, size_t second) noexcept nogil:
@@ -104,7 +147,8 @@ cdef void consider(Predictor* best, const Places* places, size_t first, size_t s
     cdef Predictor other
     measure(&other, places, first, second)
     if other.total + (price if second and not best.second else 0) < best.total:
-        best[0] = other
+        best.first, best.second, best.total = first, second, other.total
+        memcpy(best.costs, other.costs, places.count * sizeof(int32_t))
 
 
 cdef bint is_cheaper(const int32_t* costs, const int32_t* others, size_t count, int64_t variances) noexcept nogil:
@@ -120,39 +164,42 @@ cdef bint is_cheaper(const int32_t* costs, const int32_t* others, size_t count, 
 cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* layout,
                             size_t* distances) noexcept nogil:
     """Writes the distances of up to two rounds of differences, and returns how many."""
-    cdef size_t steps[3]
-    cdef size_t i, kinds = 1
-    steps[0] = 1
-    if 1 < layout.channels <= n // LEAST_PIXELS:
-        steps[kinds] = layout.channels
-        kinds += 1
-    cdef size_t pixel = steps[kinds - 1]
-    if pixel < layout.row <= n // LEAST_ROWS:
-        steps[kinds] = layout.row
-        kinds += 1
-    cdef size_t longest = steps[kinds - 1], reach = longest + pixel
+    cdef uint64_t wide[1 + KINDS][SAMPLES]
+    cdef uint32_t narrow[1 + KINDS][SAMPLES]
     cdef Places places
+    cdef size_t* steps = places.distances
+    cdef size_t i, pixel = 1 + (1 < layout.channels <= n // LEAST_PIXELS)  # these two are indices into the steps
+    steps[0], steps[1] = 0, 1
+    steps[pixel] = layout.channels if pixel > 1 else 1
+    steps[pixel + 1] = layout.row
+    cdef size_t longest = pixel + (steps[pixel] < layout.row <= n // LEAST_ROWS)
+    cdef size_t reach = steps[longest] + steps[pixel]
     places.first, places.width, places.count = src + reach * layout.width, layout.width, sample_count(n - reach)
-    for i in range(places.count):
-        places.after_first[i] = place(i, n - reach, places.count)
+    list_places(places.after_first, n - reach, places.count)
+    for i in range(1 + longest):
+        if layout.width == 8:
+            places.earlier[i] = wide[i]
+            gather(&wide[i][0], &places, steps[i])
+        else:
+            places.earlier[i] = narrow[i]
+            gather(&narrow[i][0], &places, steps[i])
 
     cdef Predictor plain, best
     measure(&plain, &places, 0, 0)
-    best = plain
-    for i in range(kinds):
-        consider(&best, &places, steps[i], 0)
+    best.first, best.second, best.total = 0, 0, plain.total
+    for i in range(1, 1 + longest):
+        consider(&best, &places, i, 0)
     cdef size_t single = best.first
     if longest > pixel:
         consider(&best, &places, pixel, longest)
     cdef int32_t price = min(<int32_t>places.count // FIRST_ROUND_UNIT_PART, plain.total // FIRST_ROUND_TOTAL_PART)
-    if plain.total - best.total < price:
+    if not best.first or plain.total - best.total < price:
         return 0
     if not is_cheaper(best.costs, plain.costs, places.count, DIFFERENCES_CERTAINTY):
         return 0
-    for i in range(kinds if single else 0):
-        if max(single, steps[i]) <= pixel:
-            consider(&best, &places, single, steps[i])
-    distances[0], distances[1] = best.first, best.second
+    for i in range(1, 1 + pixel if 0 < single <= pixel else 1):
+        consider(&best, &places, single, i)
+    distances[0], distances[1] = steps[best.first], steps[best.second]
     return 2 if best.second else 1
 
 
@@ -192,20 +239,30 @@ cdef bint decode_differences(ListDecoder this) noexcept nogil:
     return True
 
 
+cdef inline uint32_t wrapped(uint32_t i, uint32_t count) noexcept nogil:
+    """i % count, for i < 2 * count."""
+    return i - count if i >= count else i
+
+
 cdef bint columns_differ(const uint8_t* src, size_t n, const ElementLayout* layout) noexcept nogil:
     """Whether elements of one channel are more alike than those of two, by over half a bit each."""
     cdef int32_t same[SAMPLES]
     cdef int32_t other[SAMPLES]
-    cdef uint32_t i, column, k = layout.channels, rows = n // k, count = min(rows, <uint32_t>SAMPLES)
+    cdef uint32_t places[SAMPLES]
+    cdef uint32_t i, k = layout.channels, rows = n // k, count = min(rows, <uint32_t>SAMPLES, 2 * sample_count(n))
+    cdef uint32_t column = 0, apart = 1, partner = count * PARTNER // SAMPLES
     cdef size_t there
     cdef uint64_t value
     cdef int32_t gain = 0
+    list_places(places, rows, count)
     for i in range(count):
-        column, there = i % k, k * place((i + count * PARTNER // SAMPLES) % count, rows, count)
-        value = get(src, k * place(i, rows, count) + column, layout.width)
+        there = k * places[wrapped(i + partner, count)]
+        value = get(src, k * places[i] + column, layout.width)
         same[i] = gap_cost(value, get(src, there + column, layout.width), layout.width)
-        other[i] = gap_cost(value, get(src, there + (column + 1 + i // k % (k - 1)) % k, layout.width), layout.width)
+        other[i] = gap_cost(value, get(src, there + wrapped(column + apart, k), layout.width), layout.width)
         gain += other[i] - same[i]
+        column = wrapped(column + 1, k)
+        apart = apart if column else max(wrapped(apart + 1, k), 1)
     return gain > <int32_t>count and is_cheaper(same, other, count, COLUMNS_CERTAINTY)
 
 

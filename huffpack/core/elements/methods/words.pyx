@@ -27,7 +27,7 @@ from huffpack.core.elements.lists cimport (
     read_field,
 )
 from huffpack.core.elements.methods.lookups cimport LEAST_DICTIONARY, put_table
-from huffpack.core.elements.survey cimport Survey, surveyed
+from huffpack.core.elements.survey cimport Survey, has_repeats
 from huffpack.core.streams.decoder cimport decode_stream
 
 
@@ -204,7 +204,7 @@ cdef bint put_words(ListEncoder this, const Words* words) noexcept nogil:
 
 cdef Outcome try_words(const ListEncoder* this, Survey* found) noexcept nogil:
     cdef Words words
-    if this.layout.mantissa or this.n < LEAST_DICTIONARY or not surveyed(found, this).repeats:
+    if this.layout.mantissa or this.n < LEAST_DICTIONARY or not has_repeats(found, this):
         return DECLINED
     if not find_words(&words, this.src, this.n, this.layout.width, this.scratch):
         return DECLINED
