@@ -165,7 +165,8 @@ HP_INLINE void interleave(const uint8_t *bitmap, size_t n, int has_left, const u
         uint64_t bits = hp_load64(bitmap), running = running_ones(bits);
         for (unsigned k = 0; k < 4; k++, bits >>= 16) {
             size_t before = taken + ones_before(running, 2 * k), at = i + 16 * k;
-            uint8x16_t control = vaddq_u8(vld1q_u8(merge_first[bits & 0xFF]), vld1q_u8(merge_second[bits >> 8 & 0xFF]));
+            uint8x16_t control = vaddq_u8(vld1q_u8(merge_first[FROM_START][bits & 0xFF]),
+                                          vld1q_u8(merge_second[FROM_START][bits >> 8 & 0xFF]));
             uint8x16_t lefts =
                 has_left ? vqtbl1q_u8(vld1q_u8(left + at - before), vmvnq_u8(control)) : bytes_of(symbol);
             vst1q_u8(dst + at, vqtbx1q_u8(lefts, vld1q_u8(right + before), control));

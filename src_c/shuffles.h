@@ -9,8 +9,10 @@
 #include "bits.h"
 
 /* Merging: the sum of two rows is k for the k-th right value and ~k for the k-th left one. A shuffle gives zero for a
- * negative index, so one control, plain and inverted, serves both lists. */
-static HP_ALIGNED uint8_t merge_first[256][16], merge_second[256][16];
+ * negative index, so one control, plain and inverted, serves both lists. The values may lie at the start of their
+ * 16 bytes or at the end. */
+enum { FROM_START, FROM_END };
+static HP_ALIGNED uint8_t merge_first[2][256][16], merge_second[2][256][16];
 /* Splitting: the control puts the right values at the front, and the left ones, reversed, at the back. The second
  * byte's values belong in the 8 places that the first byte's leave free, so its row is read at an offset. */
 static HP_ALIGNED uint8_t split_first[256][16], split_second[257][16];
@@ -27,9 +29,13 @@ KERNEL static void prepare(void) {
         unsigned rights = 0;
         for (unsigned i = 0; i < 8; i++) {
             unsigned is_right = bits >> i & 1, lefts = i - rights;
-            merge_first[bits][i] = (uint8_t)(is_right ? rights : ~lefts);
-            merge_first[bits][8 + i] = (uint8_t)ones(bits);
-            merge_second[bits][8 + i] = (uint8_t)(is_right ? rights : ~(8 + lefts));
+            const unsigned all = (unsigned)ones(bits);
+            merge_first[FROM_START][bits][i] = (uint8_t)(is_right ? rights : ~lefts);
+            merge_first[FROM_START][bits][8 + i] = (uint8_t)all;
+            merge_second[FROM_START][bits][8 + i] = (uint8_t)(is_right ? rights : ~(8 + lefts));
+            merge_first[FROM_END][bits][i] = (uint8_t)((is_right ? 16 + rights : ~lefts) - all);
+            merge_second[FROM_END][bits][i] = (uint8_t)(0 - all);
+            merge_second[FROM_END][bits][8 + i] = (uint8_t)((is_right ? 16 + rights : ~(8 + lefts)) - all);
             split_first[bits][is_right ? rights : 15 - lefts] = (uint8_t)i;
             split_second[bits][8 + (is_right ? rights : 7 - lefts)] = (uint8_t)(8 + i);
             set_places[bits][rights] = (uint8_t)i;

@@ -11,6 +11,12 @@
 #ifndef HP_X86_STREAMS_H
 #define HP_X86_STREAMS_H
 
+#ifdef __GNUC__
+#define UNROLL_TWICE _Pragma("GCC unroll 2")
+#else
+#define UNROLL_TWICE
+#endif
+
 /* One bit for each byte of a vector. */
 KERNEL HP_INLINE uint32_t load_bits(const uint8_t *p) { return BYTES == 16 ? hp_load16(p) : hp_load32(p); }
 KERNEL HP_INLINE void store_bits(uint8_t *p, uint32_t bits) { memcpy(p, &bits, BYTES / 8); }
@@ -160,31 +166,45 @@ KERNEL static void unpack(const uint8_t *src, size_t n, unsigned width, const ui
     }
 }
 
-KERNEL HP_INLINE wide merge_control(const uint8_t *bitmap) {
-    return V(add_epi8)(load_halves(merge_first[bitmap[0]], merge_first[bitmap[2]]),
-                           load_halves(merge_second[bitmap[1]], merge_second[bitmap[3]]));
+/* Without a left list, `lefts` has the one left symbol in every byte. */
+KERNEL HP_INLINE wide merge_by(wide control, int has_left, wide lefts, wide rights) {
+    if (!has_left) return WHOLE(xor)(V(shuffle_epi8)(WHOLE(xor)(rights, lefts), control), lefts);
+    return WHOLE(or)(V(shuffle_epi8)(lefts, WHOLE(xor)(control, bytes_of(0xFF))), V(shuffle_epi8)(rights, control));
+}
+
+/* `counted` says how the low half's values lie in their vectors. The high half's are always at the start. */
+KERNEL HP_INLINE wide merge_control(const uint8_t *bitmap, int counted) {
+    return V(add_epi8)(load_halves(merge_first[counted][bitmap[0]], merge_first[FROM_START][bitmap[2]]),
+                       load_halves(merge_second[counted][bitmap[1]], merge_second[FROM_START][bitmap[3]]));
+}
+
+/* Loads limit the speed. With two halves, one load from a list serves both, if it is centred where the values of the low
+ * half end and those of the high half start. That reaches 16 bytes back, so it waits until each list has given as many. */
+KERNEL HP_INLINE void interleave(const uint8_t *bitmap, size_t n, int has_left, const uint8_t *left, unsigned symbol,
+                                 const uint8_t *right, uint8_t *dst) {
+    const wide common = bytes_of(symbol);
+    size_t i = 0, taken = 0;
+    for (; i < n && (BYTES == 16 || taken < 16 || (has_left && i - taken < 16)); i += BYTES, bitmap += BYTES / 8) {
+        const size_t halfway = taken + ones(hp_load16(bitmap));
+        const wide lefts = has_left ? load_halves(left + i - taken, left + i + 16 - halfway) : common;
+        const wide rights = load_halves(right + taken, right + halfway);
+        taken += ones(load_bits(bitmap));
+        store(dst + i, merge_by(merge_control(bitmap, FROM_START), has_left, lefts, rights));
+    }
+    UNROLL_TWICE
+    for (size_t halfway = taken + ones(hp_load16(bitmap)); i < n; i += BYTES, bitmap += BYTES / 8) {
+        const wide lefts = has_left ? load(left + i - halfway) : common, rights = load(right + halfway - 16);
+        halfway += ones(load_bits(bitmap + 2));
+        store(dst + i, merge_by(merge_control(bitmap, FROM_END), has_left, lefts, rights));
+    }
 }
 
 KERNEL static void merge(const uint8_t *bitmap, size_t n, const uint8_t *left, const uint8_t *right, uint8_t *dst) {
-    size_t taken = 0;
-    for (const uint8_t *end = dst + n; dst < end; dst += BYTES, left += BYTES, bitmap += BYTES / 8) {
-        size_t halfway = taken + ones(hp_load16(bitmap)), after = taken + ones(load_bits(bitmap));
-        wide control = merge_control(bitmap);
-        wide rights = V(shuffle_epi8)(load_halves(right + taken, right + halfway), control);
-        wide lefts = V(shuffle_epi8)(load_halves(left - taken, left + 16 - halfway),
-                                            WHOLE(xor)(control, bytes_of(0xFF)));
-        store(dst, WHOLE(or)(lefts, rights));
-        taken = after;
-    }
+    interleave(bitmap, n, 1, left, 0, right, dst);
 }
 
 KERNEL static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8_t *right, uint8_t *dst) {
-    const wide common = bytes_of(symbol);
-    for (const uint8_t *end = dst + n; dst < end; dst += BYTES, bitmap += BYTES / 8) {
-        wide rights = WHOLE(xor)(load_halves(right, right + ones(hp_load16(bitmap))), common);
-        right += ones(load_bits(bitmap));
-        store(dst, WHOLE(xor)(V(shuffle_epi8)(rights, merge_control(bitmap)), common));
-    }
+    interleave(bitmap, n, 0, NULL, symbol, right, dst);
 }
 
 typedef __m128i vector;
