@@ -38,6 +38,12 @@ KERNEL HP_INLINE void keep_bytes(uint8_t *p, lanes v, unsigned bits) {
     _mm_storel_epi64((__m128i *)p, _mm_shuffle_epi8(_mm256_castsi256_si128(v), places_of(bits)));
 }
 
+KERNEL HP_INLINE wide across_lanes(wide v) {
+    return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+}
+KERNEL HP_INLINE wide halves_across_lanes(wide v) { return _mm256_permute4x64_epi64(v, 0xD8); }
+#include "x86_planes.h"
+
 KERNEL HP_INLINE wide load_halves(const uint8_t *low, const uint8_t *high) {
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
 }
@@ -51,12 +57,6 @@ KERNEL HP_INLINE wide close_gaps(wide v, unsigned gap) {
 }
 #include "x86_streams.h"
 #include "running_sums.h"
-
-KERNEL HP_INLINE wide across_lanes(wide v) {
-    return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
-}
-KERNEL HP_INLINE wide halves_across_lanes(wide v) { return _mm256_permute4x64_epi64(v, 0xD8); }
-#include "x86_planes.h"
 
 #include "elements.h"
 #include "deltas.h"

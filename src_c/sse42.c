@@ -39,6 +39,10 @@ KERNEL HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) {
     store(dst + 16, high);
 }
 
+#define across_lanes(v) (v)
+#define halves_across_lanes(v) (v)
+#include "x86_planes.h"
+
 #define load_halves(low, high) ((void)(high), load(low))
 #define store_halves(low, high, v) ((void)(high), store(low, v))
 #define max_of_halves(v) (v)
@@ -48,10 +52,6 @@ KERNEL HP_INLINE wide close_gaps(wide v, unsigned gap) {
 }
 #include "x86_streams.h"
 #include "running_sums.h"
-
-#define across_lanes(v) (v)
-#define halves_across_lanes(v) (v)
-#include "x86_planes.h"
 
 #include "elements.h"
 #include "deltas.h"

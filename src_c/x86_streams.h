@@ -6,6 +6,7 @@
  *   load_halves(low, high)
  *   store_halves(low, high, v)    the high half goes last, so the two may overlap
  *   max_of_halves(v)              of their bytes, as one __m128i
+ *   halves_across_lanes(v)        as in x86_planes.h
  *   close_gaps(v, gap)            in every 64 bits, moves the upper 32 down over the top `gap` bits of the lower 32
  */
 #ifndef HP_X86_STREAMS_H
@@ -21,46 +22,53 @@
 KERNEL HP_INLINE uint32_t load_bits(const uint8_t *p) { return BYTES == 16 ? hp_load16(p) : hp_load32(p); }
 KERNEL HP_INLINE void store_bits(uint8_t *p, uint32_t bits) { memcpy(p, &bits, BYTES / 8); }
 
-/* Look-up in up to 8 rows of 16 entries. Row r answers every index >= 16 r, so it is XORed with the row before. */
-KERNEL HP_INLINE void chain_rows(wide *rows, int n, const uint8_t *entries) {
-    rows[0] = load_in_each(entries);
-    for (int r = 1; r < n; r++)
-        rows[r] = WHOLE(xor)(load_in_each(entries + 16 * r), load_in_each(entries + 16 * r - 16));
+/* A table of bytes is looked up in rows of 16 entries. Within each quarter of 64 entries, row r answers every index
+ * >= 16 r, so it is XORed with the row before. */
+KERNEL HP_INLINE void load_rows(wide *rows, int n, const uint8_t *entries) {
+    for (int r = 0; r < n; r++) {
+        rows[r] = load_in_each(entries + 16 * r);
+        if (r % 4) rows[r] = WHOLE(xor)(rows[r], load_in_each(entries + 16 * r - 16));
+    }
 }
 
-KERNEL HP_INLINE wide look_up(const wide *rows, int n, wide index) {
+KERNEL HP_INLINE wide look_up_in_quarter(const wide *rows, int n, wide index) {
     wide v = V(shuffle_epi8)(rows[0], index);
     for (int r = 1; r < n; r++) {
-        index = V(subs_epi8)(index, bytes_of(16));
+        index = V(sub_epi8)(index, bytes_of(16));
         v = WHOLE(xor)(v, V(shuffle_epi8)(rows[r], index));
     }
     return v;
+}
+
+/* In 2, 4, 8 or 16 rows. */
+KERNEL HP_INLINE wide look_up(const wide *rows, int n, wide index) {
+    if (n <= 4) return look_up_in_quarter(rows, n, index);
+    const wide within = WHOLE(and)(index, bytes_of(63)), is_odd_quarter = V(add_epi8)(index, index);
+    wide v[2];
+    for (int k = 0; k < n / 8; k++)
+        v[k] = V(blendv_epi8)(look_up_in_quarter(rows + 8 * k, 4, within),
+                              look_up_in_quarter(rows + 8 * k + 4, 4, within), is_odd_quarter);
+    return n == 8 ? v[0] : V(blendv_epi8)(v[0], v[1], index);
+}
+
+KERNEL HP_INLINE wide map_vector(const uint8_t *src, const wide *rows, int n, uint8_t *dst, wide largest) {
+    const wide v = look_up(rows, n, load(src));
+    store(dst, v);
+    return V(max_epu8)(largest, v);
 }
 
 KERNEL static unsigned map(const uint8_t *src, size_t n, const uint8_t *table, uint8_t *dst) {
     /* ASCII needs half the rows, and the symbols of floats a quarter. After a byte that needs them all, the test rests
      * a while, or mixed data would mispredict it. */
     enum { TEST_PAUSE = 512 };
-    wide low[8], high[8], largest = WHOLE(setzero)();
-    chain_rows(low, 8, table);
-    chain_rows(high, 8, table + 128);
+    wide rows[16], largest = WHOLE(setzero)();
+    load_rows(rows, 16, table);
     for (size_t i = 0; i < n;) {
-        for (; i < n && WHOLE(testz)(load(src + i), bytes_of(0xC0)); i += BYTES) {
-            wide v = look_up(low, 4, load(src + i));
-            largest = V(max_epu8)(largest, v);
-            store(dst + i, v);
-        }
-        for (; i < n && !V(movemask_epi8)(load(src + i)); i += BYTES) {
-            wide v = look_up(low, 8, load(src + i));
-            largest = V(max_epu8)(largest, v);
-            store(dst + i, v);
-        }
-        for (size_t end = i + TEST_PAUSE < n ? i + TEST_PAUSE : n; i < end; i += BYTES) {
-            wide index = WHOLE(and)(load(src + i), bytes_of(0x7F));
-            wide v = V(blendv_epi8)(look_up(low, 8, index), look_up(high, 8, index), load(src + i));
-            largest = V(max_epu8)(largest, v);
-            store(dst + i, v);
-        }
+        for (; i < n && WHOLE(testz)(load(src + i), bytes_of(0xC0)); i += BYTES)
+            largest = map_vector(src + i, rows, 4, dst + i, largest);
+        for (; i < n && !top_bits(load(src + i)); i += BYTES) largest = map_vector(src + i, rows, 8, dst + i, largest);
+        for (size_t end = i + TEST_PAUSE < n ? i + TEST_PAUSE : n; i < end; i += BYTES)
+            largest = map_vector(src + i, rows, 16, dst + i, largest);
     }
     return largest_byte(max_of_halves(largest));
 }
@@ -103,21 +111,33 @@ KERNEL static size_t sift(const uint8_t *list, size_t n, unsigned symbol, uint8_
     return moved;
 }
 
+/* Joins each two neighbours, of this width, in 16 bits. */
+KERNEL HP_INLINE wide join_pairs(wide v, unsigned width) {
+    return V(maddubs_epi16)(V(set1_epi16)((short)(1 | 0x100 << width)), v);
+}
+
+KERNEL HP_INLINE void pack_vector(wide v, unsigned width, wide gather, uint8_t *dst) {
+    v = V(madd_epi16)(join_pairs(v, width), lanes_of(1 | 0x10000 << 2 * width));
+    store_halves(dst, dst + 2 * width, V(shuffle_epi8)(close_gaps(v, 32 - 4 * width), gather));
+}
+
 KERNEL static void pack(const uint8_t *list, size_t n, unsigned base, unsigned width, uint8_t *dst) {
-    const wide first = bytes_of(base);
+    const wide first = bytes_of(base), mask = bytes_of((1u << width) - 1);
+#define INDICES(i) WHOLE(and)(V(sub_epi8)(load(list + (i)), first), mask)
     if (width == 8) {
-        for (size_t i = 0; i < n; i += BYTES) store(dst + i, V(sub_epi8)(load(list + i), first));
-        return;
+        for (size_t i = 0; i < n; i += BYTES) store(dst + i, INDICES(i));
+    } else if (width > 4) {
+        const wide gather = load_in_each(from_lanes[width]);
+        for (size_t i = 0; i < n; i += BYTES, dst += BYTES / 8 * width) pack_vector(INDICES(i), width, gather, dst);
+    } else { /* two indices fit a byte, which halves the rest of the work */
+        const wide gather = load_in_each(from_lanes[2 * width % 8]);
+        for (size_t i = 0; i < n; i += 2 * BYTES, dst += BYTES / 4 * width) {
+            const wide pairs = V(packus_epi16)(join_pairs(INDICES(i), width), join_pairs(INDICES(i + BYTES), width));
+            if (width == 4) store(dst, halves_across_lanes(pairs));
+            else pack_vector(halves_across_lanes(pairs), 2 * width, gather, dst);
+        }
     }
-    const wide mask = bytes_of((1u << width) - 1), gather = load_in_each(from_lanes[width]);
-    const wide join_bytes = V(set1_epi16)((short)(1 | 0x100 << width));
-    const wide join_pairs = V(set1_epi32)(1 | 0x10000 << 2 * width);
-    for (size_t i = 0; i < n; i += BYTES, dst += BYTES / 8 * width) {
-        wide v = WHOLE(and)(V(sub_epi8)(load(list + i), first), mask);
-        v = V(madd_epi16)(V(maddubs_epi16)(join_bytes, v), join_pairs);
-        v = close_gaps(v, 32 - 4 * width);
-        store_halves(dst, dst + 2 * width, V(shuffle_epi8)(v, gather));
-    }
+#undef INDICES
 }
 
 KERNEL static size_t count(const uint8_t *bitmap, size_t n) {
@@ -134,13 +154,25 @@ KERNEL HP_INLINE void unpack_rows(const uint8_t *src, size_t n, unsigned width, 
     const wide odd_bytes = load_in_each(index_bytes[width][1]), odd_shifts = load_in_each(index_shifts[width][1]);
     const wide mask = bytes_of((1u << width) - 1), high_bytes = V(set1_epi16)(-0x100);
     wide rows[8];
-    chain_rows(rows, row_count, symbols);
+    load_rows(rows, row_count, symbols);
     for (size_t i = 0; i < n; i += BYTES, src += BYTES / 8 * width) {
         wide v = load_halves(src, src + 2 * width);
         wide even = V(srli_epi16)(V(mullo_epi16)(V(shuffle_epi8)(v, even_bytes), even_shifts), 8);
         wide odd = WHOLE(and)(V(mullo_epi16)(V(shuffle_epi8)(v, odd_bytes), odd_shifts), high_bytes);
         wide indices = WHOLE(and)(WHOLE(or)(even, odd), mask);
         store(dst + i, row_count ? look_up(rows, row_count, indices) : indices);
+    }
+}
+
+/* Up to 4 bits wide, an even index and the next fit one byte together, so they are aligned in one step. */
+KERNEL static void unpack_pairs(const uint8_t *src, size_t n, unsigned width, const uint8_t *symbols, uint8_t *dst) {
+    const wide bytes = load_in_each(index_bytes[width][0]), shifts = load_in_each(index_shifts[width][0]);
+    const wide mask = bytes_of((1u << width) - 1), row = load_in_each(symbols);
+    UNROLL_TWICE
+    for (size_t i = 0; i < n; i += BYTES, src += BYTES / 8 * width) {
+        const wide words = V(shuffle_epi8)(load_halves(src, src + 2 * width), bytes);
+        const wide pairs = V(srli_epi16)(V(mullo_epi16)(words, shifts), 8);
+        store(dst + i, V(shuffle_epi8)(row, WHOLE(and)(lanes_or(pairs, lanes_left(pairs, 8 - width)), mask)));
     }
 }
 
@@ -162,7 +194,7 @@ KERNEL static void unpack(const uint8_t *src, size_t n, unsigned width, const ui
     case 7: unpack_rows(src, n, 7, symbols, dst, 8); break;
     case 6: unpack_rows(src, n, 6, symbols, dst, 4); break;
     case 5: unpack_rows(src, n, 5, symbols, dst, 2); break;
-    default: unpack_rows(src, n, width, symbols, dst, 1);
+    default: unpack_pairs(src, n, width, symbols, dst);
     }
 }
 
@@ -178,13 +210,13 @@ KERNEL HP_INLINE wide merge_control(const uint8_t *bitmap, int counted) {
                        load_halves(merge_second[counted][bitmap[1]], merge_second[FROM_START][bitmap[3]]));
 }
 
-/* Loads limit the speed. With two halves, one load from a list serves both, if it is centred where the values of the low
- * half end and those of the high half start. That reaches 16 bytes back, so it waits until each list has given as many. */
+/* Loads limit the speed. One load from a list serves both halves, if it is centred where the values of the low half end
+ * and those of the high half start. That reaches 16 bytes back, so it must wait until each list has given as many. */
 KERNEL HP_INLINE void interleave(const uint8_t *bitmap, size_t n, int has_left, const uint8_t *left, unsigned symbol,
                                  const uint8_t *right, uint8_t *dst) {
     const wide common = bytes_of(symbol);
     size_t i = 0, taken = 0;
-    for (; i < n && (BYTES == 16 || taken < 16 || (has_left && i - taken < 16)); i += BYTES, bitmap += BYTES / 8) {
+    for (; i < n && (taken < 16 || (has_left && i - taken < 16)); i += BYTES, bitmap += BYTES / 8) {
         const size_t halfway = taken + ones(hp_load16(bitmap));
         const wide lefts = has_left ? load_halves(left + i - taken, left + i + 16 - halfway) : common;
         const wide rights = load_halves(right + taken, right + halfway);

@@ -14,7 +14,7 @@ from huffpack.core.base.kernels cimport kernel
 cdef enum:
     WORDS = SAMPLE // 8
     ROOT_UNIT = 16  # square roots are in sixteenths
-    TABLE_WORTH = 100  # the chi-square that a new table must repay, besides a half for each symbol in it
+    TABLE_WORTH = 220  # the chi-square that repays the time and size of a new table, besides a half for each symbol
 
 cdef uint16_t SCATTER[WORDS]
 cdef uint16_t ROOT[SAMPLE + 1]
