@@ -23,7 +23,7 @@ cdef enum:
     LEAST_CODED = 16  # bytes. Fewer count as this many, so that the cost of a group cannot overflow
     SMALL_ALPHABET = 16  # symbols
     LOOK_UP_SHIFT = 5  # looking up an index costs 1/64 bit for each 2^5 members of its group
-    WIDE_LEVEL_TIME = 3  # the time of one level of the tree, priced in 64ths of a bit for each symbol
+    WIDE_LEVEL_TIME = 2  # the time of one level of the tree, priced in 64ths of a bit for each symbol
     SMALL_LEVEL_TIME = 1  # in a small alphabet, whose codewords are short, the same bits are a larger share of the size
     QUICK_GROUP_PRICE = 20  # 1.4 times the bits that the greedy pass gives for one group fewer
     QUICK_CHUNK = 8192  # bytes, beyond which that price grows with the chunk, for the time that a group takes
