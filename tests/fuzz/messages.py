@@ -1,46 +1,76 @@
-"""`MessageCodec`: saved codecs, messages and training. huffpack and the reference must agree on each."""
+"""`MessageCodec`: saved codecs, messages and training. huffpack and the reference must agree on each.
+
+An input is a byte that says where the codec comes from, a message with its size before it, and then the codec: its
+saved form without the check, or the tokens that it has besides the bytes.
+"""
 
 import functools
 
+import numpy as np
+
 from huffpack import MessageCodec
-from tests.fuzz.support import REFUSED, Choices, is_sampled, outcome, reference
+from huffpack.codes.messages import storage
+from tests.fuzz.support import REFUSED, Choices, exact, is_sampled, outcome, reference
 from tests.reference import messages
 from tests.samples import log_lines
 
-MAX_SIZE = 4096
-TOKENS = [b"\0", b"\xff", b"\x12", b"abcdefgh", b"\xed\xa0\x80"]
-TRAINING_COST = 20  # as many other inputs
+MAX_SIZE = 2048
+TOKENS = [b"\0", b"\xff", b"\x12", b"\t", b"abcdefgh", b"\xed\xa0\x80"]
+REFERENCE_COST, TRAINING_COST = 15, 100  # as many other inputs
+AS_SAVED, RESIZED, FROM_TOKENS, READY = range(4)
+SINGLE_BYTES = [bytes([byte]) for byte in range(256)]
+CODECS = [
+    MessageCodec.train(log_lines(12)).to_bytes(),
+    MessageCodec.train(["готово, готово"] * 3).to_bytes(),
+    messages.forge_codec({b"x" * 255: 1, b"x" * 17: 2, b"x" * 8: 18}, byte_length=18),
+]
 
 
 def seeds():
-    """An input is a message with its size before it, and then a saved codec without its check."""
-    lines = log_lines(12)
-    for saved, content in (
-        (MessageCodec.train(lines).to_bytes(), lines[0]),
-        (MessageCodec.train(["готово, готово"] * 3).to_bytes(), "готово".encode()),
-        (messages.forge_codec({b"x" * 255: 1, b"x" * 17: 2, b"x" * 8: 18}, byte_length=18), b"x" * 200),
-    ):
-        for message in (content, messages.encode_content(messages.read_codec(saved), content)):
-            yield bytes([len(message)]) + message + saved[:-4]
+    for number, content in enumerate([log_lines(12)[0], "готово".encode(), b"x" * 200]):
+        for message in content, MessageCodec.from_bytes(CODECS[number]).encode("готово" if number == 1 else content):
+            start = bytes([len(message)]) + message
+            yield from (bytes([source]) + start + CODECS[number][:-4] for source in (AS_SAVED, RESIZED))
+            yield bytes([READY]) + start + bytes([number])
+            yield bytes([FROM_TOKENS]) + start + b"\0\x09\x03" + content[:20] + b"\t\x11" + content[:99] + b"\t\2ab"
 
 
-@functools.lru_cache(4)
-def load(saved):
-    return outcome(MessageCodec.from_bytes, saved), reference(messages.read_codec, saved)
+def draw_codec(source, choices):
+    if source == READY:
+        return choices.pick(CODECS)
+    if source == FROM_TOKENS:  # each with its code length before it, and a tab after it
+        is_text, byte_length = choices.integer() & 1, choices.integer() % 19
+        lengths = dict.fromkeys(SINGLE_BYTES, byte_length)
+        lengths |= {entry[1:256]: entry[0] % 19 for entry in choices.rest().split(b"\t") if entry[1:]}
+        tokens = sorted(lengths)
+        return storage.dump(storage.Vocabulary(tokens, np.array([*map(lengths.get, tokens)]), is_text))
+    body = choices.rest()
+    if source == RESIZED and (suffixes := len(body) - 14 - 3 * int.from_bytes(body[6:10], "little")) >= 0:
+        body = body[:10] + suffixes.to_bytes(4, "little") + body[14:]
+    return messages.seal(body)
+
+
+load = functools.lru_cache(16)(functools.partial(outcome, MessageCodec.from_bytes))
+load_plainly = functools.lru_cache(16)(functools.partial(reference, messages.read_codec))
 
 
 def check(data):
     choices = Choices(data)
-    message = choices.take(choices.integer())
-    codec, plain = load(messages.seal(choices.rest()))
-    assert (codec is REFUSED) == (plain is REFUSED)
+    source, message = choices.integer() % 4, choices.take(choices.integer())
+    codec = load(saved := draw_codec(source, choices))
     if codec is not REFUSED:
-        assert outcome(codec.decode, message) == reference(messages.decode, plain, message)
-        content = message + b"".join(token for token in plain.tokens.values() if len(token) > 1)[:300]
-        text = content.decode("utf-8", "surrogateescape")
-        given, content = (text, text.encode("utf-8", "surrogatepass")) if plain.is_text else (content, content)
-        assert (packed := codec.encode(given)) == messages.encode_content(plain, content)
-        assert codec.decode_many([packed]) == [given]
+        decoded, content = outcome(codec.decode, exact(message)), data * (1 + len(message) % 4 * 3)
+        given = content.decode("utf-8", "surrogateescape") if saved[5] else content
+        assert codec.decode(packed := codec.encode(given)) == given
+        assert codec.encode_many([given, given]) == [packed, packed]
+        assert outcome(codec.decode_many, [packed, message]) == (REFUSED if decoded is REFUSED else [given, decoded])
+    if is_sampled(data, REFERENCE_COST):
+        plain = load_plainly(saved)
+        assert (codec is REFUSED) == (plain is REFUSED)
+        if codec is not REFUSED:
+            assert decoded == reference(messages.decode, plain, message)
+            content = given[:60].encode("utf-8", "surrogatepass") if plain.is_text else given[:60]
+            assert codec.encode(given[:60]) == messages.encode_content(plain, content)
     if is_sampled(data, TRAINING_COST):
         samples = [*data.split(b"\t"), message, message]
         trained = MessageCodec.from_bytes(MessageCodec.train(samples).to_bytes())

@@ -11,7 +11,8 @@ import numpy as np
 
 from huffpack import HuffpackError
 from huffpack.core.base import kernels
-from tests.reference import FormatError, frames
+from tests.core.deltas import payloads
+from tests.reference import FormatError, deltas, frames
 
 REFUSED = object()
 KERNELS = set(kernels.usable())
@@ -97,13 +98,14 @@ def on_every_kernel(function, *args):
 
 def reference(function, *args):
     """As `outcome`, for a function of tests/reference. It gets a compiled CRC, since its own takes most of its time."""
-    own, frames.crc32c = frames.crc32c, google_crc32c.value
+    own = frames.crc32c
+    frames.crc32c = deltas.crc32c = payloads.crc32c = google_crc32c.value
     try:
         return function(*args)
     except FormatError:
         return REFUSED
     finally:
-        frames.crc32c = own
+        frames.crc32c = deltas.crc32c = payloads.crc32c = own
 
 
 def is_sampled(data, cost):
