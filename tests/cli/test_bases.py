@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -43,6 +44,16 @@ def test_recovery_goes_on_past_a_damaged_block(cli, folder):
     assert (status, "are lost" in message) == (1, True)
     assert out.startswith(NEW[:100_000])
     assert out.endswith(NEW[-100_000:])
+
+
+def test_recovery_goes_on_past_a_damaged_part_of_the_base(cli, folder):
+    assert cli("run/new/model --base run/old -o a.huff")[0] == 0
+    for place in 100_000, len(OLD) - 100:
+        (folder / "run/old/model").write_bytes(OLD[:place] + bytes([OLD[place] ^ 1]) + OLD[place + 1 :])
+        status, out, (message,) = cli("-dc --recover a.huff --base run/old")
+        first, last = (int(n.replace(",", "")) for n in re.search(r"original bytes (\S+) to (\S+)", message).groups())
+        assert (status, "wrong base" in message, out) == (1, True, NEW[:first] + NEW[last + 1 :])
+        assert last - first < 1 << 20
 
 
 @pytest.mark.parametrize("base", ["run/old", "run/old/model", "link"])

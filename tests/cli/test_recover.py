@@ -139,3 +139,43 @@ def test_from_a_pipe():
     command = [sys.executable, "-m", "huffpack", "-d", "--recover"]
     done = subprocess.run(command, input=overwritten(ARCHIVE, STARTS[3], bytes(9)), capture_output=True)
     assert (done.returncode, done.stdout) == (1, without(3))
+
+
+def false_header(rng, kind):
+    return bytes([0x40 | kind]) + ((1 << 23) - rng.randrange(1 << 16)).to_bytes(3, "little")
+
+
+NEAR_HEADERS = {
+    "one letter": lambda rng: b"A" * 13,
+    "constant blocks": lambda rng: false_header(rng, 1) + b"\2\0\0\1x" + rng.randbytes(4),
+    "frames of those": lambda rng: b"\x89HUF\1" + false_header(rng, 1) + b"\2\0\0\1x" + rng.randbytes(4),
+}
+
+
+@pytest.mark.parametrize("name", NEAR_HEADERS)
+def test_false_blocks_cost_a_limited_amount_and_hide_no_true_one(name):
+    """Each claims megabytes. To decode them all would take minutes."""
+    rng = random.Random(0)
+    false = b"".join(NEAR_HEADERS[name](rng) for _ in range(2)) * 50_000
+    content, _ = recover(ARCHIVE[:100] + false + bytes(1 << 20) + ARCHIVE[100:])
+    assert content == without(0)
+
+
+def test_the_archive_is_read_about_once():
+    class Counting(Stored):
+        total = 0
+
+        def read(self, offset, length):
+            self.total += length
+            return super().read(offset, length)
+
+    stored = Counting(noise(1 << 20) * 24)
+    assert [type(part) for part in Recovery(stored)] == [Gap]
+    assert stored.total < 2.1 * stored.length
+
+
+def test_an_inner_archive_that_needs_a_base_does_not_end_recovery(cli, folder):
+    data = noise(1000) + golden.load("bases/guided") + noise(2 * BLOCK, 1)
+    (folder / "a.huff").write_bytes(overwritten(compress(data), 6, b"\xff\xff"))
+    status, out, (line,) = cli("-dc --recover a.huff")
+    assert (status, out, "are damaged" in line) == (1, data[BLOCK:], True)

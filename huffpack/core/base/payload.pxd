@@ -36,6 +36,7 @@ cdef struct Reader:
     uint8_t* spare  # SPARE_SIZE bytes
     uint32_t description
     const uint8_t* partner  # for a block of deltas: as many bytes of the base as the block holds
+    size_t written  # to the output or to scratch memory so far: a measure of what a false block has cost
 
 # Starts zeroed, and grows on demand. One thread uses it at a time.
 cdef struct Workspace:

@@ -19,6 +19,8 @@ cdef enum BlockType:
 cdef enum:
     MAX_BLOCK = 1 << 23  # original bytes
     MAX_STORED = MAX_BLOCK + (1 << 16)  # payload bytes, in any block but an index
+    FIELD_SHIFT = 5  # in a block's first byte, its kind
+    FINAL = 0x80  # likewise
     CHECK_SIZE = 4
     MAX_HEADER = 9
     MAX_BACKLINK = 5
@@ -38,6 +40,10 @@ cdef struct Block:
     const uint8_t* partner  # which DELTAS need in order to decode; see partners.pyx
 
 
+cdef inline size_t field_size(uint8_t kind) noexcept nogil:
+    return (kind >> FIELD_SHIFT & 3) + 1
+
+
 cdef inline bint is_index(BlockType type) noexcept nogil:
     return type == INDEX or type == SHORT_INDEX
 
@@ -54,5 +60,5 @@ cdef void wrap_description(const uint8_t* payload, Block* block, uint8_t* dst) n
 cdef Status parse_block(const uint8_t* src, size_t available, Block* block) noexcept nogil
 cdef size_t final_length(const uint8_t* end) noexcept nogil
 cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst,
-                             uint32_t* check) noexcept nogil
+                             uint32_t* check, size_t* written) noexcept nogil
 cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst) noexcept nogil

@@ -1,6 +1,6 @@
 """One block: its header, its check, and the decoder of its payload ("Blocks" in docs/format.md)."""
 
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from huffpack.core.base.bits cimport floor_log2, load32, store32, store64
 from huffpack.core.base.kernels cimport kernel
@@ -27,8 +27,6 @@ from huffpack.core.streams.format cimport STREAM_SCRATCH
 
 cdef enum:
     TYPE_MASK = 0x1F
-    FIELD_SHIFT = 5
-    FINAL = 0x80
 
 
 # How the payload of a block type is read. `decode` writes exactly `size` bytes, or is False on an invalid payload.
@@ -63,10 +61,6 @@ add_type(NOTE, stream_scratch, take_all)
 add_type(INDEX, stream_scratch, take_all)
 add_type(MATCHES, match_decoder_scratch, decode_matches)
 add_type(DELTAS, delta_decoder_scratch, decode_deltas)
-
-
-cdef inline size_t field_size(uint8_t kind) noexcept nogil:
-    return (kind >> FIELD_SHIFT & 3) + 1
 
 
 cdef inline size_t read_field(const uint8_t* at, size_t size) noexcept nogil:
@@ -181,8 +175,11 @@ cdef size_t final_length(const uint8_t* end) noexcept nogil:
 
 
 cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uint8_t* readable, uint8_t* dst,
-                             uint32_t* check) noexcept nogil:
-    """Writes block.size bytes, and the check that they call for. The block's buffer ends at `readable`."""
+                             uint32_t* check, size_t* written) noexcept nogil:
+    """Writes block.size bytes, and the check that they call for. The block's buffer ends at `readable`.
+
+    Adds the Reader's count to `written`, whether or not the payload is valid.
+    """
     cdef Reference reference
     cdef bint is_intact
     if block.type == DELTAS and not block.partner:
@@ -193,8 +190,10 @@ cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uin
     if not scratch:
         return NO_MEMORY
     cdef const uint8_t* payload = block.start + block.header_size
-    cdef Reader source = Reader(payload, payload + block.stored, readable, scratch, 0, block.partner)
-    if not decoder.decode(&source, dst, block.size, scratch + SPARE_SIZE) or source.at != source.end:
+    cdef Reader source = Reader(payload, payload + block.stored, readable, scratch, 0, block.partner, 0)
+    cdef bint is_valid = decoder.decode(&source, dst, block.size, scratch + SPARE_SIZE)
+    written[0] += source.written
+    if not is_valid or source.at != source.end:
         return BAD_PAYLOAD
     check[0] = check_of(block, kernel.crc32c(0, dst, block.size), source.description)
     return OK
@@ -203,5 +202,8 @@ cdef Status decode_unchecked(Workspace* workspace, const Block* block, const uin
 cdef Status decode_block(Workspace* workspace, const Block* block, const uint8_t* readable,
                          uint8_t* dst) noexcept nogil:
     cdef uint32_t check
-    cdef Status status = decode_unchecked(workspace, block, readable, dst, &check)
+    cdef size_t written = 0
+    cdef Status status = decode_unchecked(workspace, block, readable, dst, &check, &written)
+    if status == BAD_PAYLOAD:  # a decoder that has overrun a list may have copied what earlier calls left in scratch
+        memset(dst, 0, block.size)
     return BAD_CHECK if status == OK and check != block.check else status

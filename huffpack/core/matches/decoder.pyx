@@ -1,6 +1,5 @@
 """Decodes blocks with matches (docs/format-matches.md). The kernel checks every offset and length as it copies."""
 
-from libc.stdint cimport uint32_t
 from libc.string cimport memcpy, memset
 
 from huffpack.core.base.kernels cimport HEADS, LISTS, LITERALS, OVERRUN, STEP, TOKENS, Sequences, kernel
@@ -25,17 +24,12 @@ cdef bint read_lists(Reader* source, Sequences* part, uint8_t* scratch) noexcept
         part.at[i], part.end[i] = place, place + size
         memset(place + size, 0, STEP)
         place += round_up(size, STEP) + STEP
-    return True
+    return part.at[TOKENS] != part.end[TOKENS] or part.at[LITERALS] != part.end[LITERALS]
 
 
-cdef uint8_t* decode_part(Reader* source, Sequences* part, uint8_t* start, uint8_t* at, const uint8_t* end,
-                          uint8_t* scratch) noexcept nogil:
+cdef uint8_t* copy_part(Sequences* part, uint8_t* start, uint8_t* at, const uint8_t* end) noexcept nogil:
     """Returns the end of the output so far, or NULL."""
     cdef size_t i
-    if not read_lists(source, part, scratch):
-        return NULL
-    if part.at[TOKENS] == part.end[TOKENS] and part.at[LITERALS] == part.end[LITERALS]:
-        return NULL
     at = kernel.copy_sequences(part, start, at, end)
     if not at or part.end[LITERALS] - part.at[LITERALS] > end - at:
         return NULL
@@ -48,14 +42,14 @@ cdef uint8_t* decode_part(Reader* source, Sequences* part, uint8_t* start, uint8
 
 cdef bint decode_matches(Reader* source, uint8_t* dst, size_t n, uint8_t* scratch) noexcept nogil:
     """Writes exactly n bytes. All of the payload is description: many offsets would give the same bytes."""
-    cdef uint32_t description = kernel.crc32c(source.description, source.at, source.end - source.at)
+    cdef Reader start = source[0]
     cdef uint8_t* at = dst
     cdef Sequences part
     memset(&part, 0, sizeof(part))
-    while at != dst + n:
-        at = decode_part(source, &part, dst, at, dst + n, scratch)
-        if not at:
-            memset(dst, 0, n)  # literals from past their list came from earlier calls
-            return False
-    source.description = description
-    return True
+    while at and at != dst + n and read_lists(source, &part, scratch):
+        at = copy_part(&part, dst, at, dst + n)
+    if at == dst + n:
+        source.description = kernel.crc32c(start.description, start.at, start.end - start.at - (source.end - source.at))
+    elif at != dst:
+        source.written += n
+    return at == dst + n

@@ -74,6 +74,7 @@ cdef bint decode_nested(Reader* source, uint8_t* dst, size_t left, uint8_t* scra
             return False
         dst += n
         left -= n
+        source.written += n
     return True
 
 
