@@ -193,6 +193,10 @@ HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
     if (width <= 2) return width == 1 ? vaddq_u8(a, b) : ADD_AS(u16, a, b);
     return width == 4 ? ADD_AS(u32, a, b) : ADD_AS(u64, a, b);
 }
+HP_INLINE unsigned vector_at_least(vector v, unsigned least) {
+    v = vandq_u8(vcgeq_u8(v, bytes_of(least)), vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201)));
+    return vaddv_u8(vget_low_u8(v)) | (unsigned)vaddv_u8(vget_high_u8(v)) << 8;
+}
 #include "running_sums.h"
 #include "elements.h"
 #include "deltas.h"

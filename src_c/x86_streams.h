@@ -249,6 +249,9 @@ KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
     if (width <= 2) return width == 1 ? _mm_add_epi8(a, b) : _mm_add_epi16(a, b);
     return width == 4 ? _mm_add_epi32(a, b) : _mm_add_epi64(a, b);
 }
+KERNEL HP_INLINE unsigned vector_at_least(vector v, unsigned least) {
+    return (unsigned)_mm_movemask_epi8(_mm_add_epi8(v, _mm_set1_epi8((char)(128 - least))));
+}
 #include "running_sums.h"
 
 #endif
