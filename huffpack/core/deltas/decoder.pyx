@@ -3,11 +3,12 @@
 The streams are decoded first. All the rest is done a tile at a time, so that it stays in the first-level cache.
 """
 
+from libc.stdint cimport uintptr_t
 from libc.string cimport memcpy, memset
 
 from huffpack.core.base.bits cimport load32, load64
 from huffpack.core.base.kernels cimport kernel
-from huffpack.core.base.payload cimport take_description
+from huffpack.core.base.payload cimport Upcoming, fetch, take_description
 from huffpack.core.deltas.format cimport (
     MAX_PLANE_CLASSES,
     MAX_WIDTH,
@@ -84,11 +85,13 @@ cdef bint decode_deltas(Reader* source, uint8_t* dst, size_t size, uint8_t* scra
     memset(scratch, 0, width * TILE)
     cdef const uint8_t* partner
     cdef const uint8_t* tiles[MAX_WIDTH]
+    cdef Upcoming upcoming = Upcoming(<uintptr_t>source.partner + width * TILE, <uintptr_t>source.partner + size)
     while done < n:
         count, partner = min(n - done, <size_t>TILE), source.partner + done * width
         if mantissa:
             kernel.exponents(partner, count, width, mantissa, exponents)
         for k in range(width):
+            fetch(&upcoming, TILE)
             tiles[k] = next_bytes(planes + k, exponents, count, scratch + k * TILE)
         kernel.add_deltas(tiles, partner, count, width, mantissa != 0, dst + done * width)
         done += count

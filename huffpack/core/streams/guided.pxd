@@ -8,15 +8,16 @@ from huffpack.core.streams.format cimport STREAM_SCRATCH, stream_bound
 cdef enum:
     MAX_CLASSES = 64
 
-# The decoded parts, for a caller that learns each class only from the bytes before it.
+# The parts, for a caller that moves their bytes itself, a few at a time.
 cdef struct Parts:
     unsigned count
     uint8_t* at[MAX_CLASSES]  # for kernel.gather()
-    uint8_t* end[MAX_CLASSES]
+    uint8_t* end[MAX_CLASSES]  # for kernel.scatter()
 
 
 cdef void encode_guided(Writer* sink, const uint8_t* src, const uint8_t* classes, size_t n, unsigned count,
                         uint8_t* scratch) noexcept nogil
+cdef void write_parts(Writer* sink, const Parts* parts, uint8_t* scratch) noexcept nogil
 cdef bint decode_guided(Reader* source, uint8_t* dst, const uint8_t* classes, size_t n, unsigned count,
                         uint8_t* scratch) noexcept nogil
 cdef bint read_parts(Reader* source, Parts* parts, size_t n, unsigned count, uint8_t* scratch) noexcept nogil

@@ -14,18 +14,25 @@ cdef void encode_guided(Writer* sink, const uint8_t* src, const uint8_t* classes
                         uint8_t* scratch) noexcept nogil:
     """Writes at most guided_bound(n, count) bytes, using guided_scratch(n)."""
     cdef size_t sizes[MAX_CLASSES]
-    cdef uint8_t* parts[MAX_CLASSES]
+    cdef Parts parts
     cdef uint8_t* start = scratch
     cdef unsigned k
+    parts.count = count
     kernel.tally(classes, n, count, sizes)
     for k in range(count):
-        parts[k] = start
+        parts.at[k] = parts.end[k] = start
         start += sizes[k] + MARGIN
-    kernel.scatter(src, classes, n, count, parts)
-    for k in range(count):
-        if k + 1 < count:
-            put_number(sink, sizes[k])
-        encode_stream(sink, parts[k] - sizes[k], sizes[k], scratch + parts_size(n))
+    kernel.scatter(src, classes, n, count, parts.end)
+    write_parts(sink, &parts, scratch + parts_size(n))
+
+
+cdef void write_parts(Writer* sink, const Parts* parts, uint8_t* scratch) noexcept nogil:
+    """encode_guided() of bytes that are sorted already, using STREAM_SCRATCH."""
+    cdef unsigned k
+    for k in range(parts.count):
+        if k + 1 < parts.count:
+            put_number(sink, parts.end[k] - parts.at[k])
+        encode_stream(sink, parts.at[k], parts.end[k] - parts.at[k], scratch)
 
 
 cdef bint read_parts(Reader* source, Parts* parts, size_t n, unsigned count, uint8_t* scratch) noexcept nogil:
