@@ -36,6 +36,7 @@ _ELEMENTS = {
 """With the bytes of each. Any other storage is taken for bytes."""
 
 _MOST_MEMOISED = 1 << 18  # an entry that takes one byte of a pickle takes a hundred of memory
+_LONGEST_TEXT = 256  # characters that count. Two bytes can repeat a string, and one more can double it
 _ID_FIELDS = 5
 _ENDS_OF_TUPLES = {"TUPLE", "TUPLE1", "TUPLE2", "TUPLE3", "EMPTY_TUPLE"}
 
@@ -69,10 +70,12 @@ def _tokens(pickle: bytes) -> Iterator[tuple[str, object]]:
             if len(memo) < _MOST_MEMOISED:
                 memo[len(memo) if argument is None else argument] = value
         elif name == "STACK_GLOBAL":  # its module and its name have passed as strings
-            yield name, (value := _Global(f"{earlier} {value}"))
+            are_texts = isinstance(earlier, str) and isinstance(value, str)
+            yield name, (value := _Global(f"{earlier} {value}" if are_texts else ""))
         elif name != "FRAME":
             earlier = value
-            value = _Global(str(argument)) if name == "GLOBAL" else argument
+            value = argument[:_LONGEST_TEXT] if isinstance(argument, str) else argument
+            value = _Global(str(value)) if name == "GLOBAL" else value
             value = memo.get(argument) if name.endswith("GET") else value
             yield name, value
 

@@ -102,7 +102,9 @@ def _storages(stored: Stored, entries: dict[str, range]) -> Iterator[Tensor]:
     name = next((name for name in entries if name.partition("/")[2] == "data.pkl"), None)
     if name is None or len(entries[name]) > MAX_LISTING:
         return
+    folder = name.removesuffix(".pkl") + "/"
+    by_key = {path.removeprefix(folder): data for path, data in entries.items() if path.startswith(folder)}
     for storage in describe_storages(bytes(stored.read(entries[name].start, len(entries[name])))):
-        if data := entries.get(f"{name.removesuffix('.pkl')}/{storage.key}"):
+        if data := by_key.get(storage.key):
             shape = storage.shape_for(len(data))
             yield Tensor(storage.name, storage.element, shape, data.start, data.stop, 8 * storage.width)
