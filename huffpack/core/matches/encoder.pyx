@@ -28,7 +28,7 @@ from huffpack.core.matches.format cimport MAX_LIST
 from huffpack.core.matches.levels cimport CHEAPEST_PATH, LEVELS, LONG, MEDIUM, SCARCE, SHORT, Outlook
 from huffpack.core.matches.parse cimport Parser, parse_tile, parser_size, start_parser
 from huffpack.core.streams.encoder cimport encode_quickly, encode_stream
-from huffpack.core.streams.entropy cimport Entropy, entropy_of
+from huffpack.core.streams.entropy cimport Entropy, entropy_of, looks_like_noise
 from huffpack.core.streams.format cimport STREAM_SCRATCH, stream_bound
 
 
@@ -163,6 +163,14 @@ cdef uint32_t literal_price(const Encoder* self, Entropy region, Outlook outlook
     return max((bits << BIT_SHIFT) // LOG_UNIT, <uint32_t>LEAST_LITERAL_PRICE)
 
 
+cdef bint is_like_the_last(const Tile* tile, uint32_t start, uint32_t end, Entropy last,
+                           Outlook outlook) noexcept nogil:
+    """Whether a region can do with the entropy of the one before."""
+    if outlook >= MEDIUM:
+        return start % SELDOM != 0
+    return last.bits >= NOISE and looks_like_noise(tile.src + start, end - start)
+
+
 cdef bint put_tiles(Encoder* self, Parser* parser, size_t* without_matches) noexcept nogil:
     cdef Tile* tile = &self.tile
     cdef uint32_t region_start, region_end = 0, last = tile.size - REACH
@@ -177,7 +185,7 @@ cdef bint put_tiles(Encoder* self, Parser* parser, size_t* without_matches) noex
         if tile.begin >= region_end:
             region_start = tile.begin - tile.begin % REGION
             region_end = min(region_start + REGION, tile.size)
-            if outlook < MEDIUM or region_start % SELDOM == 0:
+            if not is_like_the_last(tile, region_start, region_end, entropy, outlook):
                 entropy = entropy_of(tile.src + region_start, region_end - region_start)
                 tile.literal_price = literal_price(self, entropy, outlook)
             if outlook == SCARCE and entropy.bits < NOISE:

@@ -32,7 +32,6 @@ cdef enum:
     UNIT = 4 * SIZE_UNIT  # small enough to follow a changing file, and to stay in the first-level cache
     MAX_SEGMENT = 7 * UNIT  # unless it ends the stream, a chunk's size must fit its header
     MAX_COUNTED = 2 * PASSES * SAMPLE  # up to here, a sample would save too little time for what it costs in size
-    MAX_FLAT = 1 << 13  # bytes. Beyond, shaping a code takes little time beside using it
     LEAST_TABLE = 8  # bytes, and about one more for this many symbols:
     SYMBOLS_PER_TABLE_BYTE = 4
     LEAST_QUICK = 32  # bytes. A code for fewer takes a microsecond, to save a few of them
@@ -129,19 +128,19 @@ cdef void put_counted(Stream* stream, size_t n) noexcept nogil:
     put_by_counts(stream, n, counts)
 
 
-cdef bint is_flat(const uint32_t* counts, size_t n) noexcept nogil:
-    """Whether no code of a short unit could repay its table, which spares shaping one.
+cdef bint is_flat(const uint32_t* counts, size_t counted, size_t n) noexcept nogil:
+    """Whether no code for n bytes could pay, by the counts of some or all of them. That spares shaping one.
 
     No code beats the entropy, and that is at least -log2 of the chance that two of the bytes are equal.
     """
     cdef uint32_t symbol, pairs = 0, kinds = 0
-    if n > MAX_FLAT:
-        return False
     for symbol in range(256):
         pairs += counts[symbol] * counts[symbol]
         kinds += counts[symbol] != 0
-    cdef size_t least_bits = n * (2 * fine_log2(n) - fine_log2(pairs)) // LOG_UNIT
-    return least_bits // 8 + LEAST_TABLE + kinds // SYMBOLS_PER_TABLE_BYTE >= n
+    if counted < n:
+        pairs -= counted  # each byte was paired with itself too, which would make a sample look uneven
+    cdef size_t least_bits = n * (2 * fine_log2(counted) - fine_log2(pairs)) // LOG_UNIT
+    return least_bits // 8 + LEAST_TABLE + kinds // SYMBOLS_PER_TABLE_BYTE >= n - n // LEAST_GAIN_PART
 
 
 cdef void put_by_counts(Stream* stream, size_t n, const uint32_t* counts) noexcept nogil:
@@ -150,7 +149,7 @@ cdef void put_by_counts(Stream* stream, size_t n, const uint32_t* counts) noexce
     cdef int symbol = dominant(stream, counts, n)
     if symbol != NO_SYMBOL and put_sparse(stream, symbol, n):
         return
-    if is_flat(counts, n):
+    if is_flat(counts, n, n):
         put_raw(stream, n)
         return
     if stream.quickly:
@@ -187,6 +186,9 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
         put_counted(stream, segment.size)
         return
     if symbol != NO_SYMBOL and put_sparse(stream, symbol, segment.size):
+        return
+    if is_flat(segment.counts, segment.counted, segment.size):
+        put_raw(stream, segment.size)
         return
     if segment.units < PASSES:
         sample(stream.at, segment.size, 1, PASSES - segment.units, segment.counts)

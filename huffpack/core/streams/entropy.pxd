@@ -8,3 +8,4 @@ cdef struct Entropy:
 
 
 cdef Entropy entropy_of(const uint8_t* src, size_t n) noexcept nogil
+cdef bint looks_like_noise(const uint8_t* src, size_t n) noexcept nogil

@@ -1,5 +1,6 @@
 """Estimates what bytes would cost in a stream. All arithmetic is in integers, so that every CPU agrees."""
 
+from libc.stdint cimport uint16_t
 from libc.string cimport memset
 
 from huffpack.core.base.bits cimport fine_log2
@@ -12,6 +13,8 @@ cdef enum:
     MAX_COUNTED = 2 * SAMPLE  # bytes; of more, only a sample is counted
     SAMPLING_ERROR = 16  # a sample hardly ever shows an entropy that is too high by one part in this many
     NEARLY_DOMINANT_PERCENT = DOMINANT_PERCENT - 4  # in a sample
+    GLANCED_WORDS = 64  # of 8 bytes. In noise they have 221 different values, give or take 5
+    LEAST_VALUES_IN_NOISE = 208
 
 cdef uint32_t COUNT_LOGS[MAX_COUNTED + 1]
 
@@ -46,3 +49,19 @@ cdef Entropy entropy_of(const uint8_t* src, size_t n) noexcept nogil:
     if counted < n:
         entropy.floor -= entropy.floor // SAMPLING_ERROR
     return entropy
+
+
+cdef bint looks_like_noise(const uint8_t* src, size_t n) noexcept nogil:
+    """A coarser test than the entropy, in a fraction of its time."""
+    cdef uint8_t is_seen[256]
+    cdef size_t i, k, stride = n // (GLANCED_WORDS + 1) | 1  # odd, so as not to fall in step with records
+    cdef uint16_t values = 0
+    if stride <= 8:
+        return False
+    memset(is_seen, 0, sizeof(is_seen))
+    for i in range(GLANCED_WORDS):
+        for k in range(8):
+            is_seen[src[i * stride + k]] = True
+    for i in range(256):
+        values += is_seen[i]
+    return values >= LEAST_VALUES_IN_NOISE
