@@ -1,9 +1,12 @@
 """compress() and decompress() beside OpenZL's huff0 and PivCo coders."""
 
+import sysconfig
 import zlib
 from functools import cache, partial
+from pathlib import Path
 from statistics import geometric_mean
 
+import numpy as np
 import openzl.ext as zl
 import pytest
 
@@ -123,11 +126,26 @@ def test_size_of_special_cases(record, text):
         record("special sizes", case, figures, digits=3)
 
 
+@pytest.mark.parametrize("kernel", ["sse42", "scalar"])
 @both_ways
-def test_portable_kernel(request, race, record, load, use_kernel, direction):
-    use_kernel("scalar")
+def test_older_cpus(request, race, record, load, use_kernel, direction, kernel):
+    use_kernel(kernel)
     ratios = [DIRECTIONS[direction](race, data).ratio for data in middle_slices(request.config, load)]
-    record("portable kernel", "1 MiB of each file, geometric mean", {direction: geometric_mean(ratios)})
+    record("older CPUs", f"`{kernel}`", {direction: geometric_mean(ratios)})
+
+
+OTHER_FILES = {
+    "Python's standard library, as source": lambda: Path(sysconfig.get_path("stdlib")).glob("*.py"),
+    "numpy's C headers": lambda: Path(np.get_include()).rglob("*.h"),
+    "numpy's compiled modules": lambda: Path(np.__file__).parent.rglob(f"*{sysconfig.get_config_var('EXT_SUFFIX')}"),
+}
+
+
+@pytest.mark.parametrize("kind", OTHER_FILES)
+@both_ways
+def test_files_outside_the_corpus(race, record, kind, direction, column):
+    data = b"".join(path.read_bytes() for path in sorted(OTHER_FILES[kind]()))[: 8 * MIB]
+    record("other files", kind, {column: DIRECTIONS[direction](race, data).ratio})
 
 
 def mix(config, load, size):
