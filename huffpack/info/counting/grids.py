@@ -19,6 +19,7 @@ GRID_ROWS = 1 << 22  # counted at a time, which bounds the scratch memory
 GRID_BATCH = 1 << 14  # rows, whose cell numbers stay in cache while each column adds its digit
 SPARE_CELLS = 4096  # a table with up to this many places more than there are rows is quicker than sorting or hashing
 SAMPLED_ITEMS = 4096
+MAX_CELLS = 1 << 63
 
 
 class Axis(NamedTuple):
@@ -72,7 +73,7 @@ def _hashed_axis(values: Array) -> Axis:
 
 
 def count_in_grid(columns: list[Any]) -> Counts | None:
-    """The counts of equally long flat arrays and Categoricals; None for other kinds, or for more than 2^63 cells."""
+    """The counts of equally long flat arrays and Categoricals; None for other kinds."""
     if not all(is_categorical(column) or isinstance(column, np.ndarray) for column in columns):
         return None
     total = Counts()
@@ -86,8 +87,6 @@ def count_in_grid(columns: list[Any]) -> Counts | None:
             found = _count(axes)
         except IndexError:
             found = _count([axis_of(part) if axis.is_guess else axis for part, axis in zip(parts, axes, strict=True)])
-        if found is None:
-            return None
         total += found
     return total
 
@@ -100,11 +99,11 @@ def _count_byte_pairs(x: Array, y: Array) -> JointCounts:
     return JointCounts([byte_values, byte_values], [cells >> 8, cells & 255], tally[cells])
 
 
-def _count(axes: list[Axis]) -> JointCounts | None:
-    """None if there are too many cells. A digit that lies outside its axis is an IndexError."""
+def _count(axes: list[Axis]) -> JointCounts:
+    """A digit that lies outside its axis is an IndexError."""
     size = math.prod(len(axis.symbols) for axis in axes)
-    if size >= 1 << 63:
-        return None
+    if size >= MAX_CELLS:
+        return _count_wide_rows(axes)
     dtype = np.uint32 if size < 1 << 32 else np.uint64
     if size <= len(axes[0].digits) + SPARE_CELLS:
         tally: Array = np.zeros(size, np.uint32)
@@ -122,6 +121,27 @@ def _count(axes: list[Axis]) -> JointCounts | None:
         cells = higher
     numbers = [digits.astype(np.uint32, copy=False) for digits in (cells, *reversed(numbers))]
     return JointCounts([axis.symbols for axis in axes], numbers, frequencies)
+
+
+def _count_wide_rows(axes: list[Axis]) -> JointCounts:
+    """Whenever a cell's number would overflow, the columns so far become one, which numbers their distinct rows."""
+
+    def joined(group: list[Axis]) -> Axis:
+        return _hashed_axis(np.concatenate(list(_cell_numbers(group, np.uint64))))
+
+    group: list[Axis] = []
+    size = 1
+    for axis in axes:
+        if size * len(axis.symbols) >= MAX_CELLS:
+            group = [joined(group)]
+            size = len(group[0].symbols)
+        group.append(axis)
+        size *= len(axis.symbols)
+    cells = joined(group)
+    examples = np.empty(len(cells.symbols), np.intp)  # a row of each cell
+    examples[cells.digits] = np.arange(len(cells.digits))
+    numbers = [(digits[examples] - digits.dtype.type(lowest)).astype(np.uint32) for digits, lowest, *_ in axes]
+    return JointCounts([axis.symbols for axis in axes], numbers, np.bincount(cells.digits))
 
 
 def _cell_numbers(axes: list[Axis], dtype: type) -> Iterator[Array]:

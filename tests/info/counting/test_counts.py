@@ -177,3 +177,13 @@ def test_joint_counts_of_more_cells_than_rows_and_in_parts(width, monkeypatch):
 def test_joint_counts_pool_the_zeros_and_the_nans(dtype):
     x = np.array([0.0, -0.0, math.nan, -math.nan, 1.5], dtype)
     assert counts(x, np.ones(5, int)) == {(0.0, 1): 2, (math.nan, 1): 2, (1.5, 1): 1}
+
+
+def test_rows_of_more_columns_than_one_number_can_hold():
+    rng = np.random.default_rng(0)
+    distinct = np.zeros((300, 150), np.int64)
+    distinct[np.arange(300), rng.integers(0, 150, 300)] = rng.integers(-3, 4, 300)
+    table = distinct[rng.integers(0, 300, 9000)]
+    table[1, 100] = -50  # which a sample of the column misses
+    columns = [table[:, 0].astype(np.int8), table[:, 1] / 2, table[:, 2] > 0, *table.T[3:]]
+    assert counts(*columns) == Counter(zip(*(column.tolist() for column in columns), strict=True))
