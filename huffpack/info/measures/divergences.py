@@ -1,7 +1,7 @@
 """Measures that compare two distributions, or many pairs of them along an axis."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -19,6 +19,8 @@ from huffpack.info.measures.distributions import (
     read_weights,
     weights_on_first,
 )
+
+TERMS_AT_A_TIME = 1 << 15  # they stay in cache
 
 
 class _Rows(NamedTuple):
@@ -62,7 +64,7 @@ def cross_entropy(p: Distribution, q: Distribution, *, base: float = 2, axis: Ax
     """
     unit = nats_per_unit(base)
     source, model = weights_on_first(p, q) if axis is None else _rows_along(p, q, axis)
-    nats = 0.0 - _sum(source.probabilities() * model.log_probabilities(), axis)
+    nats = 0.0 - _sum(np.multiply, axis, source.probabilities(), model.log_probabilities())
     return _infinite_if_ruled_out(nats / unit, source.values, model.values, axis)
 
 
@@ -74,7 +76,9 @@ def kl_divergence(p: Distribution, q: Distribution, *, base: float = 2, axis: Ax
     """D(p || q) = H(p, q) - H(p): never negative, and infinite if q lacks a symbol of p. `axis` is as for H(p, q)."""
     unit = nats_per_unit(base)
     source, model = weights_on_first(p, q) if axis is None else _rows_along(p, q, axis)
-    nats = _divergence(source.probabilities(), model.log_probabilities(), axis)
+    shares = source.probabilities()
+    nats = _sum(_kl_terms, axis, shares, finite_log(shares), model.log_probabilities())
+    nats = (max if axis is None else np.maximum)(0.0, nats)
     return _infinite_if_ruled_out(nats / unit, source.values, model.values, axis)
 
 
@@ -90,20 +94,42 @@ def js_divergence(p: Distribution, q: Distribution, *, base: float = 2, axis: Ax
     unit = nats_per_unit(base)
     pair = aligned_weights(p, q) if axis is None else _rows_along(p, q, axis)
     first, second = (each.probabilities() for each in pair)
-    log_middle = finite_log((first + second) / 2)
-    nats = (_divergence(first, log_middle, axis) + _divergence(second, log_middle, axis)) / 2
-    return (min if axis is None else np.minimum)(nats, math.log(2)) / unit
+    nats = _sum(_js_terms, axis, first, finite_log(first), second, finite_log(second)) / 2
+    return (min(max(0.0, nats), math.log(2)) if axis is None else np.clip(nats, 0, math.log(2))) / unit
 
 
-def _sum(terms: Array, axis: Axes | None) -> Any:
-    return float(terms.sum()) if axis is None else terms.sum(axis=-1)
+def _sum(terms: Callable[..., Array], axis: Axes | None, *arrays: Array) -> Any:
+    """The sum of terms(*arrays): of all, or with an `axis` along the last."""
+    if axis is not None:
+        return _sum_in_parts(terms, arrays)
+    if arrays[0].size <= TERMS_AT_A_TIME:
+        return float(terms(*arrays).sum())
+    return float(_sum_in_parts(terms, [array.ravel() for array in arrays]))
 
 
-def _divergence(p: Array, log_q: Array, axis: Axes | None) -> Any:
-    terms = finite_log(p)
-    terms = np.subtract(terms, log_q, out=terms if terms.shape == log_q.shape else None)
+def _sum_in_parts(terms: Callable[..., Array], arrays: Sequence[Array]) -> Any:
+    """Arrays that broadcast, such as each distribution against each, may have far more terms than fit in memory."""
+    shape = np.broadcast(*arrays).shape
+    if (size := math.prod(shape)) <= TERMS_AT_A_TIME:
+        return terms(*arrays).sum(axis=-1)
+    # Cutting the axis of the longest stride keeps each part together in memory.
+    cut = max(range(len(shape)), key=lambda k: max(abs(each.strides[k]) * (each.shape[k] > 1) for each in arrays))
+    step = max(TERMS_AT_A_TIME * shape[cut] // size, 1)
+    slices = ((*[slice(None)] * cut, slice(start, start + step)) for start in range(0, shape[cut], step))
+    parts = (_sum_in_parts(terms, [each[part] if each.shape[cut] > 1 else each for each in arrays]) for part in slices)
+    return sum(parts) if cut == len(shape) - 1 else np.concatenate(list(parts), cut)
+
+
+def _kl_terms(p: Array, log_p: Array, log_q: Array) -> Array:
+    terms: Array = log_p - log_q
     terms *= p
-    return (max if axis is None else np.maximum)(0.0, _sum(terms, axis))
+    return terms
+
+
+def _js_terms(p: Array, log_p: Array, q: Array, log_q: Array) -> Array:
+    log_middle = finite_log((p + q) / 2)
+    terms: Array = _kl_terms(p, log_p, log_middle) + _kl_terms(q, log_q, log_middle)
+    return terms
 
 
 def _infinite_if_ruled_out(result: Any, p: Array, q: Array, axis: Axes | None) -> Any:
@@ -111,7 +137,7 @@ def _infinite_if_ruled_out(result: Any, p: Array, q: Array, axis: Axes | None) -
         return result
     if axis is None:
         return math.inf if p[q == 0].any() else result
-    return np.where(((p > 0) & (q == 0)).any(axis=-1), math.inf, result)[()]
+    return np.where(_sum(np.logical_and, axis, p > 0, q == 0), math.inf, result)[()]
 
 
 def _rows_along(p: Distribution, q: Distribution, axis: Axes) -> tuple[_Rows, _Rows]:

@@ -1,6 +1,7 @@
 """Divergences along an axis, and Rényi's entropy, against scipy and dit."""
 
 import math
+import tracemalloc
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
@@ -104,3 +105,24 @@ def test_renyi_entropy_keeps_its_digits(alpha, weights):
 def test_renyi_entropy_refuses_an_order(alpha, error):
     with pytest.raises(error, match="alpha must be"):
         renyi_entropy([1, 1], alpha)
+
+
+@pytest.mark.parametrize("measure", [cross_entropy, kl_divergence, js_divergence])
+def test_each_distribution_against_each_takes_little_memory(measure):
+    p, q = np.random.default_rng(0).random((2, 120, 200))
+    q[7, 5] = 0
+    tracemalloc.start()
+    try:
+        found = measure(p[:, None], q, axis=-1)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 120 * 120 * 200  # bytes, so less than one for each term
+    assert found[::17] == pytest.approx(np.array([[measure(a, b) for b in q] for a in p[::17]]), rel=1e-9)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((70_000, 2), 0), ((70_000, 2), 1), ((2, 70_000), 0), ((2, 70_000), 1)])
+def test_divergences_of_more_terms_than_one_part(shape, axis):
+    p, q = np.random.default_rng(0).random((2, *shape))
+    assert np.allclose(kl_divergence(p, q, axis=axis), scipy.stats.entropy(p, q, base=2, axis=axis), 1e-9, 1e-14)
+    assert kl_divergence(p.ravel(), q.ravel()) == pytest.approx(scipy.stats.entropy(p.ravel(), q.ravel(), base=2))
