@@ -14,7 +14,7 @@ from huffpack.info.counting.numbering import Array
 from huffpack.info.language import arpa
 from huffpack.info.language.backoff import Level, score
 from huffpack.info.language.evaluation import Evaluation, evaluate
-from huffpack.info.language.prediction import Predictor, draw, likeliest
+from huffpack.info.language.prediction import Predictor, likeliest
 from huffpack.info.language.smoothing import FALLBACK_DISCOUNTS, Discounts, count_sentences, smooth
 from huffpack.info.language.vocabulary import END, MARKERS, START, Sentences, Vocabulary, as_tokens, keep_commonest
 
@@ -158,8 +158,7 @@ class NgramModel:
         rng, history = np.random.default_rng(seed), self._history(context) or [START]
         given = len(history)
         for _ in range(max_tokens):
-            probs = self._predictor.probabilities(np.array(history[-self.order :], np.uint32))
-            if (number := draw(probs, rng.random())) == END:
+            if (number := self._predictor.draw(np.array(history[-self.order :], np.uint32), rng)) == END:
                 break
             history.append(number)
         return [self._tokens[number] for number in history[given:]]

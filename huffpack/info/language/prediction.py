@@ -1,6 +1,6 @@
 """The distribution of the next token, all at once: its likeliest tokens, and draws from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from huffpack.info.counting.keys import ABSENT
 from huffpack.info.counting.numbering import Array
 from huffpack.info.language.backoff import Level, continuing
 from huffpack.info.language.vocabulary import START
+
+MOST_PROPOSALS = 8  # for one draw. Where back-offs are large, nearly all are rejected
 
 
 class _Followers(NamedTuple):
@@ -42,9 +44,12 @@ class Predictor:
     def _followers(self) -> list[_Followers]:
         return [_Followers.of(level, len(self._levels[n].log_probs)) for n, level in enumerate(self._levels[1:])]
 
-    def probabilities(self, history: Array) -> Array:
-        """Of each token after these, by number. It is what `score` gives, token by token."""
-        probs: Array = self._unigrams.copy()
+    @cached_property
+    def _unigram_sums(self) -> Array:
+        return self._unigrams.cumsum()
+
+    def _listed_after(self, history: Array) -> Iterator[tuple[Array, Array, float]]:
+        """For each context that ends the history, shortest first: its tokens, their probabilities, and its back-off."""
         ngrams = history[max(0, len(history) + 1 - len(self._levels)) :]
         successors = continuing(ngrams)
         for n in range(len(ngrams)):
@@ -53,9 +58,36 @@ class Predictor:
             if (context := int(ngrams[-1])) != ABSENT:
                 starts, tokens, listed = self._followers[n]
                 after = slice(starts[context], starts[context + 1])
-                probs *= 10.0 ** self._levels[n].log_backoffs[context]
-                probs[tokens[after].astype(np.intp)] = listed[after]
+                yield tokens[after], listed[after], 10.0 ** self._levels[n].log_backoffs[context]
+
+    def probabilities(self, history: Array) -> Array:
+        """Of each token after these, by number. It is what `score` gives, token by token."""
+        probs: Array = self._unigrams.copy()
+        for tokens, listed, backoff in self._listed_after(history):
+            probs *= backoff
+            probs[tokens.astype(np.intp)] = listed
         return probs
+
+    def draw(self, history: Array, rng: np.random.Generator) -> int:
+        """A token by its share of `probabilities`, but without a pass over the vocabulary.
+
+        This is rejection sampling. Each context proposes its own tokens, scaled by the back-offs of the longer ones,
+        and a token that a longer one lists too is rejected.
+        """
+        lists, sums, masses, scale = [], [], [], 1.0
+        for tokens, listed, backoff in reversed(list(self._listed_after(history))):
+            if len(tokens):
+                lists.append(tokens)
+                sums.append(listed.cumsum())
+                masses.append(scale * sums[-1][-1])
+            scale *= backoff
+        bounds = np.cumsum([*masses, scale * self._unigram_sums[-1]])
+        for _ in range(MOST_PROPOSALS):
+            n = _pick(bounds, rng)
+            token = lists[n][_pick(sums[n], rng)] if n < len(lists) else _pick(self._unigram_sums, rng)
+            if not any(token in longer for longer in lists[:n]):
+                return int(token)
+        return _pick(self.probabilities(history).cumsum(), rng)
 
 
 def likeliest(probs: Array, top: int | None) -> Array:
@@ -69,9 +101,8 @@ def likeliest(probs: Array, top: int | None) -> Array:
     return ranked
 
 
-def draw(probs: Array, chance: float) -> int:
-    """The token at `chance`, from 0 to below 1, of the cumulative distribution. A pruned model's may not end at 1."""
-    cumulative = probs.cumsum()
+def _pick(cumulative: Array, rng: np.random.Generator) -> int:
+    """A place, by its share of these running sums. A pruned model's may not end at 1."""
     if not 0 < cumulative[-1] < np.inf:
         raise ValueError("the model's probabilities after this context are no distribution")
-    return int(cumulative.searchsorted(chance * cumulative[-1], "right"))
+    return int(cumulative.searchsorted(rng.random() * cumulative[-1], "right"))

@@ -105,3 +105,14 @@ def test_negative_limits_are_refused():
         model.next_tokens([], top=-1)
     with pytest.raises(ValueError, match="max_tokens"):
         model.generate(seed=0, max_tokens=-1)
+
+
+@pytest.mark.parametrize("backoff", [b"-0.1", b"1.5"])
+@pytest.mark.parametrize("context", ["a", "b", "ab", "aa"])
+def test_a_pruned_model_draws_tokens_by_their_shares(context, backoff):
+    """With the large back-off, most proposals after "a" are rejected."""
+    model, rng = NgramModel.from_arpa(io.BytesIO(PRUNED.replace(b"a -0.1", b"a " + backoff))), np.random.default_rng(0)
+    drawn = Counter((*model.generate(seed=rng, context=list(context), max_tokens=1), "</s>")[0] for _ in range(1500))
+    probs = model.next_tokens(list(context))
+    expected = [1500 * prob / sum(probs.values()) for prob in probs.values()]
+    assert scipy.stats.chisquare([drawn[token] for token in probs], expected).pvalue > 0.001
