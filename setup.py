@@ -17,6 +17,7 @@ DIRECTIVES = {
     "cdivision": True,
     "initializedcheck": False,
     "auto_pickle": False,
+    "freethreading_compatible": True,
 }
 
 UNIX_FLAGS = ["-O3", "-g0", "-Wno-sign-compare", "-ffp-contract=off"]
@@ -61,15 +62,16 @@ class EggInfo(egg_info):
         metadata.write_text(line.sub(r"\g<0>\n\1ml_dtypes\2", metadata.read_text("utf-8")), "utf-8")
 
 
-setup(
-    cmdclass={"egg_info": EggInfo},
-    ext_modules=cythonize(
-        [extension(RUNTIME, []), *(extension(name, [path]) for name, path in modules().items())],
-        shared_utility_qualified_name=RUNTIME,
-        nthreads=os.cpu_count() if sys.platform == "linux" else 0,  # elsewhere each worker would run this file again
-        compiler_directives=DIRECTIVES,
-        include_path=[".", "huffpack/include"],
-        build_dir="build/cython",
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":  # Cython's worker processes import this file
+    setup(
+        cmdclass={"egg_info": EggInfo},
+        ext_modules=cythonize(
+            [extension(RUNTIME, []), *(extension(name, [path]) for name, path in modules().items())],
+            shared_utility_qualified_name=RUNTIME,
+            nthreads=os.cpu_count(),
+            compiler_directives=DIRECTIVES,
+            include_path=[".", "huffpack/include"],
+            build_dir="build/cython",
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

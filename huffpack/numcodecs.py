@@ -15,6 +15,7 @@ import numpy as np
 from huffpack.compression.arrays.ndarrays import array_encoder
 from huffpack.compression.buffers import compress_with, decompress, decompress_into
 from huffpack.compression.parallel import JOB_SIZE
+from huffpack.core.base.memory import own_view
 from huffpack.core.frames.encoding import Encoder
 from huffpack.errors import HuffpackError
 from huffpack.loading import require
@@ -68,7 +69,7 @@ def _in_memory_order(buffer: Any) -> NDArray[Any]:
     if type(buffer) is not np.ndarray:
         if hasattr(buffer, "mask"):
             raise TypeError("a masked array would lose its mask; encode its .data and its .mask, or its .filled()")
-        array = np.asarray(buffer if isinstance(buffer, np.ndarray | np.generic) else memoryview(buffer))
+        array = np.asarray(buffer if isinstance(buffer, np.ndarray | np.generic) else own_view(buffer))
     if array.dtype.hasobject:
         raise TypeError("an array of objects holds addresses, not data; put a filter such as VLenUTF8 first")
     return array.T if array.flags.fnc else array

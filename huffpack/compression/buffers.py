@@ -5,7 +5,7 @@ from __future__ import annotations
 from huffpack.compression.parallel import JOB_SIZE, encoding_threads, job_size, thread_count
 from huffpack.compression.reading import check_size, decode_into
 from huffpack.compression.writing import FrameWriter
-from huffpack.core.base.memory import Output, copy_into, overlap
+from huffpack.core.base.memory import Output, copy_into, overlap, own_view
 from huffpack.core.frames.decoding import Run, Scanner, scan_all
 from huffpack.core.frames.encoding import Encoder, bound
 from huffpack.errors import HuffpackError
@@ -29,7 +29,7 @@ MOST_ASIDE = 4 << 20
 
 def _view(data: Any) -> memoryview:
     try:
-        return memoryview(data)
+        return own_view(data)
     except ValueError:
         if not hasattr(data, "dtype"):
             raise

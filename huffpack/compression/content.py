@@ -26,26 +26,27 @@ class _KeptBlocks:
 
     A reader who goes forwards needs only the last. So others are kept only once they had to be decoded a second time.
     There is no lock, which a fork could leave held: the tuples are replaced whole, and a lost change only costs time.
+    Blocks are bytes, since threads must not slice one memoryview: see core/base/memory.pyx.
     """
 
     def __init__(self, most: int) -> None:
         self._most = most
-        self._last = 0, memoryview(b"")
+        self._last = 0, b""
         self._seen: set[int] = set()
-        self._others: tuple[dict[int, memoryview], list[int]] = {}, []  # by position, oldest first; sorted positions
+        self._others: tuple[dict[int, bytes], list[int]] = {}, []  # by position, oldest first; sorted positions
 
     def from_position(self, start: int) -> memoryview:
         """The bytes from `start` to the end of their block, or none."""
         position, block = self._last
         if position <= start < position + len(block):
-            return block[start - position :]
+            return memoryview(block)[start - position :]
         blocks, positions = self._others
         if not (count := bisect_right(positions, start)):
-            return block[:0]
+            return memoryview(b"")
         position = positions[count - 1]
-        return blocks[position][start - position :]
+        return memoryview(blocks[position])[start - position :]
 
-    def add(self, position: int, block: memoryview) -> None:
+    def add(self, position: int, block: bytes) -> None:
         self._last = position, block
         if position in self._seen:
             blocks = self._others[0] | {position: block}
@@ -82,7 +83,7 @@ class Content:
             start, target = start + len(known), target[len(known) :]
         if not target:
             return
-        partly_wanted: dict[int, memoryview] = {}
+        partly_wanted: dict[int, bytes] = {}
 
         def decode(job: tuple[int, Run]) -> None:
             position, run = job
@@ -90,8 +91,8 @@ class Content:
             if place >= 0 and place + run.size <= len(target):
                 run.decode_into(target[place : place + run.size])
             else:
-                decoded = partly_wanted[position] = memoryview(run.decode())
-                part = decoded[max(-place, 0) : len(target) - place]
+                decoded = partly_wanted[position] = run.decode()
+                part = memoryview(decoded)[max(-place, 0) : len(target) - place]
                 target[max(place, 0) :][: len(part)] = part
 
         jobs = self._runs(start, start + len(target))

@@ -1,5 +1,6 @@
 """Compression of data that arrives in pieces. It is compiled, since a short message takes less than a Python call."""
 
+cimport cython
 from cpython.pyport cimport PY_SSIZE_T_MAX
 
 from huffpack.compression.buffers import as_bytes
@@ -30,8 +31,11 @@ def with_size_keyword(method):
     return call
 
 
+@cython.final
 cdef class FailureGuard:
-    """Once a `with` block has failed, every later one fails too: going on would leave a silent gap in the data."""
+    """Lets one `with` block run at a time. Once one has failed, every later one fails too: going on would leave a
+    silent gap in the data. `enter`, `record` and `leave` are its steps, for calls too short to afford a `with`.
+    """
 
     # (type, message). Not the error itself, whose traceback would keep the buffers alive.
     cdef readonly tuple failure
@@ -39,22 +43,38 @@ cdef class FailureGuard:
 
     cpdef check_free(self):
         if self.in_use:
-            raise RuntimeError("reentrant call: an earlier call on this stream has not returned")
+            raise RuntimeError("reentrant or concurrent call: an earlier call on this stream has not returned")
 
-    def __enter__(self):
-        if self.failure:
+    @cython.critical_section
+    cdef inline int enter(self) except -1:
+        if self.failure is not None:
             raise self.failure[0](self.failure[1])
         self.check_free()
         self.in_use = True
+        return 0
+
+    cdef int record(self, error) except -1:
+        if isinstance(error, HuffpackError):
+            failure = type(error), str(error)
+        else:
+            failure = ValueError, f"the stream is incomplete, since an earlier call failed with {error!r}"
+        with cython.critical_section(self):
+            self.failure = failure
+        return 0
+
+    @cython.critical_section
+    cdef inline void leave(self) noexcept:
+        self.in_use = False
+
+    def __enter__(self):
+        self.enter()
 
     def __exit__(self, kind, error, traceback):
-        self.in_use = False
-        if error is None:
-            return
-        if isinstance(error, HuffpackError):
-            self.failure = type(error), str(error)
-        else:
-            self.failure = ValueError, f"the stream is incomplete, since an earlier call failed with {error!r}"
+        try:
+            if error is not None:
+                self.record(error)
+        finally:
+            self.leave()
 
 
 cdef class Compressor:
@@ -72,19 +92,28 @@ cdef class Compressor:
         self.guard = FailureGuard.__new__(FailureGuard)
 
     def __init__(self, *, level=0, order=0, threads=None):
-        self.cutter = BlockCutter(Encoder(order, None, level), threads)
+        cutter = BlockCutter(Encoder(order, None, level), threads)
+        self.guard.enter()
+        self.cutter = cutter
+        self.guard.leave()
 
     def compress(self, data, mode=CONTINUE):
         """Take any buffer, and return the blocks that it completes, which may be none. Any other mode flushes too."""
         if mode != CONTINUE:
             check_flush_mode(mode)
-            return self.take(data) + self.flush(mode)
-        return self.take(data)
-
-    cdef bytes take(self, data):
         source = data if type(data) is bytes else as_bytes(data)
+        self.guard.enter()
+        try:
+            return self.take(source) if mode == CONTINUE else self.take(source) + self.end(mode)
+        except BaseException as error:
+            self.guard.record(error)
+            raise
+        finally:
+            self.guard.leave()
+
+    cdef bytes take(self, source):
         size = len(self.cutter.held) + len(source)
-        if size < self.cutter.batch_size and not self.guard.failure:
+        if size < self.cutter.batch_size:
             self.cutter.held += source
             return b""
         return self.encode(memoryview(source), Output(bound(size)))
@@ -97,17 +126,19 @@ cdef class Compressor:
             copy_into(output, end, blocks)
             end += len(blocks)
 
-        with self.guard:
-            self.cutter.write(source, append)
-            return output.finish(end)
+        self.cutter.write(source, append)
+        return output.finish(end)
 
     def flush(self, mode=FLUSH_FRAME):
         """Return all that was held back. The compressor can be used again after either mode."""
         check_flush_mode(mode)
-        output = bytearray()
         with self.guard:
-            (self.cutter.end_frame if mode == FLUSH_FRAME else self.cutter.end_block)(output.extend)
-            return bytes(output)
+            return self.end(mode)
+
+    cdef bytes end(self, mode):
+        output = bytearray()
+        (self.cutter.end_frame if mode == FLUSH_FRAME else self.cutter.end_block)(output.extend)
+        return bytes(output)
 
 
 cdef class Decompressor:
@@ -130,25 +161,30 @@ cdef class Decompressor:
         self.scanner, self.input, self.output = Scanner(), bytearray(), b""
         self.guard = FailureGuard.__new__(FailureGuard)
 
+    @cython.critical_section
     def __init__(self, *, threads=None):
         thread_count(threads, 0)  # refuses a bad number now, rather than in mid-stream
         self.threads = threads
 
     @property
+    @cython.critical_section
     def eof(self):
         """Whether the frame has ended, and all of its data has been returned."""
         return self.ended and not self.output
 
     @property
+    @cython.critical_section
     def needs_input(self):
         """False if `decompress(b"")` would return more, or the frame has ended."""
         return not self.output and not self.ended
 
     @property
+    @cython.critical_section
     def unused_data(self):
         """What came after the frame, once `eof` is true."""
-        return bytes(self.input) if self.eof else b""
+        return bytes(self.input) if self.ended and not self.output else b""
 
+    @cython.critical_section
     def decompress(self, data, Py_ssize_t max_length=-1):
         """Take any buffer, and return what can be restored so far: at most `max_length` bytes, unless it is negative.
 
@@ -158,12 +194,20 @@ cdef class Decompressor:
         cdef Py_ssize_t limit = PY_SSIZE_T_MAX if max_length < 0 else max_length
         if self.ended and not self.output:
             raise EOFError("the frame has already ended")
-        is_ready = limit < len(self.output) - self.returned
-        if (is_ready or len(self.input) + len(source) < self.wanted) and not self.guard.failure:
+        self.guard.enter()
+        try:
+            return self.take(source, limit)
+        except BaseException as error:
+            self.guard.record(error)
+            raise
+        finally:
+            self.guard.leave()
+
+    cdef bytes take(self, source, Py_ssize_t limit):
+        if limit < len(self.output) - self.returned or len(self.input) + len(source) < self.wanted:
             self.input += source
         else:
-            with self.guard:
-                self.advance(source, limit)
+            self.advance(source, limit)
         result = self.output[self.returned:self.returned + min(limit, len(self.output))]
         self.returned += len(result)
         if self.returned == len(self.output):

@@ -2,14 +2,16 @@
 
 Threads live for one call, so there is no pool to shut down or to lose in a fork. The calling thread is one of them.
 Each takes a job, does it and goes on to the next, which keeps a job's data in one core's cache from input to output.
+Even without a GIL they take turns outside the core and the system's calls, since jobs are slices of shared memoryviews.
 """
 
 from __future__ import annotations
 
 import _thread
 import operator
-import os
 
+from huffpack.compression.cores import usable_cores
+from huffpack.core.base.memory import in_turn
 from huffpack.fileio.transport import waiting
 
 TYPE_CHECKING = False
@@ -50,8 +52,7 @@ def thread_count(threads: int | None, size: int | None = None) -> int:
     if size is not None and size < 2 * BYTES_PER_THREAD:
         return 1
     if not threads:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads = min(cores, MAX_DEFAULT_THREADS)
+        threads = min(usable_cores(), MAX_DEFAULT_THREADS)
     return threads if size is None else min(threads, size // BYTES_PER_THREAD)
 
 
@@ -76,7 +77,8 @@ def run_in_order(
         for job in jobs:
             deliver(work(job))
     else:
-        _Pipeline(jobs, work, deliver).run(helpers)
+        pipeline = _Pipeline(jobs, work, deliver)
+        in_turn(pipeline.group, pipeline.run, helpers)
 
 
 def _helpers_that_fit(wanted: int) -> int:
@@ -101,6 +103,7 @@ class _Pipeline:
     def __init__(self, jobs: Iterable[Any], work: Callable[[Any], Any], deliver: Callable[[Any], object]) -> None:
         from queue import SimpleQueue
 
+        self.group = object()
         self._jobs, self._work, self._deliver = iter(jobs), work, deliver
         self._reading, self._state = _thread.allocate_lock(), _thread.allocate_lock()
         self._tickets: SimpleQueue[bool] = SimpleQueue()  # a True for each job that may start; False ends a thread
@@ -134,7 +137,7 @@ class _Pipeline:
         # threading.Thread would wait until each thread runs, which takes as long as a job.
         with suppress(RuntimeError, MemoryError):  # a limit, or Python is shutting down: fewer give the same result
             for _ in range(helpers):
-                _thread.start_new_thread(self._help, ())
+                _thread.start_new_thread(in_turn, (self.group, self._help))
 
     def _help(self) -> None:
         """A helper counts itself, so nobody waits for one that dies before it gets here."""

@@ -8,6 +8,7 @@ from huffpack.codes.coding.coder cimport Coder
 from huffpack.codes.coding.decoder cimport AS_BYTE, SymbolDecoder
 from huffpack.codes.loops.bitio cimport peek_bits
 from huffpack.codes.loops.codewords cimport read_symbol
+from huffpack.core.base.memory cimport own_view
 
 from huffpack.codes.code import Code
 from huffpack.errors import HuffpackError, TruncatedError
@@ -41,7 +42,7 @@ cdef Coder code = HPACK
 def hpack_encode(data):
     """Returns the HPACK coding of a buffer's bytes, padded with ones."""
     if type(data) is not bytes:
-        data = memoryview(data).tobytes()
+        data = own_view(data).tobytes()
     cdef OutBits output = code.encoder().encode(data)
     output.pad(True)
     return output.to_bytes()

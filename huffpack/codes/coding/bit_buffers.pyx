@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 
 from huffpack.codes.loops.bitio cimport SINK_SLACK, STEP_BITS, flush_bits, mirror_bytes, peek_bits, put_bits, top_bits
 from huffpack.core.base.bits cimport load64, store64
-from huffpack.core.base.memory cimport Output
+from huffpack.core.base.memory cimport Output, own_view
 
 import bitarray as bitarray_module
 
@@ -124,7 +124,7 @@ cdef InBits open_bytes(object data, bint lowest_first):
     try:
         PyObject_GetBuffer(data, &opened.view, PyBUF_SIMPLE)
     except (BufferError, ValueError):  # it has strides
-        PyObject_GetBuffer(memoryview(data).tobytes(), &opened.view, PyBUF_SIMPLE)
+        PyObject_GetBuffer(own_view(data).tobytes(), &opened.view, PyBUF_SIMPLE)
     opened.source = BitSource(<const uint8_t*>opened.view.buf, 0, 8 * <uint64_t>opened.view.len)
     if lowest_first:
         opened.mirror = mirrored(opened.source.data, opened.view.len)

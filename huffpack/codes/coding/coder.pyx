@@ -1,5 +1,6 @@
 """The methods of `Code` that encode and decode. They are compiled, so that a short message pays for no Python frame."""
 
+cimport cython
 from libc.stdint cimport uint8_t
 
 from huffpack.codes.coding.bit_buffers cimport InBits, OutBits, is_bitarray, open_bitarray, open_bytes
@@ -34,22 +35,30 @@ cdef InBits open_message(object data):
     return opened
 
 
+cdef SymbolEncoder new_encoder(tuple symbols, object book):
+    return SymbolEncoder(symbols, book.words, book.pool, book.longest)
+
+
+cdef SymbolDecoder new_decoder(tuple symbols, object book):
+    return SymbolDecoder(symbols, book.words, book.pool, book.alphabetical())
+
+
 cdef class Coder:
     def _load(self, tuple symbols not None, book):
         if self.symbols is not None:
             raise TypeError("a Code is immutable")
         self.symbols, self._book = symbols, book
 
+    @cython.critical_section
     cdef SymbolEncoder encoder(self):
         if self.built_encoder is None:
-            self.built_encoder = SymbolEncoder(self.symbols, self._book.words, self._book.pool, self._book.longest)
+            self.built_encoder = new_encoder(self.symbols, self._book)
         return self.built_encoder
 
+    @cython.critical_section
     cdef SymbolDecoder decoder(self):
         if self.built_decoder is None:
-            self.built_decoder = SymbolDecoder(
-                self.symbols, self._book.words, self._book.pool, self._book.alphabetical()
-            )
+            self.built_decoder = new_decoder(self.symbols, self._book)
         return self.built_decoder
 
     def encode(self, symbols):

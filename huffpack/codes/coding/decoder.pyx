@@ -1,7 +1,7 @@
 """Turns bits back into Python's symbols: as a list, as text or as bytes.
 
 The core yields symbol numbers, or bytes. An escaped symbol gets a number past the code's own, for the one call.
-Tables that are built on first use are filled and published without letting go of the GIL, so threads can share them.
+Tables that are built on first use are filled and published in one critical section, so threads can share them.
 """
 
 cimport cython
@@ -123,6 +123,7 @@ cdef class SymbolDecoder:
             PyErr_CheckSignals()
         return batch_size if count == TO_THE_END else min(batch_size, <size_t>count - done)
 
+    @cython.critical_section
     cdef const Decoding* narrow_tables(self, Form form) except NULL:
         cdef size_t i
         cdef Decoding* tables = &self.narrow[<int>form]
@@ -143,8 +144,11 @@ cdef class SymbolDecoder:
         build_runs(tables, runs)
         return tables
 
+    @cython.critical_section
     cdef int prepare_text(self) except -1:
         cdef size_t i
+        if self.points:
+            return 0
         self.points = <uint32_t*>allocate(self.book.size, sizeof(uint32_t))
         self.all_characters = True
         for i in range(self.book.size):
@@ -234,8 +238,7 @@ cdef class SymbolDecoder:
         cdef OutBits numbers = self.read_numbers(source, count, done, escaped)
         cdef uint32_t* number = <uint32_t*>numbers.start
         cdef size_t i, n = self.book.size, size = whole_bytes(numbers) // 4
-        if not self.points:
-            self.prepare_text()
+        self.prepare_text()
         cdef bint all_characters = self.all_characters
         for symbol in escaped:
             all_characters &= code_point(symbol) != UINT32_MAX

@@ -168,11 +168,13 @@ cdef class SymbolEncoder:
         self.longest = min(longest, <size_t>STEP_BITS)  # of the short words
         self.by_key = [None, None, None]
 
+    @cython.critical_section
     cdef SymbolTable symbol_table(self):
         if self.by_symbol is None:
             self.by_symbol = SymbolTable(self)
         return self.by_symbol
 
+    @cython.critical_section
     cdef KeyMap key_table(self, int kind):
         if self.by_key[kind] is None:
             self.by_key[kind] = KeyMap(self, kind)
@@ -280,7 +282,8 @@ cdef class SymbolEncoder:
             length = len(<str>symbols)
             self.write_keys(output, <char*>PyUnicode_DATA(symbols), length, PyUnicode_KIND(symbols), CHARACTER)
         elif type(symbols) is list:
-            self.write_objects(output, symbols, 0)
+            with cython.critical_section(symbols):  # no thread may resize it between two reads
+                self.write_objects(output, symbols, 0)
         elif type(symbols) is tuple and len(<tuple>symbols) <= BATCH:
             self.write_objects(output, list(symbols), 0)
         elif type(symbols) is bytearray and len(<bytearray>symbols) <= BATCH:

@@ -13,6 +13,7 @@ from huffpack.codes.messages.coder import MessageCoder, as_bytes, iterate
 from huffpack.codes.messages.sampling import Texts, batches, draw_sample
 from huffpack.codes.messages.training import DEFAULT_MAX_TOKENS, learn
 from huffpack.codes.stats import CodeStats, rate_code, rate_huffman_code
+from huffpack.core.base.memory import own_view
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -60,7 +61,7 @@ class MessageCodec(MessageCoder):
             raise ValueError("there are no samples to train on") from None
         if not (is_text := isinstance(first, str)):
             try:
-                memoryview(first)
+                own_view(first)
             except TypeError:
                 raise TypeError(f"a sample must be str or bytes, not {type(first).__name__}") from None
         sample = draw_sample(batches(chain([first], messages), is_text))

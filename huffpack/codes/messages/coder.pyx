@@ -18,7 +18,7 @@ from huffpack.codes.loops.bitio cimport SINK_SLACK, BitSink, BitSource, flush_bi
 from huffpack.codes.loops.codewords cimport Codewords, assign_codewords, build_table, read_symbol
 from huffpack.codes.messages.matcher cimport Matcher, Trie, longest_match
 from huffpack.core.base.bits cimport swap64
-from huffpack.core.base.memory cimport WORTH_RELEASING_GIL
+from huffpack.core.base.memory cimport WORTH_RELEASING_GIL, own_view
 from huffpack.core.base.status cimport BAD_PAYLOAD, NO_MEMORY, OK, Status
 
 from array import array
@@ -221,7 +221,7 @@ cpdef bytes as_bytes(object message, bint is_text):
     if not is_text and type(message) is bytes:
         return message
     if not is_text and PyObject_CheckBuffer(message) and not isinstance(message, str):
-        view = memoryview(message)
+        view = own_view(message)
         if view.format == "O":
             raise TypeError("expected bytes, not an array of objects, such as a row of a table; give one column")
         return view.tobytes()

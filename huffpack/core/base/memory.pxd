@@ -20,6 +20,7 @@ cdef enum:
 
 cdef Workspace borrow_workspace() noexcept
 cdef void return_workspace(Workspace workspace) noexcept
+cpdef object own_view(object data)
 cdef View read_view(object data)
 cdef View write_view(object data)
 

@@ -1,5 +1,8 @@
 """Memory for the codec. At gigabytes a second a page fault costs more than the coding of its page, so scratch memory
 is kept between calls, and results are written in place, on huge pages where the system offers them.
+
+Free-threaded Python counts the views and slices of one memoryview without a lock (python/cpython#155606). If two
+threads make or drop them at once, the buffer can be released while it is in use. `own_view` and `in_turn` prevent that.
 """
 
 cimport cython
@@ -11,35 +14,62 @@ from libc.string cimport memcpy
 
 
 cdef extern from *:
+    """
+    #ifdef Py_GIL_DISABLED
+    #define FREE_THREADED 1
+    #else
+    #define FREE_THREADED 0
+    #endif
+    """
+    const bint FREE_THREADED
+    object PyPickleBuffer_FromObject(object data)
     PyObject* PyMemoryView_GET_BASE(object view)
     int _PyBytes_Resize(PyObject** string, Py_ssize_t n) except -1
 
 cdef enum:
     MAX_IDLE = 16
     HUGE_ENOUGH = 1 << 22
+    ALWAYS_RECYCLED = 1 << 16
     MAX_RECYCLED = 1 << 25
 
-# The GIL guards these.
+cdef object lock = object()  # for critical sections over the next three
 cdef Workspace idle[MAX_IDLE]
 cdef int idle_count = 0
-cdef size_t largest_freed = 1 << 16
+cdef size_t largest_freed = 0
 
 
 cdef Workspace borrow_workspace() noexcept:
     global idle_count
-    if not idle_count:
-        return Workspace(NULL, 0)
-    idle_count -= 1
-    return idle[idle_count]
+    with cython.critical_section(lock):
+        if idle_count:
+            idle_count -= 1
+            return idle[idle_count]
+    return Workspace(NULL, 0)
 
 
 cdef void return_workspace(Workspace workspace) noexcept:
     global idle_count
-    if idle_count == MAX_IDLE:
-        free(workspace.memory)
-    else:
-        idle[idle_count] = workspace
-        idle_count += 1
+    with cython.critical_section(lock):
+        if idle_count < MAX_IDLE:
+            idle[idle_count] = workspace
+            idle_count += 1
+            return
+    free(workspace.memory)
+
+
+cpdef object own_view(object data):
+    """memoryview(data), whose slices are counted apart from those that other threads take of `data`."""
+    if FREE_THREADED and type(data) is memoryview:
+        data = PyPickleBuffer_FromObject(data)
+    return memoryview(data)
+
+
+def in_turn(group, function, *arguments):
+    """Calls the function. Threads of one `group`, which is any object, take turns in it as they would under the GIL:
+    one runs Python code at a time, until it waits or enters a `nogil` block. So they may share memoryviews.
+    """
+    with cython.critical_section(group):
+        return function(*arguments)
 
 
 @cython.freelist(8)
@@ -52,7 +82,7 @@ cdef class View:
     cdef bint is_live(self) noexcept:
         """Whether someone else could write to it. Being read-only proves nothing: a mapped file is, to us."""
         cdef PyObject* owner = <PyObject*>self.buffer.obj
-        if type(<object>owner) is memoryview:
+        while owner and type(<object>owner) is memoryview:
             owner = PyMemoryView_GET_BASE(<object>owner)
         return not owner or (type(<object>owner) is not bytes and type(<object>owner) is not Output)
 
@@ -93,9 +123,11 @@ cdef int let_allocator_recycle(size_t size) except -1:
     speed. Freeing one untouched block of the full size ends that.
     """
     global largest_freed
-    if largest_freed < size < MAX_RECYCLED:
-        largest_freed = size
-        PyBytes_FromStringAndSize(NULL, size + 4096)
+    if ALWAYS_RECYCLED < size < MAX_RECYCLED:
+        with cython.critical_section(lock):
+            if largest_freed < size:
+                largest_freed = size
+                PyBytes_FromStringAndSize(NULL, size + 4096)
     return 0
 
 
@@ -115,10 +147,12 @@ cdef class Output:
     def __dealloc__(self):
         Py_XDECREF(<PyObject*>self.result)
 
+    @cython.critical_section
     def __getbuffer__(self, Py_buffer* view, int flags):
         PyBuffer_FillInfo(view, self, self.start, self.capacity, False, flags)
         self.exports += 1
 
+    @cython.critical_section
     def __releasebuffer__(self, Py_buffer* view):
         self.exports -= 1
 

@@ -274,6 +274,7 @@ cdef class FrameMap:
         if (offset, scanner.digest) != expected:
             raise mismatch(offset)
 
+    @cython.critical_section
     cdef list marks_of(self, Py_ssize_t number):
         cdef Span span = self.spans[number], before = None if span.is_first else self.spans[number - 1]
         walked, marks = self.walked

@@ -1,8 +1,9 @@
 """Loops that count or number symbols. Nothing here imports numpy: callers pass the buffers to fill."""
 
-import math
+from math import nan
 from numbers import Real
 
+cimport cython
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_GET_ITEM
@@ -143,12 +144,13 @@ def count_short(sequence):
         return None
     for symbol in sequence:
         if is_nan(symbol):
-            symbol = math.nan
+            symbol = nan
         found = PyDict_GetItemWithError(result, symbol)
         result[symbol] = <object>found + 1 if found else 1
     return result
 
 
+@cython.critical_section
 def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] out not None, bint grow):
     """Writes numbers[symbol] for each symbol. A new one gets the next free number if `numbers` may grow, else 0."""
     cdef Py_ssize_t i = 0
@@ -159,7 +161,7 @@ def number_symbols(list symbols not None, dict numbers not None, uint32_t[::1] o
         symbol = symbols[i]
         found = PyDict_GetItemWithError(numbers, symbol)
         if not found and is_nan(symbol):
-            symbol = math.nan
+            symbol = nan
             found = PyDict_GetItemWithError(numbers, symbol)
         if found:
             out[i] = <object>found

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huffpack.core.base.memory import own_view
 from huffpack.info.counting.loops import count_range, number_symbols
 
 Array = NDArray[Any]
@@ -92,7 +93,7 @@ def as_array(observations: Observations) -> Array | None:
     if not isinstance(observations, np.ndarray) and is_frame(observations):
         columns = frame_columns(observations)
         return as_array(columns[0]) if len(columns) == 1 else _rows(observations)
-    values: Any = np.asanyarray(observations)
+    values: Any = np.asanyarray(own_view(observations) if type(observations) is memoryview else observations)
     if values.dtype.kind in "fO" and hasattr(observations, "to_numpy") and values.ndim == 1:
         # If some integers are missing, pandas makes floats, which rounds large ones, or before 2.2 leaves its NA in.
         declared = getattr(observations, "dtype", values.dtype)

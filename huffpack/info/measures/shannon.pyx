@@ -1,5 +1,6 @@
 """The total and the entropy of C-contiguous int64 or float64 weights."""
 
+cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.long cimport PyLong_AsLongLongAndOverflow
@@ -77,6 +78,7 @@ cdef class WeightView:
         return entropy_of(<const double*>self.view.buf + start, n, total)
 
 
+@cython.critical_section
 def pack_weights(list weights not None):
     """The bytes and the dtype of a list of only floats, or only small ints; else None. numpy takes far longer."""
     cdef Py_ssize_t i, n = len(weights)

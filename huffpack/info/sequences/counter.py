@@ -1,8 +1,11 @@
 """`NgramCounter`: the entropy in context of data that is too large to hold, or arrives in pieces."""
 
+import functools
 import math
 import re
-from typing import Any, NoReturn
+import threading
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
@@ -18,6 +21,19 @@ from huffpack.info.sequences.successors import ByteSuccessors
 
 WHITE_SPACE = re.compile(r"\s")
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _locked(method: Method) -> Method:
+    """The compiled tables have no locks of their own, and they move as they grow."""
+
+    @functools.wraps(method)
+    def call(counter: "NgramCounter", *arguments: Any, **options: Any) -> Any:
+        with counter._lock:
+            return method(counter, *arguments, **options)
+
+    return cast(Method, call)
+
 
 class NgramCounter:
     """Counts a sequence that arrives in pieces, and estimates its entropy at the orders 0 to `max_order`.
@@ -29,6 +45,7 @@ class NgramCounter:
     def __init__(self, max_order: int = 0, *, max_ngrams: int | None = 1 << 26) -> None:
         self.max_order = checked_order(max_order, "max_order", MAX_ORDER)
         self.max_ngrams = max_ngrams
+        self._lock = threading.RLock()
         self._of_bytes: bool | None = None  # the first piece decides
         self._alphabet = Alphabet()
         self._tally = np.zeros(256, np.uint64)
@@ -37,6 +54,7 @@ class NgramCounter:
         self._splitter: WordSplitter | None = None
         self._open_word: list[str] = []
 
+    @_locked
     def update(self, piece: Observations) -> None:
         """Counts the next bytes, characters or items. N-grams run on from the piece before."""
         values = as_array(piece)
@@ -47,6 +65,7 @@ class NgramCounter:
         for batch in batches(piece if values is None else values):
             self._update_numbers(self._alphabet.number(batch))
 
+    @_locked
     def update_words(self, text: str) -> None:
         """Counts the words of `text.split()`. The last may go on in the next piece, so end with `restart`."""
         self._leave_bytes(text)
@@ -60,6 +79,7 @@ class NgramCounter:
                 self._open_word = [rest] if rest else []
                 self._update_numbers(numbers[:count])
 
+    @_locked
     def restart(self) -> None:
         """Ends a sequence, such as a file. The counts stay, and no word or n-gram spans the cut."""
         if self._open_word:
@@ -69,12 +89,14 @@ class NgramCounter:
         for successors in self._direct:
             successors.restart()
 
+    @_locked
     def counts(self) -> Counts:
         """The counts of single symbols so far."""
         if self._of_bytes:
             return Counts.from_histogram(self._tally.view(np.int64))
         return Counts._of(self._alphabet.symbols(), self._tally[: len(self._alphabet)].astype(np.int64))
 
+    @_locked
     def estimates(self, base: float = 2) -> list[Estimate]:
         """H0 to Hk so far. An order that has no samples yet is all zeros, and not supported."""
         unit, ceiling = nats_per_unit(base), BYTE_CEILING if self._of_bytes else math.inf

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -70,12 +71,16 @@ def require_matplotlib() -> None:
     require("matplotlib", "plot")
 
 
+_STYLE_LOCK = threading.RLock()
+"""matplotlib's settings are global: two threads that restored them out of turn would leave ours in place."""
+
+
 @contextlib.contextmanager
 def _style() -> Iterator[None]:
     require_matplotlib()
     import matplotlib
 
-    with matplotlib.rc_context({**_STYLE, "font.family": [_FONT, "sans-serif"]}):
+    with _STYLE_LOCK, matplotlib.rc_context({**_STYLE, "font.family": [_FONT, "sans-serif"]}):
         yield
 
 
