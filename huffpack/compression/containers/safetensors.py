@@ -47,7 +47,7 @@ def find_header(prefix: bytes | bytearray) -> tuple[int, int] | None:
     return (8, 8 + length) if 2 <= length <= MAX_HEADER and opening[:2] in (b'{"', b"{}", b"{", b"") else None
 
 
-def _has_too_many_values(text: str) -> bool:
+def has_too_many_values(text: str) -> bool:
     """Counts the commas and brackets of JSON, without parsing it. Those inside its strings start no value."""
     if len(text) <= MAX_JSON_VALUES or sum(map(text.count, ",[{")) <= MAX_JSON_VALUES:
         return False
@@ -56,7 +56,7 @@ def _has_too_many_values(text: str) -> bool:
 
 def parse_header(head: bytes | bytearray, start: int, header_size: int) -> TensorLayout:
     text = str(memoryview(head)[start:header_size], "utf-8")
-    if _has_too_many_values(text):
+    if has_too_many_values(text):
         raise ValueError(f"it has more than {MAX_JSON_VALUES:,} values")
     entries = json.loads(text, object_hook=condensed)
     if not isinstance(entries, dict):

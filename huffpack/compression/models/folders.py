@@ -7,9 +7,11 @@ import io
 import json
 import os
 import re
+import shutil
 from typing import TYPE_CHECKING
 
 from huffpack.compression.bases.files import SUFFIX, Base
+from huffpack.compression.containers.safetensors import MAX_JSON_VALUES, has_too_many_values
 from huffpack.compression.files.whole import decompress_file
 from huffpack.errors import HuffpackError
 
@@ -70,20 +72,24 @@ def _archives(folder: Path, shards: dict[str, set[str]]) -> dict[Path, set[str]]
 
 class _IndexText(io.BytesIO):
     def write(self, data: object, /) -> int:
+        count = super().write(data)  # type: ignore[arg-type]
         if self.tell() > MAX_INDEX:
             raise HuffpackError(f"the index of the shards is longer than {MAX_INDEX >> 20} MiB")
-        return super().write(data)  # type: ignore[arg-type]
+        return count
 
 
 def _read_index(path: Path, base: Base | None) -> dict[str, set[str]]:
+    content = _IndexText()
     if archive_of(path).exists():
-        decompress_file(archive_of(path), restored := _IndexText(), base=base)
-        text = restored.getvalue()
+        decompress_file(archive_of(path), content, base=base)
     else:
-        text = path.read_bytes()
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, content)
+    if has_too_many_values(content.getvalue().decode("latin-1")):
+        raise HuffpackError(f"the index of the shards has more than {MAX_JSON_VALUES:,} values")
     shards: dict[str, set[str]] = {}
     try:
-        for tensor, name in json.loads(text)["weight_map"].items():
+        for tensor, name in json.loads(content.getvalue())["weight_map"].items():
             shards.setdefault(name, set()).add(tensor)
         if not shards or any(os.path.basename(name) != name or name in ("", ".", "..") for name in shards):
             raise ValueError

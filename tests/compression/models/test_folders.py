@@ -83,6 +83,15 @@ def test_an_index_names_only_files_of_its_folder(folder, shard):
         open_tensors(folder)
 
 
+@pytest.mark.parametrize("suffix", ["", ".huff"])
+@pytest.mark.parametrize(("piece", "fault"), [(b" " * 33, "longer than 64 MiB"), (b"{},", "more than 2,097,152")])
+def test_an_index_past_a_limit_is_not_parsed(tmp_path, suffix, piece, fault):
+    text = b"[" + piece * 2**21 + b"0]"
+    (tmp_path / f"model.safetensors.index.json{suffix}").write_bytes(compress(text) if suffix else text)
+    with pytest.raises(HuffpackError, match=fault):
+        open_tensors(tmp_path)
+
+
 def test_a_folder_without_weights(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"no \.safetensors\.huff"):
         open_tensors(tmp_path)
