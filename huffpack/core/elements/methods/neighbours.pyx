@@ -48,6 +48,8 @@ cdef enum:
     SQUARE = 8  # columns of bytes that move together, and rows
     LEAST_PIXELS = 8  # in a list, for differences at the distance of a pixel: the first pixel has none before it
     LEAST_ROWS = 3  # likewise
+    LONG_LIST = 1 << 16  # elements, from which a wrong choice costs more than further samples do
+    MOST_SAMPLES = 4
 
     # A gain must pass chance by this much, as the square of its standard deviations. Over 3 deviations is rarely luck.
     COLUMNS_CERTAINTY = 12
@@ -58,6 +60,7 @@ cdef enum:
     FIRST_ROUND_UNIT_PART = 2
     FIRST_ROUND_TOTAL_PART = 4
     SECOND_ROUND_PART = 8
+    SETTLED_ROUND_PART = 32  # in a long list, whose further samples leave less to chance
 
 
 cdef inline int32_t gap_cost(uint64_t a, uint64_t b, unsigned width) noexcept nogil:
@@ -85,6 +88,7 @@ cdef struct Places:
     size_t count
     uint32_t after_first[SAMPLES]
     size_t distances[1 + KINDS]  # the first is 0
+    size_t longest  # the index of the last
     void* earlier[1 + KINDS]  # the elements at each of those, as lane_t
 
 
@@ -102,6 +106,17 @@ cdef void gather(lane_t* values, const Places* places, size_t distance) noexcept
     cdef size_t i
     for i in range(places.count):
         values[i] = get(src, places.after_first[i], width)
+
+
+cdef void take_sample(Places* places, size_t span) noexcept nogil:
+    cdef size_t i
+    places.count = sample_count(span)
+    list_places(places.after_first, span, places.count)
+    for i in range(1 + places.longest):
+        if places.width == 8:
+            gather(<uint64_t*>places.earlier[i], places, places.distances[i])
+        else:
+            gather(<uint32_t*>places.earlier[i], places, places.distances[i])
 
 
 cdef void measure_lanes(Predictor* predictor, const Places* places, lane_t* residuals) noexcept nogil:
@@ -161,6 +176,23 @@ cdef bint is_cheaper(const int32_t* costs, const int32_t* others, size_t count, 
     return gain > 0 and <int64_t>gain * gain * <int64_t>(count + variances) > variances * squares * <int64_t>count
 
 
+cdef void settle_rounds(Predictor* best, Places* places, size_t single, size_t span) noexcept nogil:
+    """Chooses between one round and two by further samples, if the one in hand leaves that in doubt."""
+    cdef Predictor one, two
+    cdef size_t first = best.first if best.second else single, second = best.second if best.second else single
+    cdef int32_t turn, lead = 0
+    for turn in range(MOST_SAMPLES):
+        if turn:
+            take_sample(places, span - turn * (span // (8 * MOST_SAMPLES + 1)))  # another span has other places
+        measure(&one, places, single, 0)
+        measure(&two, places, first, second)
+        lead += one.total - two.total - min(<int32_t>places.count, one.total) // SETTLED_ROUND_PART
+        if (is_cheaper(one.costs, two.costs, places.count, DIFFERENCES_CERTAINTY)
+                or is_cheaper(two.costs, one.costs, places.count, DIFFERENCES_CERTAINTY)):
+            break
+    best.first, best.second = first if lead > 0 else single, second if lead > 0 else 0
+
+
 cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* layout,
                             size_t* distances) noexcept nogil:
     """Writes the distances of up to two rounds of differences, and returns how many."""
@@ -174,15 +206,10 @@ cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* l
     steps[pixel + 1] = layout.row
     cdef size_t longest = pixel + (steps[pixel] < layout.row <= n // LEAST_ROWS)
     cdef size_t reach = steps[longest] + steps[pixel]
-    places.first, places.width, places.count = src + reach * layout.width, layout.width, sample_count(n - reach)
-    list_places(places.after_first, n - reach, places.count)
+    places.first, places.width, places.longest = src + reach * layout.width, layout.width, longest
     for i in range(1 + longest):
-        if layout.width == 8:
-            places.earlier[i] = wide[i]
-            gather(&wide[i][0], &places, steps[i])
-        else:
-            places.earlier[i] = narrow[i]
-            gather(&narrow[i][0], &places, steps[i])
+        places.earlier[i] = <void*>wide[i] if layout.width == 8 else <void*>narrow[i]
+    take_sample(&places, n - reach)
 
     cdef Predictor plain, best
     measure(&plain, &places, 0, 0)
@@ -199,6 +226,8 @@ cdef int choose_differences(const uint8_t* src, size_t n, const ElementLayout* l
         return 0
     for i in range(1, 1 + pixel if 0 < single <= pixel else 1):
         consider(&best, &places, single, i)
+    if single and n >= LONG_LIST and (best.second or single <= pixel):
+        settle_rounds(&best, &places, single, n - reach)
     distances[0], distances[1] = steps[best.first], steps[best.second]
     return 2 if best.second else 1
 
