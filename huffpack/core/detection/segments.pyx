@@ -17,12 +17,15 @@ cdef enum:
     PROBE = 256  # bytes
     PER_LANE = PROBE // WORD  # gaps of a probe in one lane
     LEAST_STEP = 4096  # bytes from one probe to the next
+    QUICK_STEP = 16384  # in a first look, beyond a few probes
+    FEW_PROBES = 8
     SECOND_LOOK = 3 * PROBE  # a change counts only if it still holds this much later
     PRECISION = 64  # bytes, to which a cut is found
 
     # Mean gaps.
     CHANGE = 6  # between the same lane of two kinds of data. Chance gives about 1
     NOISE = 13  # above this, bytes hardly repeat
+    ROUGH = 7  # above this lie floats, of which half the bytes or more are noise, but no table of addresses
     FLAT = 2  # below this in every lane, data is nearly constant, which suits any kind of element
 
     # Lanes are unlike if they differ by both of these.
@@ -76,11 +79,19 @@ cdef inline int32_t largest_gap(const Profile* profile) noexcept nogil:
     return largest
 
 
-cdef bint is_noise(const Profile* profile) noexcept nogil:
+cdef inline int32_t total_gap(const Profile* profile) noexcept nogil:
     cdef int32_t i, total = 0
     for i in range(WORD):
         total += profile.gaps[i]
-    return total > NOISE * PROBE * profile.probes
+    return total
+
+
+cdef bint is_noise(const Profile* profile) noexcept nogil:
+    return total_gap(profile) > NOISE * PROBE * profile.probes
+
+
+cdef bint is_rough(const Profile* profile) noexcept nogil:
+    return total_gap(profile) > ROUGH * PROBE * profile.probes
 
 
 cdef bint has_noisy_lane(const Profile* profile) noexcept nogil:
@@ -91,7 +102,7 @@ cdef bint is_flat(const Profile* profile) noexcept nogil:
     return largest_gap(profile) < FLAT * PER_LANE * profile.probes
 
 
-cdef inline void add(Profile* total, const Profile* more) noexcept nogil:
+cdef void add_profile(Profile* total, const Profile* more) noexcept nogil:
     cdef size_t i
     for i in range(WORD):
         total.gaps[i] += more.gaps[i]
@@ -113,19 +124,19 @@ cdef int32_t distance(const Profile* one, const Profile* mean) noexcept nogil:
     return total // mean.probes
 
 
-cdef size_t find_cut(const uint8_t* src, size_t low, size_t high, const Profile* before,
-                     const Profile* after) noexcept nogil:
-    """The probe at `low` is like `before`, and the one at `high` is like `after`."""
-    cdef size_t middle
+cdef void refine_cut(const uint8_t* src, Segment* before) noexcept nogil:
+    """Moves the cut after this segment to within PRECISION of where the kind changes."""
+    cdef Segment* after = before + 1
+    cdef size_t middle, low = before.last_probe, high = after.first_probe
     cdef Profile here
     while high - low > PRECISION:
         middle = (low + high) // (2 * WORD) * WORD
         here = probe(src, middle)
-        if distance(&here, before) < distance(&here, after):
+        if distance(&here, &before.profile) < distance(&here, &after.profile):
             low = middle
         else:
             high = middle
-    return (low + PROBE // 2 + PRECISION // 2) // WORD * WORD
+    before.end = after.start = (low + PROBE // 2 + PRECISION // 2) // WORD * WORD
 
 
 cdef size_t flat_from(const uint8_t* src, size_t first, size_t step, size_t count) noexcept nogil:
@@ -139,38 +150,40 @@ cdef size_t flat_from(const uint8_t* src, size_t first, size_t step, size_t coun
     return count
 
 
-cdef size_t find_segments(const uint8_t* src, size_t size, Segment* segments) noexcept nogil:
-    """Covers at least LEAST_SEARCHED bytes, and returns with how many segments. They start at multiples of WORD."""
-    cdef size_t i, line, at, cut, count = min(max(size // LEAST_STEP, 1), <size_t>MAX_SEGMENTS)
-    cdef size_t step = size // count // WORD * WORD, first = (step - PROBE - WORD) // 2 // WORD * WORD, before = first
+cdef size_t probe_count(size_t size, bint is_quick) noexcept nogil:
+    cdef size_t count = min(max(size // LEAST_STEP, 1), <size_t>MAX_SEGMENTS)
+    return min(count, FEW_PROBES + size // QUICK_STEP) if is_quick else count
+
+
+cdef size_t find_segments(const uint8_t* src, size_t size, bint is_quick, Segment* segments) noexcept nogil:
+    """Covers at least LEAST_SEARCHED bytes, and returns with how many segments. They start at multiples of WORD.
+
+    Each cut lies halfway between two probes. No segment is shorter than LEAST_SEARCHED, even after refine_cut().
+    """
+    cdef size_t count = probe_count(size, is_quick)
+    cdef size_t i, line, at, step = size // count // WORD * WORD, first = (step - PROBE - WORD) // 2 // WORD * WORD
     cdef Segment* segment = segments
     cdef Profile here, later
     for i in range(count):
         for line in range(0, PROBE + WORD, 64):
             prefetch(src + first + i * step + line)
     cdef size_t flat_end = flat_from(src, first, step, count)
-    segment.start, segment.profile = 0, probe(src, first)
+    segment.start, segment.last_probe, segment.profile = 0, first, probe(src, first)
     for i in range(1, count):
         at = first + i * step
         here = probe(src, at)
         if not differs(&here, &segment.profile) or is_flat(&here) and i < flat_end:
-            add(&segment.profile, &here)
-            before = at
+            add_profile(&segment.profile, &here)
+            segment.last_probe = at
             continue
         later = probe(src, at + SECOND_LOOK)
         if differs(&later, &segment.profile) and (i >= flat_end or not is_flat(&later)):
-            add(&here, &later)
-            cut = find_cut(src, before, at, &segment.profile, &here)
-            if cut >= segment.start + LEAST_SEARCHED:
-                segment.end = cut
-                segment += 1
-                segment.start = cut
-            segment.profile, before = here, at
+            add_profile(&here, &later)
+            segment.end = (segment + 1).start = (segment.last_probe + at) // (2 * WORD) * WORD
+            segment += 1
+            segment.first_probe, segment.last_probe, segment.profile = at, at + SECOND_LOOK, here
     segment.end = size
-    count = segment - segments + 1
-    for i in range(count):
-        segments[i].is_text = count > 1 and is_text(src + segments[i].start, segments[i].end - segments[i].start)
-    return count
+    return segment - segments + 1
 
 
 cdef unsigned lane_period(const Profile* profile) noexcept nogil:

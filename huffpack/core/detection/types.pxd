@@ -11,4 +11,3 @@ cdef struct ElementType:
 
 
 cdef ElementType find_type(const Sample* sample, unsigned widest, uint64_t position) noexcept nogil
-cdef ElementType find_labels_in_noise(const Sample* sample, uint64_t position) noexcept nogil

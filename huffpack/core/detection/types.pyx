@@ -8,6 +8,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from huffpack.core.base.bits cimport floor_log2, load64, lowest_bit, swap64
+from huffpack.core.detection.labels cimport NO_LABELS, phase_of_labels
 from huffpack.core.detection.probes cimport WORD
 from huffpack.core.elements.sampling cimport magnitude
 
@@ -24,13 +25,10 @@ cdef enum:
     LEAST_EXPONENT = 0x28
     MOST_EXPONENT = 0x50
     EXPONENT_SPREAD = 3  # by which those of bfloat16 lie from their neighbours' on average, at most
-    STRAY_PART = 6  # of the floats may be fill values, or anything else
+    STRAY_PART = 4  # of the floats may be fill values, or anything else
     RARE_SIGN_PART = 16
 
-    SEEN_BITS = 10
-    LEAST_RECURRENCES = 3
-    SLOT_BITS = 12
-    LABELS_LEAD = 2
+    SURE_LABELS_PART = 4  # of the sample. So many pairs of equal values overrule the gaps
 
     ORDER_WORDS = 1024  # that settle the byte order of noisy floats
     ORDER_LEAD_PART = 32  # by which big-endian must lead then, being the rarer
@@ -101,7 +99,9 @@ cdef Reading price(const Sample* sample, unsigned width, unsigned phase, bint sw
     """Neighbours lie a word apart, so that all widths are judged alike."""
     cdef ElementType type = ElementType(width, phase, 0, swapped)
     type.mantissa = mantissa_of(sample, type) if width > 2 else 0
-    return Reading(type, price_of(sample, type, WORD))
+    cdef Reading reading
+    reading.type, reading.price = type, price_of(sample, type, WORD)
+    return reading
 
 
 cdef uint32_t top_collisions(const Sample* sample, ElementType type) noexcept nogil:
@@ -148,68 +148,6 @@ cdef Reading best_of_width(const Sample* sample, unsigned width, unsigned aligne
     return best[top_collisions(sample, best[1].type) > pairs + pairs // ORDER_LEAD_PART]
 
 
-cdef inline uint64_t hash_of(uint64_t value) noexcept nogil:
-    """Only 0 gives 0. The high bits are the best mixed."""
-    return (value ^ value >> 32) * 0x9E3779B97F4A7C15ULL
-
-
-cdef uint32_t collisions(const Sample* sample, unsigned width, unsigned phase) noexcept nogil:
-    """The pairs of sampled elements that are equal and not zero, and a few that only hash alike."""
-    cdef uint8_t times[1 << SLOT_BITS]
-    cdef uint32_t pairs = 0
-    cdef uint64_t value
-    cdef size_t i, slot
-    memset(times, 0, sizeof(times))
-    for i in range(sample.count):
-        value = element(sample.src + sample.places[i] + phase, width, False)
-        slot = hash_of(value) >> (64 - SLOT_BITS)
-        pairs += times[slot]
-        times[slot] += value != 0
-    return pairs
-
-
-cdef void find_labels(const Sample* sample, unsigned width, unsigned aligned, ElementType* type) noexcept nogil:
-    """For values that recur but mean nothing as numbers, such as hashes. Cut at a wrong phase, they recur far less."""
-    cdef uint32_t pairs[WORD]
-    cdef unsigned phase, best = aligned % width
-    memset(pairs, 0, sizeof(pairs))
-    for phase in range(width):
-        pairs[phase] = collisions(sample, width, phase)
-    for phase in range(width):
-        best = phase if pairs[phase] > pairs[best] + pairs[best] // 4 else best
-    if pairs[best] >= LABELS_LEAD * pairs[(best + width // 2) % width] + sample.count // 4:
-        type[0] = ElementType(width, best, 0, type.swapped and type.width == width and type.phase == best)
-
-
-cdef size_t recurrences(const Sample* sample, unsigned width, unsigned phase) noexcept nogil:
-    """How many sampled elements are not zero, and equal an earlier one. Unlike collisions(), it counts no others."""
-    cdef uint32_t seen[1 << SEEN_BITS]
-    cdef uint64_t value
-    cdef size_t i, count = 0
-    memset(seen, 0, sizeof(seen))
-    for i in range(sample.count):
-        value = hash_of(element(sample.src + sample.places[i] + phase, width, False))
-        count += (value != 0) & (seen[value >> (64 - SEEN_BITS)] == <uint32_t>(value >> 22))
-        seen[value >> (64 - SEEN_BITS)] = value >> 22
-    return count
-
-
-cdef ElementType find_labels_in_noise(const Sample* sample, uint64_t position) noexcept nogil:
-    """Thousands of different hashes look like noise but for a few that recur. The width is 0 if there are none.
-
-    They are looked for only where they are aligned in their frame, which keeps the cost for real noise low.
-    """
-    cdef unsigned phase, width = WORD
-    cdef size_t count
-    while width >= 4:
-        phase = -position % width
-        count = recurrences(sample, width, phase)
-        if count >= LEAST_RECURRENCES and count > 2 * recurrences(sample, width, phase + width // 2):
-            return ElementType(width, phase, 0, False)
-        width //= 2
-    return ElementType(0, 0, 0, False)
-
-
 cdef ElementType find_type(const Sample* sample, unsigned widest, uint64_t position) noexcept nogil:
     """`position` is that of the sample's segment in its frame."""
     cdef unsigned width = widest, aligned = -position % WORD
@@ -221,6 +159,9 @@ cdef ElementType find_type(const Sample* sample, unsigned widest, uint64_t posit
             best = other
     if best.type.width == 2:
         best.type.mantissa = mantissa_of(sample, best.type)
+    cdef int phase = NO_LABELS
     if best.type.width < widest or best.type.mantissa in (0, 10):
-        find_labels(sample, widest, aligned, &best.type)
-    return best.type
+        phase = phase_of_labels(sample, widest, aligned, sample.count // SURE_LABELS_PART)
+    if phase == NO_LABELS:
+        return best.type
+    return ElementType(widest, phase, 0, best.type.swapped and best.type.width == widest and best.type.phase == phase)

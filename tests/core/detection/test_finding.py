@@ -199,3 +199,16 @@ def test_hashes_that_look_like_noise(dtype, distinct):
     np.save(file := io.BytesIO(), array := hashes[rng().integers(0, distinct, 100_000)])
     assert len(archive := compress(file.getvalue())) < 1.02 * len(compress_array(array))
     assert decompress(archive) == file.getvalue()
+
+
+@pytest.mark.parametrize("offset", [0, 3])
+@pytest.mark.parametrize(("dtype", "distinct"), [("u2", 300), ("u2", 3000), ("u4", 50), ("u8", 50), ("u8", 1000)])
+def test_labels_of_any_width_and_phase(dtype, distinct, offset):
+    array = np.frombuffer(noise(8 * distinct), dtype)[rng().integers(0, distinct, 100_000)]
+    assert len(compress(noise(offset) + array.tobytes())) < 1.02 * len(compress_array(array))
+
+
+def test_floats_are_found_in_a_program_but_its_short_tables_are_passed_over():
+    table, code, floats = (np.arange(3000) * 24).tobytes(), skewed(100_000), weights(20_000, "f4").tobytes()
+    assert [part["layout"]["width"] for part in parts_of(table + code + table + code)] == [0]
+    assert [part["layout"]["width"] for part in parts_of(table + code + floats + code)] == [0, 4, 0]
