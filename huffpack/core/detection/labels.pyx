@@ -11,11 +11,11 @@ from huffpack.core.detection.probes cimport WORD
 
 
 cdef enum:
-    SLOT_BITS = 10
-    COUNT_MASK = 0x1FF  # the low bits of a slot count its value, and the others are more bits of the hash
+    SLOT_BITS = 11
+    COUNT_MASK = 0x3FF  # the low bits of a slot count its value, and the others are more bits of the hash
     LEAD = 2  # times the collisions at the opposite phase
     ALIGNED_PART = 4  # by which another phase must lead the one that is aligned in the frame
-    UNLIKELY_PAIRS = 7  # collisions in two bytes, at two phases together. Noise has one
+    UNLIKELY_PAIRS = 13  # collisions in two bytes, at two phases together. Noise has four
 
 
 cdef uint32_t collisions(const Sample* sample, unsigned width, unsigned phase) noexcept nogil:
@@ -24,10 +24,10 @@ cdef uint32_t collisions(const Sample* sample, unsigned width, unsigned phase) n
     cdef uint32_t* slot
     cdef uint32_t tag, times, pairs = 0
     cdef uint64_t value
-    cdef size_t i
+    cdef size_t i, twice = width == 2  # narrow values collide by chance too, so it takes more of them to tell
     memset(slots, 0, sizeof(slots))
-    for i in range(sample.count):
-        value = load64(sample.src + sample.places[i] + phase) << (64 - 8 * width)
+    for i in range(sample.count << twice):
+        value = load64(sample.src + sample.places[i >> twice] + phase + WORD * (i & twice)) << (64 - 8 * width)
         value = (value ^ value >> 32) * 0x9E3779B97F4A7C15ULL  # only 0 gives 0
         slot, tag = slots + (value >> (64 - SLOT_BITS)), <uint32_t>(value >> (32 - SLOT_BITS)) & ~COUNT_MASK
         times = (slot[0] & COUNT_MASK) * (slot[0] & ~COUNT_MASK == tag)

@@ -39,7 +39,7 @@ cdef enum:
 
     LEAST_PLACES = 16  # that are not constant. Fewer say nothing about the type
     LEAST_COUNTED = 1 << 16  # bytes, from which counting each lane's bytes takes little of the time
-    LEAST_COLLISIONS = 6  # that make labels of what would otherwise stay noise
+    LEAST_COLLISIONS = 4  # that make labels of what would otherwise stay noise
     MINOR_PART = 8  # of the searched bytes
     TABLES_PART = 4  # of bytes that are taken for a picture or for records, at most
     FEW_SEGMENTS = 6
@@ -241,11 +241,11 @@ cdef size_t find_parts(const uint8_t* src, size_t size, uint64_t position, int l
     cdef ElementType types[MAX_SEGMENTS]
     cdef Sample sample
     cdef Part* part = parts
-    cdef size_t i, start = 0, count = find_segments(src, size, not level, segments)
+    cdef size_t i, start = 0, count = find_segments(src, size, True, segments)
     cdef bint in_program = is_program(src, segments, count, size)
     cdef size_t tables = 0  # bytes of the part in hand that lie in short tables, which were passed over
     cdef Profile profile  # of the part in hand
-    if not in_program and not level and probe_count(size, False) > probe_count(size, True):
+    if not in_program and probe_count(size, False) > probe_count(size, True):
         count = find_segments(src, size, False, segments)
     find_types(src, segments, count, in_program, position, &sample, types)
     memset(&profile, 0, sizeof(Profile))
