@@ -17,6 +17,8 @@ from huffpack.info.sequences.walk import walk
 MAX_STATES = 4096  # the matrix is dense, and solving it takes cubic time
 
 _SHORT_ENDING = 0.1  # of a sequence; states that it stays in for longer are taken to be absorbing
+_LEAST_GUIDED = 256  # states; the sums of fewer stay in cache
+_STATES_PER_BIN = 16
 _ANY_STATE: Any = object()
 
 
@@ -124,13 +126,22 @@ class MarkovSource:
         numbers = np.full(n, state, np.uint32)
         for done in range(1, n, BATCH):
             steps = numbers[done : done + BATCH]
-            walk(self._sums, numbers[done - 1], rng.random(len(steps)), steps)
+            walk(self._sums, self._guide, numbers[done - 1], rng.random(len(steps)), steps)
         sample: list[Any] = objects(self.states).take(numbers).tolist()
         return sample
 
     @functools.cached_property
     def _sums(self) -> Array:
         return _cumulative(self.transitions)
+
+    @functools.cached_property
+    def _guide(self) -> Array:
+        """See `walk`. A search of a whole long row would miss the cache at each step."""
+        size = len(self.states)
+        bins = 1 << (size // _STATES_PER_BIN).bit_length() if size >= _LEAST_GUIDED else 1  # its bounds are exact
+        guide = np.full((size, bins + 1), size - 1, np.uint16)
+        guide[:, :-1] = [row.searchsorted(np.arange(bins) / bins, "right") for row in self._sums] if bins > 1 else 0
+        return guide
 
     def __repr__(self) -> str:
         return f"<MarkovSource of {len(self.states):,} state{'s' * (len(self.states) != 1)}>"

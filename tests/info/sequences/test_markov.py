@@ -143,3 +143,13 @@ def test_a_short_ending_does_not_absorb_the_source_but_a_long_one_does():
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("density", [0.005, 1])
+def test_many_states_are_sampled_as_a_plain_search_would(density):
+    rng = np.random.default_rng(0)
+    source = MarkovSource(rng.integers(1, 9, (300, 300)) * (rng.random((300, 300)) < density) + np.eye(300)[::-1])
+    expected = [7]
+    for draw in np.random.default_rng(1).random(3000):
+        expected.append(int(source.transitions[expected[-1]].cumsum().searchsorted(draw, "right")))
+    assert source.sample(3001, seed=1, start=7) == expected
