@@ -1,13 +1,15 @@
 """get_slice and read_all."""
 
 import io
+import random
+import tracemalloc
 
 import ml_dtypes
 import numpy as np
 import pytest
 
 from huffpack import HuffpackError, open_tensors
-from huffpack.compression.models import tensorfile
+from huffpack.compression.models import slices, tensorfile
 from tests.compression.containers.files import model, packed, saved, weights
 
 TENSORS = {"table": weights(6000, 256, dtype=ml_dtypes.bfloat16), "experts": weights(4, 700, 130, seed=1), **model()}
@@ -59,6 +61,38 @@ def test_other_shapes_and_indexes(tensors):
     ]:
         assert same(tensors.get_slice(name)[key], np.asarray(TENSORS[name][key]))
     assert (tensors.get_slice("table").get_shape(), tensors.get_slice("table").get_dtype()) == ([6000, 256], "BF16")
+
+
+def test_any_mix_of_keys_in_small_batches(monkeypatch):
+    monkeypatch.setattr(slices, "_BATCH_SIZE", 300)
+    monkeypatch.setattr(slices, "_LEAST_SKIPPED", 200)
+    array, rng = np.arange(9 * 4 * 5, dtype="i4").reshape(9, 4, 5), random.Random(1)
+    tensor = open_tensors(io.BytesIO(packed(saved({"a": array})))).get_slice("a")
+    cuts = [slice(a, b, step) for a in (None, 1, -2) for b in (None, 0, 3) for step in (None, 2, 7, -1, -3)]
+    masks = [np.arange(length) % 3 != 1 for length in (9, 4, 5)] + [array[..., 0] % 2 == 0]
+    others = [..., ..., None, True, 0, -1, 3, 8, [2, 0], [[1], [3]], [8, 0, 4], *masks]
+    for _ in range(3000):
+        key = tuple(rng.choice(rng.choice([cuts, others])) for _ in range(rng.randint(1, 4)))
+        try:
+            expected = np.asarray(array[key])
+        except IndexError:
+            with pytest.raises(IndexError):
+                tensor[key]
+        else:
+            assert same(tensor[key], expected), key
+
+
+@pytest.mark.parametrize("key", np.s_[(slice(None), 3), (..., slice(8)), ::50, np.arange(0, 6000, 50)])
+def test_a_thin_slice_takes_little_memory(monkeypatch, key):
+    monkeypatch.setattr(slices, "_BATCH_SIZE", 1 << 19)
+    table = np.tile(weights(60, 1024), (100, 1))
+    tensor = open_tensors(io.BytesIO(packed(saved({"a": table})))).get_slice("a")
+    tracemalloc.start()
+    try:
+        part, peak = tensor[key], tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert same(part, table[key]) and peak < table.nbytes / 4
 
 
 @pytest.mark.parametrize("key", [6000, -6001, 1 << 70, [0, 6000], (0, 256), (0, 0, 0), 1.5, "a"], ids=str)
