@@ -73,10 +73,17 @@ def save_file(
     def pieces() -> Iterator[memoryview]:
         yield memoryview(header)
         for name in names:
-            yield np.ascontiguousarray(bits_of(tensors[name])).reshape(-1).view(np.uint8).data
+            yield _bytes_of(tensors[name])
 
     content: Any = _Joined(pieces())
     compress_file(content, path, base=base, level=level, threads=threads, overwrite=True)
+
+
+def _bytes_of(tensor: torch.Tensor) -> memoryview:
+    bits = bits_of(tensor)
+    if not bits.flags.c_contiguous:  # torch transposes several times as fast as numpy, and can copy any signed integers
+        bits = torch.from_numpy(bits.view(f"i{bits.itemsize}")).contiguous().numpy()
+    return bits.reshape(-1).view(np.uint8).data
 
 
 def _describe(name: object, tensor: object) -> dict[str, Any]:

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from huffpack.core.frames.encoding import Encoder
     from huffpack.fileio.transport import Sink, Source
 
+SHORT_PART = 1 << 15
+"""Bytes. Shorter parts count for no thread at level 0: handing the GIL back and forth takes longer than coding them."""
+
 
 def find_layout(file: IO[bytes], source: Source, stack: ExitStack) -> tuple[TensorLayout | None, Source]:
     """`sniff` of a `source` that reads `file`, which also knows zip files. Those from a pipe wait on the disk."""
@@ -73,7 +76,8 @@ def compress_against(
     is_small, description = len(head) < SMALL_INPUT, base.description(files)
     source = replaying(memoryview(head), None if is_small else source)
     paired, alone = bytearray(), bytearray()
-    threads = 1 if is_small else encoding_threads(plain, threads, size)
+    in_short_parts = sum(part.length for part in parts if part.length < SHORT_PART and not plain.level)
+    threads = 1 if is_small else encoding_threads(plain, threads, size and max(size - in_short_parts, 1))
     write_frame(take, paired.extend if is_small else sink, parts, base, description, threads=threads)
     base.check_unchanged(files)
     if is_small:

@@ -136,12 +136,13 @@ class TensorFile(Mapping[str, Any]):
         """
         check_size("the tensors take", sum(shard.size for shard in self._shards), self._limit, self._length)
         for shard in self._shards:
-            for group in _slabs(shard.layout.tensors):
-                start = group[0].start
-                slab = _allocate(group[-1].end - start)
-                shard.read_into(start, slab.data)
-                for tensor in group:
-                    yield tensor.name, self._maker.view(tensor, slab, tensor.start - start)
+            for size, runs in _slabs(shard.layout.tensors):
+                slab = _allocate(size)
+                for offset, run in runs:
+                    start = run[0].start
+                    shard.read_into(start, slab.data[offset : offset + run[-1].end - start])
+                    for tensor in run:
+                        yield tensor.name, self._maker.view(tensor, slab, offset + tensor.start - start)
 
     def info(self, name: str) -> Tensor:
         """The tensor's `dtype`, as safetensors names it, and its `shape`, without decoding it."""
@@ -178,16 +179,21 @@ class TensorFile(Mapping[str, Any]):
         self.close()
 
 
-def _slabs(tensors: list[Tensor]) -> Iterator[list[Tensor]]:
-    """Runs of adjacent tensors, each of which is aligned if the first is."""
-    group: list[Tensor] = []
+def _slabs(tensors: list[Tensor]) -> Iterator[tuple[int, list[tuple[int, list[Tensor]]]]]:
+    """The size of each slab, and its runs of adjacent tensors with their offsets. Gaps between runs align them all."""
+    runs: list[tuple[int, list[Tensor]]] = []
+    size = 0
     for tensor in tensors:
-        if group and (tensor.end - group[0].start > SLAB_SIZE or (tensor.start - group[0].start) % _ALIGNMENT):
-            yield group
-            group = []
-        group.append(tensor)
-    if group:
-        yield group
+        length, gap = tensor.end - tensor.start, -size % _ALIGNMENT
+        if runs and size + gap + length > SLAB_SIZE:
+            yield size, runs
+            runs, size, gap = [], 0, 0
+        if gap or not runs:
+            runs.append((size + gap, []))
+        runs[-1][1].append(tensor)
+        size += gap + length
+    if runs:
+        yield size, runs
 
 
 def _allocate(size: int) -> NDArray[np.uint8]:
