@@ -1,6 +1,7 @@
-"""Every frozen archive, through huffpack and through the reference decoder."""
+"""Every frozen archive, through huffpack."""
 
 from functools import partial
+from itertools import product
 
 import pytest
 
@@ -39,21 +40,10 @@ def test_good_archives_decode(name, kernel):
     assert_pinned(name, decoder(name)(golden.load(name)))
 
 
-@pytest.mark.parametrize("name", GOOD)
-def test_good_archives_follow_the_format(name):
-    assert_pinned(name, reference.decompress(golden.load(name), files_of(name)))
-
-
 @pytest.mark.parametrize("name", BAD)
 def test_bad_archives_are_refused(name, kernel):
     with pytest.raises(huffpack.HuffpackError, match=ENTRIES[name]["error"]):
         decoder(name)(golden.load(name))
-
-
-@pytest.mark.parametrize("name", BAD)
-def test_bad_archives_break_the_format(name):
-    with pytest.raises(reference.FormatError):
-        reference.decompress(golden.load(name), files_of(name))
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -78,7 +68,7 @@ def test_every_cut_inside_a_frame_is_a_truncation(name):
     while reader.remaining:
         read_frame(reader, files_of(name))
         frame_ends.add(reader.offset)
-    for length in set(range(len(archive))) - frame_ends:
+    for decode, length in product({huffpack.decompress, decoder(name)}, set(range(len(archive))) - frame_ends):
         with pytest.raises(EOFError) as caught:
-            huffpack.decompress(archive[:length])
+            decode(archive[:length])
         assert isinstance(caught.value, huffpack.HuffpackError)

@@ -59,8 +59,9 @@ def test_a_pickle_loads():
     assert pickle.loads((FOLDER / "example.pickle").read_bytes()).to_bytes() == load("example")
 
 
-def test_every_flipped_bit_and_every_cut_is_refused():
-    saved = load("example")
+@pytest.mark.parametrize("name", ["example", "text"])
+def test_every_flipped_bit_and_every_cut_is_refused(name):
+    saved = load(name)
     for bit in range(8 * len(saved)):
         with pytest.raises(HuffpackError):
             MessageCodec.from_bytes((int.from_bytes(saved) ^ 1 << bit).to_bytes(len(saved)))

@@ -1,6 +1,8 @@
 """Blocks of deltas, as docs/format-bases.md defines them."""
 
-from tests.reference.reader import crc32c, require
+from itertools import product
+
+from tests.reference.reader import choice, crc32c, require
 from tests.reference.streams import GuidedStream, read_stream
 
 
@@ -11,13 +13,17 @@ def decode(reader, size, base):
     key, offset, crc = (int.from_bytes(field, "little") for field in (fields[:4], fields[4:12], fields[12:]))
     require(key in base, "the base is at hand")
     partner = base[key][offset : offset + size]
-    require(len(partner) == size and crc32c(partner) == crc, "the base is the right one")
+    require(len(partner) == size, "the partner lies within its file")
+    require(crc32c(partner) == crc, "the base is the right one")
+    choice("partner at an offset", offset)
 
     width, mantissa = reader.take(2, described=True)
+    choice("width of deltas, of floats", (width, mantissa > 0), [(0, 0), *product((1, 2, 4, 8), (0, 1))])
     if width == 0:
         require(mantissa == 0, "an unchanged block has no mantissa")
         return partner
-    require(width in (1, 2, 4, 8) and size % width == 0, "a block holds whole elements")
+    require(width in (1, 2, 4, 8), "an element has 1, 2, 4 or 8 bytes")
+    require(size % width == 0, "a block holds whole elements")
     require(mantissa <= 8 * width - 2, "a float has a sign and an exponent")
     partners = [int.from_bytes(partner[start : start + width], "little") for start in range(0, size, width)]
     planes = [read_plane(reader, partners, width, mantissa) for _ in range(width)]
@@ -28,9 +34,10 @@ def decode(reader, size, base):
 
 def read_plane(reader, partners, width, mantissa):
     classes = reader.integer(1, described=True)
-    if classes <= 1:
+    if choice("kind of plane", min(classes, 2), range(3)) <= 1:
         return read_stream(reader, len(partners)) if classes else bytes(len(partners))
-    require(mantissa and classes <= 16, "only floats have classes, and at most 16")
+    require(mantissa, "only floats have classes")
+    require(classes <= 16, "a plane has at most 16 classes")
     first = reader.integer(1, described=True)
     stream = GuidedStream(reader, len(partners), classes)
     return [stream.take(clamp(exponent_of(partner, width, mantissa) - first, classes - 1)) for partner in partners]
@@ -46,9 +53,9 @@ def exponent_of(partner, width, mantissa):
 
 def element_of(delta, partner, bits, is_float):
     half = 2 ** (bits - 1)
-    steps = -half if delta == 1 else -(delta // 2) if delta % 2 else delta // 2
+    steps = -half if choice("longest step", delta == 1) else -(delta // 2) if delta % 2 else delta // 2
     if not is_float:
         return (partner + steps) % 2**bits
     sign, magnitude = divmod(partner, half)
     rank = (magnitude + steps) % 2**bits
-    return sign * half + rank if rank < half else (1 - sign) * half + 2**bits - 1 - rank
+    return sign * half + rank if choice("same sign", rank < half) else (1 - sign) * half + 2**bits - 1 - rank

@@ -1,9 +1,10 @@
 """Blocks of array elements, section by section from docs/format-arrays.md."""
 
 import struct
+from itertools import product
 
 from tests.reference import prediction
-from tests.reference.reader import require, unpack
+from tests.reference.reader import choice, require, unpack
 from tests.reference.streams import read_stream
 
 
@@ -13,9 +14,12 @@ def decode(reader, size):
     width, big_endian, leading, trailing = 1 << (first & 3), first & 4, b"", b""
     require(first & 0x78 == 0, "bits 3 to 6 are 0")
     require(not (big_endian and width == 1), "single bytes have no byte order")
-    if first & 0x80:
+    choice("width of a block, big-endian", (width, big_endian), [(1, 0), *product((2, 4, 8), (0, 4))])
+    if choice("odd bytes", first & 0x80):
         lead, trail = reader.integer(1, described=True), reader.integer(2, described=True)
-        require(0 < lead + trail <= size, "there are odd bytes, and they lie within the block")
+        require(lead + trail > 0, "there are odd bytes")
+        require(lead + trail <= size, "the odd bytes lie within the block")
+        choice("odd bytes before, and after", (lead > 0, trail > 0), [(0, 1), (1, 0), (1, 1)])
         leading, trailing, size = reader.take(lead), reader.take(trail), size - lead - trail
     require(size % width == 0, "a block holds whole elements")
     elements = read_list(reader, size // width, width, ())
@@ -33,10 +37,9 @@ def read_list(reader, n, width, within):
     require(len(within) < 10, "lists lie at most 10 deep")
     number = reader.integer(1, described=True)
     require(number in METHODS, "there is no such method")
-    method = METHODS[number]
-    require(
-        width > 1 or method not in (window, exceptions, lookup, words, decimals), "the method is not for single bytes"
-    )
+    method = METHODS[choice("method", number, METHODS)]
+    require(width in WIDTHS[number], "the method is for elements of this width")
+    choice("method, and width", (number, width), ((n, w) for n in METHODS for w in WIDTHS[n]))
     require(method is not lookup or lookup not in within, "no lookup lies within another")
     return method(reader, n, width, (*within, method))
 
@@ -129,9 +132,15 @@ def decimals(reader, n, width, within):
     wide, single, corrected = flags & 1, flags & 2, flags & 4
     step, divisor = struct.unpack("<dd", reader.integer(16, described=True).to_bytes(16, "little"))
     count = reader.integer(3, described=True)
-    require(width >= 4 and flags < 8, "elements are floats, and bits 3 to 7 are 0")
-    require(not wide if single else width == 8, "single precision has narrow integers, and double needs 8 bytes")
-    require(2**-40 <= step < 2**80 and 1 <= divisor < 2**80, "the step and the divisor are within their bounds")
+    require(flags < 8, "bits 3 to 7 of the flags are 0")
+    require(not (single and wide), "single values have narrow integers")
+    require(single or width == 8, "elements of 4 bytes are single")
+    require(step >= 2**-40, "the step is at least 2^-40")
+    require(step < 2**80, "the step is below 2^80")
+    require(divisor >= 1, "the divisor is at least 1")
+    require(divisor < 2**80, "the divisor is below 2^80")
+    choice("width of decimals, and flags", (width, flags), [(4, 2), (4, 6), *product([8], (0, 1, 2, 4, 5, 6))])
+    choice("patches", count)
     require(count <= n, "there are no more patches than elements")
     size = 8 if wide else 4
     integers, elements = read_list(reader, n, size, within), []
@@ -144,7 +153,8 @@ def decimals(reader, n, width, within):
             (value,) = struct.unpack("<f", struct.pack("<f", value))
         elements.append(int.from_bytes(struct.pack("<f" if width == 4 else "<d", -value if sign else value), "little"))
     positions = read_list(reader, count, 4, within)
-    require(positions == sorted(set(positions)) and all(i < n for i in positions), "positions ascend within the list")
+    require(positions == sorted(set(positions)), "positions ascend")
+    require(all(i < n for i in positions), "positions lie within the list")
     reader.description += to_bytes([integers[i] for i in positions], size)
     for i, patch in zip(positions, read_list(reader, count, width, within), strict=True):
         elements[i] = patch
@@ -154,13 +164,18 @@ def decimals(reader, n, width, within):
 
 def fields(reader, n, width, within):
     records, k = reader.integer(3, described=True), reader.integer(2, described=True)
-    require(records >= 1 and 1 <= k <= 1024, "there is a record, with 1 to 1,024 fields")
+    require(records >= 1, "there is a record")
+    require(k >= 1, "there is a field")
+    require(k <= 1024, "there are at most 1,024 fields")
+    choice("several records", records > 1)
     require(records > 1 or n % k == 0, "the fields of a single record divide the list")
     length, left, lists = records if records > 1 else n // k, n * width, []
     for _ in range(k):
         size = 1 << reader.integer(1, described=True)
         left -= length * size
-        require(size <= 8 and left >= 0, "a field has a width of 1 to 8 bytes, and lies within the list")
+        require(size <= 8, "a field has a width of 1 to 8 bytes")
+        require(left >= 0, "a field lies within the list")
+        choice("width of a field", size, (1, 2, 4, 8))
         lists.append([element.to_bytes(size, "little") for element in read_list(reader, length, size, within)])
     require(left == 0, "the fields fill the list")
     content = b"".join(b"".join(part) for part in (zip(*lists, strict=True) if records > 1 else lists))
@@ -170,3 +185,5 @@ def fields(reader, n, width, within):
 METHODS = dict(enumerate([plain_bytes, window, differences, columns, exceptions, lookup, words, decimals]))
 METHODS |= dict(enumerate([prediction.image, prediction.signal, prediction.channels, prediction.value_range], 8))
 METHODS[13] = fields
+WIDTHS = dict.fromkeys(METHODS, (1, 2, 4, 8)) | dict.fromkeys([1, 4, 5, 6], (2, 4, 8)) | {7: (4, 8)}
+WIDTHS |= dict.fromkeys([8, 9, 10], (1, 2, 4))

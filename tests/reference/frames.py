@@ -1,15 +1,17 @@
 """The sections Frames, Blocks and The index of docs/format.md."""
 
 from importlib import import_module
+from itertools import product
 from typing import NamedTuple
 
-from tests.reference.reader import NewerFormatError, Reader, crc32c, require
+from tests.reference.reader import NewerFormatError, Reader, choice, crc32c, require
 from tests.reference.streams import read_stream
 
 MAGIC = bytes.fromhex("89485546")
 SHORT_INDEX, STREAM, CONTEXTS, ELEMENTS, NOTE = range(5)
 INDEX, MATCHES, DELTAS = range(6, 9)
 INDEXES = SHORT_INDEX, INDEX
+TYPES = *INDEXES, STREAM, CONTEXTS, ELEMENTS, NOTE, MATCHES, DELTAS
 
 
 class Block(NamedTuple):
@@ -44,7 +46,8 @@ def read_frame(reader, base=None):
         position += len(blocks[-1].content)
     *others, final = blocks
     require(final.type in INDEXES or not others, "the final block is an index, unless it is the only block")
-    if final.type in INDEXES:
+    if choice("index", final.type in INDEXES):
+        choice("form of index, with several spans", (final.type, len(final.payload) > 12), product(INDEXES, (0, 1)))
         require(final.payload == index_payload(others, final.type), "the index describes the other blocks")
     return blocks
 
@@ -55,8 +58,10 @@ def read_block(reader, position, base=None):
     block_type, f, final = kind & 31, (kind >> 5 & 3) + 1, bool(kind >> 7)
     size, stored = reader.integer(f), reader.integer(f)
     header = reader.data[start : reader.offset]
-    if block_type not in (*INDEXES, MATCHES, DELTAS, STREAM, CONTEXTS, ELEMENTS, NOTE):
+    if block_type not in TYPES:
         raise NewerFormatError("the type is a known one")
+    choice("block type", block_type, TYPES)
+    choice("length of a header's fields", f, range(1, 5))
     require(size <= 2**23, "a block holds at most 2^23 bytes")
     require(stored <= 2**23 + 2**16 or block_type in INDEXES, "a payload is at most 2^23 + 2^16 bytes")
     require(final or block_type not in INDEXES, "an index is final")
@@ -88,7 +93,9 @@ def read_payload(block_type, payload, size, base=None):
     if block_type == DELTAS:
         return import_module("tests.reference.deltas").decode(payload, size, base or {})
     require(size == 0, "an index or a note has size 0")
-    payload.take(payload.remaining, described=True)
+    tag = payload.take(payload.remaining, described=True)[:1]
+    if block_type == NOTE:
+        choice("kind of note", tag if tag in (b"A", b"B") else None, [b"A", b"B", None])
     return b""
 
 

@@ -4,7 +4,7 @@ import zlib
 from fractions import Fraction
 from typing import NamedTuple
 
-from tests.reference.reader import FormatError, Reader, require
+from tests.reference.reader import FormatError, Reader, choice, require
 
 MAGIC = bytes.fromhex("89 48 55 4D")
 
@@ -26,7 +26,7 @@ def read_codec(data):
     tokens = spell_tokens(shared_sizes, [reader.take(size) for size in suffix_sizes])
     require(zlib.crc32(reader.data[: reader.offset]) == reader.integer(4), "the check")
     require(not reader.remaining, "nothing follows the check")
-    return Codec(kind == 1, assign_codewords(tokens, lengths))
+    return Codec(choice("codec for text", kind == 1), assign_codewords(tokens, lengths))
 
 
 def spell_tokens(shared_sizes, suffixes):
@@ -57,7 +57,8 @@ def assign_codewords(tokens, lengths):
 
 
 def decode_content(codec, message):
-    if message[:1] == b"\xff":
+    choice("empty message", not message)
+    if choice("raw message", message[:1] == b"\xff"):
         return bytes(message[1:])
     tokens, bits = [], ""
     for bit in "".join(f"{byte:08b}" for byte in message):

@@ -1,6 +1,8 @@
 """The methods that predict, section by section from docs/format-prediction.md."""
 
-from tests.reference.reader import require
+from itertools import product
+
+from tests.reference.reader import choice, require
 from tests.reference.streams import GuidedStream, read_stream
 
 LANES = 32
@@ -35,7 +37,8 @@ class Grid:
         self.pitch = max(columns + 1, 66) if skew else columns
         self.steps = -(-m // (LANES * columns)) * self.pitch + 31 * skew
         require(self.pitch >= 32, "the pitch is at least 32")
-        require(self.layers * (self.steps + 64) * LANES <= min(3 * n + 8192, 1 << 21), "a grid has little padding")
+        require(self.layers * (self.steps + 64) * LANES <= 3 * n + 8192, "a grid has little padding")
+        require(self.layers * (self.steps + 64) * LANES <= 1 << 21, "a grid has at most 2^21 cells")
 
     def cells(self):
         """The step of each cell, and its (layer, row, column), or None for padding."""
@@ -83,7 +86,7 @@ def read_symbols(reader, grid, classes, most_shift, inertia, shares):
 
 def read_low_bits(reader, shifts):
     lows = [0] * len(shifts)
-    for plane in range((max(shifts) + 7) // 8):
+    for plane in range(choice("planes of residuals", (max(shifts) + 7) // 8, range(4))):
         widths = [min(max(shift - 8 * plane, 0), 8) for shift in shifts]
         stream = GuidedStream(reader, len(shifts), max(widths) + 1)
         content = bytes(stream.take(width) for width in widths)
@@ -96,14 +99,19 @@ def read_residuals(reader, grid, width, within):
     """The residual of each element, by its place, in the order of the cells."""
     classes, most_shift, inertia = field(reader), field(reader), field(reader)
     shares = [field(reader) for _ in range(3)] if grid.skew else [16, 0, 0]
-    require(3 <= classes <= 64 and most_shift <= 23 and inertia <= 7 and sum(shares) <= 16, "the guide is in range")
-    e = field(reader, 3)
+    require(classes >= 3, "a guide has at least 3 classes")
+    require(classes <= 64, "a guide has at most 64 classes")
+    require(most_shift <= 23, "the most shift is at most 23")
+    require(inertia <= 7, "the inertia is at most 7")
+    require(sum(shares) <= 16, "the shares are at most 16")
+    e = choice("escapes of residuals", field(reader, 3))
     require(4 * e <= grid.n * width, "the escapes are no longer than the list")
     escapes = inner_list(reader, e, 4, within)
     reader.description += b"".join(escape.to_bytes(4, "little") for escape in escapes)
     found = read_symbols(reader, grid, classes, most_shift, inertia, [*shares, 16 - sum(shares)])
     lows = read_low_bits(reader, [shift for _, _, shift in found])
     require(e == sum(symbol == 255 for _, symbol, _ in found), "there is an escape for every symbol 255")
+    choice("escape at padding", any(symbol == 255 and not place for place, symbol, _ in found))
     residuals, escapes = {}, iter(escapes)
     for (place, symbol, shift), low in zip(found, lows, strict=True):
         z = ((symbol + (next(escapes) if symbol == 255 else 0) << shift) + low) % (1 << 32)
@@ -137,7 +145,7 @@ def predict_pixel(pixels, place, columns, weights, fraction):
 
     own = median(0)
     if layer == 0:
-        weights = weights[8 * direction(at) :]
+        weights = weights[8 * choice("direction", direction(at), range(3)) :]
     features = [at(0, *step) - own for step in OWN]
     for back, steps in [(1, NEARER), (2, FURTHER)][:layer]:
         features += [value - at(back, 0, 0) for value in (median(back), *(at(back, *step) for step in steps))]
@@ -149,11 +157,20 @@ def predict_pixel(pixels, place, columns, weights, fraction):
 
 
 def image(reader, n, width, within):
-    require(width <= 4, "the method is for at most 4 bytes")
     k, m, columns, top, fraction = (field(reader, size) for size in (1, 3, 3, width, 1))
-    require(1 <= k <= 16 and 1 <= columns <= m <= n and (k == 1 or k * m == n), "the layers make up the list")
-    require(top < 1 << 31 and fraction <= 15, "the top and the fraction are in range")
+    require(k >= 1, "an image has a channel")
+    require(k <= 16, "an image has at most 16 channels")
+    require(columns >= 1, "a layer has a column")
+    require(columns <= m, "a row lies within its layer")
+    require(m <= n, "a layer lies within the list")
+    require(k == 1 or k * m == n, "the channels make up the list")
+    require(top < 1 << 31, "the top is below 2^31")
+    require(fraction <= 15, "an image's fraction is at most 15")
     grid = Grid(n, m, columns, 2)
+    choice("channels of an image, and layers", (k > 1, min(grid.layers, 4)), {*product((0, 1), (2, 3, 4)), (0, 1)})
+    choice("short last layer", n % m)
+    choice("short last row", m % columns)
+    choice("row shorter than the pitch", columns < 65)
     sets = [read_weights(reader, (24, 17, 21)[min(i, 2)]) for i in range(k if k > 1 else min(grid.layers, 3))]
     pixels, result = {}, [0] * n
     for place, residual in read_residuals(reader, grid, width, within).items():
@@ -174,12 +191,16 @@ def weights_of(codes, fraction):
 
 
 def signal(reader, n, width, within):
-    require(width <= 4, "the method is for at most 4 bytes")
     grid = Grid(n, n, -(-n // LANES), 0)
     order, fraction, sharing, spans = (field(reader, size) for size in (1, 1, 1, 2))
-    require(order <= 32 and fraction <= 15 and sharing <= 5, "the predictors are in range")
-    require(1 <= spans <= max(grid.columns // 256, 1), "spans are long")
-    groups = LANES >> sharing
+    require(order <= 32, "the order is at most 32")
+    require(fraction <= 15, "a signal's fraction is at most 15")
+    require(sharing <= 5, "a group has at most 32 rows")
+    require(spans >= 1, "there is a span")
+    require(spans <= max(grid.columns // 256, 1), "spans are long")
+    choice("several spans", spans > 1)
+    choice("signal without a predictor", order == 0)
+    groups = LANES >> choice("rows in a group", sharing, range(6))
     codes = read_stream(reader, order * spans * groups)
     reader.description += codes
     predictors = [weights_of(codes[i :: spans * groups], fraction) for i in range(spans * groups)]
@@ -193,9 +214,10 @@ def signal(reader, n, width, within):
 
 
 def channels(reader, n, width, within):
-    require(width <= 4, "the method is for at most 4 bytes")
     k = field(reader)
-    require(2 <= k <= 16 and n % k == 0, "2 to 16 channels divide the list")
+    require(k >= 2, "there are at least 2 channels")
+    require(k <= 16, "there are at most 16 channels")
+    require(n % k == 0, "the channels divide the list")
     weights = [read_weights(reader, c) for c in range(k)]
     rest, result = inner_list(reader, n, width, within), []
     for i in range(n):
@@ -208,6 +230,7 @@ def channels(reader, n, width, within):
 def value_range(reader, n, width, within):
     shift, base = field(reader), field(reader, width)
     require(shift < 8 * width, "the shift lies within an element")
+    choice("range with a shift", shift)
     offsets = inner_list(reader, n, min(width, 4), within)
     require(max(offsets) << shift < 1 << 8 * width, "the shift loses no bit")
     return [(base + (offset << shift)) % (1 << 8 * width) for offset in offsets]

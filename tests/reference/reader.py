@@ -14,6 +14,18 @@ def require(condition, rule):
         raise FormatError(rule)
 
 
+CHOICES = {}
+"""For each choice that the format offers: the options that were met, and all that there are."""
+
+
+def choice(name, option, options=None):
+    """Notes which option the data takes, so that a test can hold the frozen samples to all. By default, yes or no."""
+    if name not in CHOICES:
+        CHOICES[name] = set(), {False, True} if options is None else set(options)
+    CHOICES[name][0].add(bool(option) if options is None else option)
+    return option
+
+
 def _crc_of_byte(value):
     for _ in range(8):
         value = value >> 1 ^ (0x82F63B78 if value & 1 else 0)

@@ -1,9 +1,10 @@
 """The section Streams of docs/format.md, with its tables, coded symbols and sparse chunks."""
 
 from fractions import Fraction
+from itertools import product
 from typing import NamedTuple
 
-from tests.reference.reader import require, unpack
+from tests.reference.reader import choice, require, unpack
 
 RAW, CONSTANT, NEW_TREE, SAME_TREE, SPARSE = range(5)
 
@@ -24,6 +25,7 @@ def read_stream(reader, size, enclosing_sparse_chunks=0):
         require(units * 8192 < rest, "a chunk that states its size holds fewer bytes than the rest")
         n = units * 8192 or rest
         require(mode <= SPARSE, "a mode is 0 to 4")
+        choice("mode of a chunk, with a stated size", (mode, units > 0), product(range(SPARSE + 1), (0, 1)))
         if mode == RAW:
             content += reader.take(n)
         elif mode == CONSTANT:
@@ -107,7 +109,9 @@ def read_size(reader):
         size |= (byte & 127) << 7 * i
         if byte < 128:
             break
-    require(byte < 128 and (byte or not i), "a size has at most four bytes, and none to spare")
+    require(byte < 128, "a size has at most four bytes")
+    require(byte or not i, "a size has no byte to spare")
+    choice("size of a part in several bytes", i)
     return size
 
 
