@@ -1,7 +1,9 @@
 """Orders 1 and 2 on one thread, beside zlib (which gzip uses) and zstd."""
 
+import sysconfig
 import zlib
 from functools import partial
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -11,17 +13,20 @@ from tests.samples import prose, skewed
 
 SAMPLE = 2 << 20
 FILES = ["dickens", "alice29.txt", "xml", "mr", "osdb", "ooffice", "kennedy.xls", "ptt5"]
+LIBRARY = {"Python's library": "*.py", "argparse.py": "argparse.py"}
 orders = pytest.mark.parametrize("order", [1, 2])
 files = pytest.mark.parametrize("name", FILES)
 
 
 @pytest.fixture
 def data(corpus, name):
+    if name in LIBRARY:
+        return b"".join(map(Path.read_bytes, sorted(Path(sysconfig.get_path("stdlib")).glob(LIBRARY[name]))))
     own = {"dickens": lambda: prose(4 << 20), "alice29.txt": lambda: prose(150_000), "mr": lambda: skewed(4 << 20)}
     return corpus(name, own.get(name, lambda: pytest.skip(f"needs --corpus with {name}")))
 
 
-@files
+@pytest.mark.parametrize("name", [*FILES, "Python's library"])
 def test_size(data, name, record):
     archives = {f"order {order}": huffpack.compress(data, order=order) for order in (1, 2)}
     archives |= {"gzip -6": zlib.compress(data, 6), "zstd -3": zstandard.compress(data, 3)}
@@ -51,7 +56,7 @@ def test_beside_zstd(data, name, race, record):
 
 
 @orders
-@pytest.mark.parametrize("name", ["dickens", "alice29.txt"])
+@pytest.mark.parametrize("name", ["dickens", "alice29.txt", "xml", *LIBRARY])
 def test_beside_zlib(data, name, order, race, record):
     sample = data[:SAMPLE]
     for direction, result in race_both_ways(

@@ -215,43 +215,69 @@ KERNEL HP_INLINE __mmask64 first_bytes(size_t n) { return _bzhi_u64(UINT64_MAX, 
 enum { FEW_CLASSES = 8 };
 #define FOR_FEW_CLASSES(action) action(2) action(3) action(4) action(5) action(6) action(7) action(8)
 
-KERNEL HP_INLINE void scatter_few(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count,
+/* Loads the bytes that are `present`, and no others. */
+KERNEL HP_INLINE __m512i load_only(const uint8_t *p, __mmask64 present) { return _mm512_maskz_loadu_epi8(present, p); }
+
+KERNEL HP_INLINE void scatter_vector(const uint8_t *src, const uint8_t *classes, __mmask64 present, unsigned low,
+                                     unsigned count, uint8_t **part) {
+    const __m512i v = load_only(src, present), its_classes = load_only(classes, present);
+    for (unsigned k = 0; k < count; k++) {
+        __mmask64 members = _mm512_mask_cmpeq_epi8_mask(present, its_classes, bytes_of(low + k));
+        store(part[k], compress(v, members));
+        part[k] += ones(members);
+    }
+}
+
+/* For the `count` classes from `low` on. */
+KERNEL HP_INLINE void scatter_few(const uint8_t *src, const uint8_t *classes, size_t n, unsigned low, unsigned count,
                                   uint8_t **parts) {
     uint8_t *part[FEW_CLASSES];
-    for (unsigned k = 0; k < count; k++) part[k] = parts[k];
-    for (size_t i = 0; i < n; i += 64) {
-        const __m512i v = load(src + i), its_classes = load(classes + i);
-        for (unsigned k = 0; k < count; k++) {
-            __mmask64 members = _mm512_cmpeq_epi8_mask(its_classes, bytes_of(k));
-            store(part[k], compress(v, members));
-            part[k] += ones(members);
-        }
+    for (unsigned k = 0; k < count; k++) part[k] = parts[low + k];
+    for (; n >= 64; n -= 64, src += 64, classes += 64) scatter_vector(src, classes, UINT64_MAX, low, count, part);
+    if (n) scatter_vector(src, classes, first_bytes(n), low, count, part);
+    for (unsigned k = 0; k < count; k++) parts[low + k] = part[k];
+}
+
+/* Many classes are cut into two ranges, again and again, and the bytes follow their classes down that tree. The lists
+ * on the way lie on two stacks, and the classes of a list lie SCATTER_STACK bytes after its bytes. */
+enum { SCATTER_RUN = 16384, SCATTER_STACK = SCATTER_RUN + 1024 };
+
+/* Returns how many of the bytes go right. */
+KERNEL HP_INLINE size_t divide_vector(const uint8_t *src, const uint8_t *classes, __mmask64 present, unsigned middle,
+                                      uint8_t *left, uint8_t *right) {
+    const __m512i v = load_only(src, present), its_classes = load_only(classes, present);
+    const __mmask64 goes_right = _mm512_cmpge_epu8_mask(its_classes, bytes_of(middle));
+    store(left, compress(v, _knot_mask64(goes_right)));
+    store(left + SCATTER_STACK, compress(its_classes, _knot_mask64(goes_right)));
+    store(right, compress(v, goes_right));
+    store(right + SCATTER_STACK, compress(its_classes, goes_right));
+    return ones(goes_right);
+}
+
+/* For the classes from `low` up to `high`. `left` and `right` are the tops of the stacks, and `left` may be `src`. */
+KERNEL static void scatter_down(const uint8_t *src, const uint8_t *classes, size_t n, unsigned low, unsigned high,
+                                uint8_t *left, uint8_t *right, uint8_t **parts) {
+    while (n && high - low > FEW_CLASSES) {
+        /* The left side gets a third of the leaves, since the first classes tend to be the commonest. */
+        const unsigned middle = low + (high - low + 2 * FEW_CLASSES - 1) / (3 * FEW_CLASSES) * FEW_CLASSES;
+        uint8_t *const rest = right;
+        size_t i = 0, moved = 0;
+        for (; i + 64 <= n; i += 64)
+            moved += divide_vector(src + i, classes + i, UINT64_MAX, middle, left + i - moved, right + moved);
+        moved += divide_vector(src + i, classes + i, first_bytes(n - i), middle, left + i - moved, right + moved);
+        scatter_down(left, left + SCATTER_STACK, n - moved, low, middle, left, right + (moved | 63) + 1, parts);
+        src = rest, classes = rest + SCATTER_STACK, n = moved, low = middle, right = left, left = rest;
     }
-    for (unsigned k = 0; k < count; k++) parts[k] = part[k];
+#define TRY(few) if (high - low == few) scatter_few(src, classes, n, low, few, parts);
+    TRY(1) FOR_FEW_CLASSES(TRY)
+#undef TRY
 }
 
 KERNEL static void scatter(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts) {
-    enum { RUN = 4096 }; /* stays in the first-level cache while each class takes its turn */
-    size_t done = 0;
-#define TRY(few) if (count == few) scatter_few(src, classes, done = n - n % 64, few, parts);
-    FOR_FEW_CLASSES(TRY)
-#undef TRY
-    for (size_t start = done; start < n; start += RUN)
-        for (unsigned k = 0; k < count; k++) {
-            const __m512i wanted = bytes_of(k);
-            const size_t end = n - start < RUN ? n : start + RUN;
-            uint8_t *part = parts[k];
-            size_t i = start;
-            for (; i + 64 <= end; i += 64) {
-                __mmask64 members = _mm512_cmpeq_epi8_mask(load(classes + i), wanted);
-                store(part, compress(load(src + i), members));
-                part += ones(members);
-            }
-            __mmask64 tail = first_bytes(end - i);
-            __mmask64 members = _mm512_mask_cmpeq_epi8_mask(tail, _mm512_maskz_loadu_epi8(tail, classes + i), wanted);
-            store(part, compress(_mm512_maskz_loadu_epi8(tail, src + i), members));
-            parts[k] = part + ones(members);
-        }
+    HP_ALIGNED uint8_t stacks[2][2 * SCATTER_STACK];
+    for (size_t i = 0; i < n; i += SCATTER_RUN)
+        scatter_down(src + i, classes + i, n - i < SCATTER_RUN ? n - i : SCATTER_RUN, 0, count, stacks[0], stacks[1],
+                     parts);
 }
 
 KERNEL HP_INLINE __m512i gather_vector(__m512i classes, unsigned count, uint8_t **parts) {

@@ -1,5 +1,5 @@
-/* The vector loops of context coding. They need no dispatch: every x86-64 CPU has SSE2, and every 64-bit ARM has NEON.
- * Other CPUs, and builds that define HP_PORTABLE, get plain C with the same results.
+/* The transposition that weaves the lanes of context coding. It needs no dispatch: every x86-64 CPU has SSE2, and every
+ * 64-bit ARM has NEON. Other CPUs, and builds that define HP_PORTABLE, get plain C with the same results.
  */
 #ifndef HP_BASELINE_H
 #define HP_BASELINE_H
@@ -7,26 +7,19 @@
 #include "bits.h"
 
 #define HP_SQUARE 16
-#define HP_BATCH 64
 
 #if !defined(HP_PORTABLE) && (defined(__x86_64__) || defined(_M_X64))
 #include <emmintrin.h>
-typedef __m128i hp_bytes, hp_shorts;
+typedef __m128i hp_bytes;
 #define hp_zip_low _mm_unpacklo_epi8
 #define hp_zip_high _mm_unpackhi_epi8
-#define hp_repeat _mm_set1_epi16
-#define hp_multiply_add(sum, a, b) _mm_add_epi16(sum, _mm_mullo_epi16(a, b))
 #elif !defined(HP_PORTABLE) && (defined(__aarch64__) || defined(_M_ARM64))
 #include <arm_neon.h>
 typedef uint8x16_t hp_bytes;
-typedef int16x8_t hp_shorts;
 #define hp_zip_low vzip1q_u8
 #define hp_zip_high vzip2q_u8
-#define hp_repeat vdupq_n_s16
-#define hp_multiply_add vmlaq_s16
 #else
 typedef struct { uint8_t at[HP_SQUARE]; } hp_bytes;
-typedef int16_t hp_shorts;
 HP_INLINE hp_bytes hp_zip_from(int first, hp_bytes a, hp_bytes b) {
     hp_bytes zipped;
     for (int i = 0; i < HP_SQUARE; i++) zipped.at[i] = (i % 2 ? b : a).at[first + i / 2];
@@ -34,8 +27,6 @@ HP_INLINE hp_bytes hp_zip_from(int first, hp_bytes a, hp_bytes b) {
 }
 #define hp_zip_low(a, b) hp_zip_from(0, a, b)
 #define hp_zip_high(a, b) hp_zip_from(HP_SQUARE / 2, a, b)
-#define hp_repeat(x) (x)
-#define hp_multiply_add(sum, a, b) (int16_t)((sum) + (a) * (b))
 #endif
 
 /* Rotates the 8 bits of each byte's place by one. Four such rounds swap row and column. */
@@ -55,22 +46,6 @@ HP_INLINE void hp_transpose(const uint8_t *src, size_t src_stride, uint8_t *dst,
     hp_zip_halves(rows, zipped);
     hp_zip_halves(zipped, rows);
     for (size_t i = 0; i < HP_SQUARE; i++) memcpy(dst + i * dst_stride, rows + i, HP_SQUARE);
-}
-
-/* For j < HP_BATCH: sums[j] is INT16_MIN plus the sum, which must fit, of weights[i] * table[offsets[i] + j]. */
-HP_INLINE void hp_weigh_rows(const int16_t *table, const uint16_t *offsets, const int16_t *weights, size_t n,
-                             int16_t *sums) {
-    enum { WIDTH = sizeof(hp_shorts) / sizeof(int16_t), VECTORS = HP_BATCH / WIDTH };
-    hp_shorts total[VECTORS], row;
-    for (size_t j = 0; j < VECTORS; j++) total[j] = hp_repeat(INT16_MIN);
-    for (size_t i = 0; i < n; i++) {
-        hp_shorts weight = hp_repeat(weights[i]);
-        for (size_t j = 0; j < VECTORS; j++) {
-            memcpy(&row, table + offsets[i] + j * WIDTH, sizeof row);
-            total[j] = hp_multiply_add(total[j], weight, row);
-        }
-    }
-    for (size_t j = 0; j < VECTORS; j++) memcpy(sums + j * WIDTH, total + j, sizeof row);
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* The kernels of the guided split, which moves bytes to and from the parts of their classes.
  *
  * The including file defines KERNEL, and puts HP_GUIDE_KERNELS in its table. A kernel that can compress and expand
- * vectors defines HP_OWN_GUIDES, and its own version of all but tally().
+ * vectors defines HP_OWN_GUIDES, and its own version of all but tally() and cheapest_class().
  */
 #ifndef HP_GUIDES_H
 #define HP_GUIDES_H
@@ -29,6 +29,30 @@ KERNEL static void tally(const uint8_t *classes, size_t n, unsigned count, size_
     for (size_t i = 0; i < n; i++) sizes[classes[i]]++;
 }
 
+KERNEL static unsigned cheapest_class(const int16_t *costs, const uint16_t *offsets, const int16_t *weights, size_t n,
+                                      unsigned count, int16_t *sums) {
+    int16_t least = INT16_MAX, best = INT16_MAX;
+    uint16_t index = 0; /* k again, as narrow as the sums */
+    const size_t padded = (count + HP_STEP - 1) / HP_STEP * HP_STEP;
+    for (size_t first = 0; first < count; first += HP_STEP) {
+        const int16_t present = (int16_t)(count - first);
+        int16_t sum[HP_STEP];
+        for (int k = 0; k < HP_STEP; k++) sum[k] = INT16_MIN;
+        for (size_t i = 0; i < n; i++) {
+            const int16_t *row = costs + offsets[i] + first, weight = weights[i];
+            if (!weight) continue; /* without a branch, GCC joins two rows in one loop, and does not vectorise it */
+            for (int k = 0; k < HP_STEP; k++) sum[k] = (int16_t)(sum[k] + weight * row[k]);
+        }
+        for (int16_t k = 0; k < HP_STEP; k++) sums[first + k] = (int16_t)(k < present ? sum[k] : INT16_MAX);
+    }
+    for (size_t k = 0; k < padded; k++) least = sums[k] < least ? sums[k] : least;
+    for (size_t k = 0; k < padded; k++, index++) {
+        const int16_t candidate = (int16_t)(index | (sums[k] == least ? 0 : INT16_MAX));
+        best = candidate < best ? candidate : best;
+    }
+    return (unsigned)best;
+}
+
 #ifndef HP_OWN_GUIDES
 #ifdef HP_SHUFFLES_H
 #include "halving.h"
@@ -38,7 +62,14 @@ KERNEL static void tally(const uint8_t *classes, size_t n, unsigned count, size_
 #endif
 
 KERNEL static void scatter(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts) {
-    for (size_t i = scatter_steps(src, classes, n, count, parts); i < n; i++) *parts[classes[i]]++ = src[i];
+    enum { MOST_HALVED = 16, AT_ONCE = 8 }; /* with more classes, the tree is slower than moving each byte by itself */
+    size_t i = count <= MOST_HALVED ? scatter_steps(src, classes, n, count, parts) : 0;
+    for (; i + AT_ONCE <= n; i += AT_ONCE) {
+        uint8_t *places[AT_ONCE];
+        UNROLL_FULLY for (size_t j = 0; j < AT_ONCE; j++) places[j] = parts[classes[i + j]]++;
+        UNROLL_FULLY for (size_t j = 0; j < AT_ONCE; j++) *places[j] = src[i + j];
+    }
+    for (; i < n; i++) *parts[classes[i]]++ = src[i];
 }
 
 KERNEL static void gather(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst) {
@@ -60,6 +91,6 @@ KERNEL HP_INLINE void store_lanes(const uint32_t *values, uint8_t *dst) {
 }
 #endif
 
-#define HP_GUIDE_KERNELS tally, scatter, gather
+#define HP_GUIDE_KERNELS tally, scatter, gather, cheapest_class
 
 #endif

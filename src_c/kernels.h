@@ -227,6 +227,10 @@ typedef struct {
     void (*scatter)(const uint8_t *src, const uint8_t *classes, size_t n, unsigned count, uint8_t **parts);
     /* dst[i] = *parts[classes[i]]++. It only reads the parts, so they may share a margin. `dst` may be `classes`. */
     void (*gather)(const uint8_t *classes, size_t n, unsigned count, uint8_t **parts, uint8_t *dst);
+    /* Returns the first of `count` classes whose sum is least. sums[k] is INT16_MIN plus the sum, which must fit, of
+     * weights[i] * costs[offsets[i] + k]. The rows of costs, and the sums, have `count` rounded up to HP_STEP. */
+    unsigned (*cheapest_class)(const int16_t *costs, const uint16_t *offsets, const int16_t *weights, size_t n,
+                               unsigned count, int16_t *sums);
 
     /* Prediction. These touch exactly n elements. Those of a grid have 1, 2 or 4 bytes. */
 

@@ -1,6 +1,6 @@
 # src_c/kernels.h has the contract of each primitive.
 
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "kernels.h" nogil:
@@ -141,6 +141,8 @@ cdef extern from "kernels.h" nogil:
         void (*scatter)(const uint8_t* src, const uint8_t* classes, size_t n, unsigned count,
                         uint8_t** parts) noexcept nogil
         void (*gather)(const uint8_t* classes, size_t n, unsigned count, uint8_t** parts, uint8_t* dst) noexcept nogil
+        unsigned (*cheapest_class)(const int16_t* costs, const uint16_t* offsets, const int16_t* weights, size_t n,
+                                   unsigned count, int16_t* sums) noexcept nogil
         void (*find_extent)(const uint8_t* src, size_t n, unsigned width, Extent* found) noexcept nogil
         void (*narrow)(const uint8_t* src, size_t n, unsigned width, uint64_t base, unsigned shift,
                        uint8_t* dst) noexcept nogil

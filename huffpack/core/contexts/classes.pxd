@@ -5,7 +5,7 @@ from huffpack.core.contexts.format cimport MAX_CLASSES
 
 
 cdef enum:
-    MAX_HISTOGRAMS = 1 << 15
+    MAX_HISTOGRAMS = 1 << 14
     MAX_ENTRIES = 1 << 19
     NO_PARENT = 0xFFFF
     WHOLE = 16  # a sample's share of the data is counted in sixteenths
@@ -17,11 +17,12 @@ cdef struct Histogram:
     uint32_t first  # entry
     uint32_t total
     uint16_t kinds  # entries
-    uint16_t context
+    uint16_t context  # the last byte times 256, plus the one before it at order 2
     uint16_t parent  # the histogram whose class this one can take without a place in the map
     int16_t chosen  # class, or -1 as yet
 
 cdef struct Classifier:
+    int16_t rough_costs[256][MAX_CLASSES]  # first, so that vectors find them aligned
     size_t histogram_count
     size_t entry_count
     size_t classes
@@ -31,7 +32,7 @@ cdef struct Classifier:
     uint8_t alphabet[256]  # every symbol that occurs; the tables below are valid for no others
     uint32_t totals[MAX_CLASSES]
     uint32_t counts[MAX_CLASSES][256]
-    int16_t rough_costs[256][MAX_CLASSES]
+    int16_t costs[MAX_CLASSES][256]  # of each symbol, as of when the class was last priced
     uint16_t by_size[MAX_HISTOGRAMS]
     Histogram histograms[MAX_HISTOGRAMS]
     uint32_t entries[MAX_ENTRIES + 1]  # a count times 256, plus its symbol
@@ -45,6 +46,6 @@ cdef inline size_t bucket_of(uint32_t total) noexcept nogil:
 
 cdef void sort_by_size(const uint32_t* keys, size_t n, uint16_t* order) noexcept nogil
 cdef void add_counts(Classifier* self, size_t context, const uint32_t* counts) noexcept nogil
-cdef void add_symbols(Classifier* self, size_t context, const uint8_t* symbols, size_t n,
-                      uint32_t* zeros) noexcept nogil
+cdef void add_wrapped_counts(Classifier* self, size_t context, const uint8_t* counts, const uint8_t* symbols, size_t n,
+                             uint32_t* zeros) noexcept nogil
 cdef void classify(Classifier* self, int order, size_t size, uint32_t* keys) noexcept nogil

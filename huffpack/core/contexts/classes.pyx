@@ -5,21 +5,18 @@ more than a table costs; so the number of classes follows from the data. Classes
 members, and the contexts choose again, as in k-means. All arithmetic is in integers.
 """
 
-from libc.stdint cimport INT16_MAX, int64_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
 from huffpack.core.base.bits cimport fine_log2
+from huffpack.core.base.kernels cimport kernel
 from huffpack.core.contexts.format cimport MAX_CLASSES
 
 
-cdef extern from "baseline.h" nogil:
-    enum:
-        BATCH "HP_BATCH"
-    void weigh_rows "hp_weigh_rows"(const int16_t* table, const uint16_t* offsets, const int16_t* weights, size_t n,
-                                    int16_t* sums)
-
 cdef enum:
-    FIRST_ROUND = 4096  # this many of the largest histograms shape the classes, before the others choose among them
+    # The largest histograms shape the classes, before the others choose among them: this many, and a part of all.
+    FIRST_ROUND = 256
+    FIRST_ROUND_PART = 3
 
     # Prices, in bits. A new class is priced below what its table costs, since contexts that join it later gain too.
     # The price rises by one bit with each class, which keeps the last free classes for the contexts that gain most.
@@ -27,19 +24,34 @@ cdef enum:
     ORDER_1_CLASS_PRICE = 220  # nearer to the true cost: few contexts are left to join
     SYMBOL_PRICE = 4  # for each symbol in a new class's table
     EXCEPTION_PRICE = 12  # for an entry in the map of order 2
+    CHANCE_GAIN = 2  # for each symbol in a small sample: what a class of its own seems to save by chance alone
     UNSEEN_PRICE = 2  # what a symbol that a class has not seen costs beyond one that it has seen once
     MOST_BITS = 16  # that a class can plausibly save on one byte
 
     # Building a class's code takes time. A long part hardly grows if it has fewer classes, so the price of a class
     # rises by one bit for this many of the part's bytes, up to a limit.
     ORDER_1_BYTES_PER_BIT = 512
-    ORDER_1_MOST_TIME_PRICE = 260
+    ORDER_1_MOST_TIME_PRICE = 500
     ORDER_2_BYTES_PER_BIT = 4096
-    ORDER_2_MOST_TIME_PRICE = 130
+    ORDER_2_MOST_TIME_PRICE = 200
 
     # Rough costs are in sixteenths of a bit, and their weights add up to 255, so that their sum fits an int16_t.
     ROUGH_BIT = 16
     ROUGH_TOTAL = 255
+
+    SMALL_COUNT = 4096  # below this, logarithms are looked up
+
+cdef int16_t LOGS[SMALL_COUNT]
+
+
+cdef void fill_logs() noexcept:
+    cdef uint32_t count
+    LOGS[0] = -UNSEEN_PRICE * BIT
+    for count in range(1, SMALL_COUNT):
+        LOGS[count] = fine_log2(count)
+
+
+fill_logs()
 
 
 cdef void sort_by_size(const uint32_t* keys, size_t n, uint16_t* order) noexcept nogil:
@@ -83,13 +95,16 @@ cdef void add_counts(Classifier* self, size_t context, const uint32_t* counts) n
     close_histogram(self, histogram, kinds, total)
 
 
-cdef void add_symbols(Classifier* self, size_t context, const uint8_t* symbols, size_t n,
-                      uint32_t* zeros) noexcept nogil:
-    """add_counts() in time that depends on n alone. The 256 zeros are left as they were."""
+cdef void add_wrapped_counts(Classifier* self, size_t context, const uint8_t* counts, const uint8_t* symbols, size_t n,
+                             uint32_t* zeros) noexcept nogil:
+    """add_counts() for counts modulo 256. A symbol is among the n `symbols` once for each time that its count left 0.
+
+    The 256 zeros are left as they were.
+    """
     cdef Histogram* histogram = open_histogram(self, context)
     cdef uint32_t* entries = self.entries + histogram.first
     cdef size_t i, kinds = 0
-    cdef uint32_t symbol, count
+    cdef uint32_t symbol, count, total = 0
     for i in range(n):
         symbol = symbols[i]
         count = zeros[symbol]
@@ -98,22 +113,26 @@ cdef void add_symbols(Classifier* self, size_t context, const uint8_t* symbols, 
         kinds += count == 0
     for i in range(kinds):
         symbol = entries[i]
-        entries[i] = zeros[symbol] << 8 | symbol
+        count = 256 * zeros[symbol] - <uint8_t>-counts[symbol]
+        entries[i] = count << 8 | symbol
+        total += count
         zeros[symbol] = 0
-    close_histogram(self, histogram, kinds, <uint32_t>n)
+    close_histogram(self, histogram, kinds, total)
 
 
-cdef inline int symbol_cost(int log_total, uint32_t count) noexcept nogil:
-    return log_total - (fine_log2(count | (count == 0)) - (count == 0) * UNSEEN_PRICE * BIT)
+cdef inline int log_of(uint32_t count) noexcept nogil:
+    return LOGS[count] if count < SMALL_COUNT else fine_log2(count)
 
 
 cdef inline void price_class(Classifier* self, size_t index) noexcept nogil:
-    cdef int symbol, cost, log_total = fine_log2(self.totals[index])
-    cdef size_t i
+    cdef int log_total = log_of(self.totals[index])
+    cdef uint32_t cost
+    cdef size_t i, symbol
     for i in range(self.alphabet_size):
         symbol = self.alphabet[i]
-        cost = (symbol_cost(log_total, self.counts[index][symbol]) * ROUGH_BIT + BIT // 2) // BIT
-        self.rough_costs[symbol][index] = <int16_t>min(cost, 255)
+        cost = log_total - log_of(self.counts[index][symbol])
+        self.costs[index][symbol] = <int16_t>cost
+        self.rough_costs[symbol][index] = <int16_t>min((cost * ROUGH_BIT + BIT // 2) // BIT, <uint32_t>255)
 
 
 cdef inline size_t open_class(Classifier* self) noexcept nogil:
@@ -134,20 +153,19 @@ cdef inline void join(Classifier* self, Histogram* histogram, size_t index) noex
 
 cdef inline int64_t cost_in(const Classifier* self, const Histogram* histogram, size_t index) noexcept nogil:
     cdef const uint32_t* entries = self.entries + histogram.first
-    cdef int log_total = fine_log2(self.totals[index])
     cdef int64_t cost = 0
     cdef size_t i
     for i in range(histogram.kinds):
-        cost += <int64_t>(entries[i] >> 8) * symbol_cost(log_total, self.counts[index][entries[i] & 255])
+        cost += <int64_t>(entries[i] >> 8) * self.costs[index][entries[i] & 255]
     return cost
 
 
 cdef inline int64_t cost_alone(const Classifier* self, const Histogram* histogram) noexcept nogil:
     cdef const uint32_t* entries = self.entries + histogram.first
-    cdef int64_t cost = <int64_t>histogram.total * fine_log2(histogram.total)
+    cdef int64_t cost = <int64_t>histogram.total * log_of(histogram.total)
     cdef size_t i
     for i in range(histogram.kinds):
-        cost -= <int64_t>(entries[i] >> 8) * fine_log2(entries[i] >> 8)
+        cost -= <int64_t>(entries[i] >> 8) * log_of(entries[i] >> 8)
     return cost
 
 
@@ -157,7 +175,6 @@ cdef inline size_t nearest_class(Classifier* self, const Histogram* histogram) n
     cdef int16_t scores[MAX_CLASSES]
     cdef int16_t weights[257]
     cdef uint16_t offsets[257]
-    cdef int16_t least = INT16_MAX, index, best = MAX_CLASSES, classes = <int16_t>self.classes
     cdef uint64_t scale = (<uint64_t>min(histogram.total, <uint32_t>ROUGH_TOTAL) << 32) // histogram.total
     cdef uint64_t share = 1 << 31
     cdef int favoured = -1 if histogram.parent == NO_PARENT else self.histograms[histogram.parent].chosen
@@ -168,21 +185,14 @@ cdef inline size_t nearest_class(Classifier* self, const Histogram* histogram) n
         share = <uint32_t>share + (entries[i] >> 8) * scale
         weights[n], offsets[n] = <int16_t>(share >> 32), (entries[i] & 255) * MAX_CLASSES
         n += share >> 32 != 0
-    for i in range((self.classes + BATCH - 1) // BATCH):
-        weigh_rows(<int16_t*>self.rough_costs + i * BATCH, offsets, weights, n, scores + i * BATCH)
-    for index in range(classes):
-        least = min(least, scores[index])
-    if favoured >= 0 and scores[favoured] - least <= bonus:
-        return favoured
-    for index in range(classes):
-        best = min(best, <int16_t>(index if scores[index] == least else MAX_CLASSES))
-    return best
+    cdef size_t best = kernel.cheapest_class(&self.rough_costs[0][0], offsets, weights, n, self.classes, scores)
+    return favoured if favoured >= 0 and scores[favoured] - scores[best] <= bonus else best
 
 
 cdef inline bint joins_a_class(Classifier* self, Histogram* histogram) noexcept nogil:
     """Chooses among the classes so far. False if a new class would save the histogram more than its price."""
     cdef int64_t cost, price = (self.class_price + self.classes + SYMBOL_PRICE * histogram.kinds) * BIT
-    price = price * self.share // WHOLE
+    price = (price * self.share + CHANCE_GAIN * histogram.kinds * BIT * (WHOLE - self.share)) // WHOLE
     cdef bint may_found = self.classes < MAX_CLASSES and <int64_t>histogram.total * MOST_BITS * BIT > price
     cdef int earlier = histogram.chosen
     histogram.chosen = <int16_t>nearest_class(self, histogram)
@@ -225,7 +235,7 @@ cdef inline void recount(Classifier* self, size_t n) noexcept nogil:
 
 cdef void classify(Classifier* self, int order, size_t size, uint32_t* keys) noexcept nogil:
     """Gives each histogram, at least one, a class. The part has `size` bytes. `keys` is scratch, one a histogram."""
-    cdef size_t i, price, largest = min(self.histogram_count, <size_t>FIRST_ROUND)
+    cdef size_t i, price, largest = min(self.histogram_count, FIRST_ROUND + self.histogram_count // FIRST_ROUND_PART)
     for i in range(self.histogram_count):
         keys[i] = <uint32_t>(bucket_of(self.histograms[i].total) << 16 | i)
     sort_by_size(keys, self.histogram_count, self.by_size)

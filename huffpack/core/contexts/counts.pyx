@@ -1,9 +1,11 @@
-"""Counts what follows each context in a part, and has the contexts classified.
+"""Counts what follows each context in a sample of a part, and has the contexts classified.
 
-A table of all triples would take 64 MiB. So order 2 sorts the bytes by context, and counts one context at a time.
+A table of all triples would take 64 MiB. So at order 2 only the common contexts get a row of counters, and the other
+contexts of each last byte share one. The counters are bytes, to stay in the cache. Most remain 0, so no row is ever
+searched: each counter that leaves 0 is noted in a list, which also tells how often it wrapped around.
 """
 
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
 from huffpack.core.base.bits cimport floor_log2
@@ -15,22 +17,44 @@ from huffpack.core.contexts.classes cimport (
     WHOLE,
     Classifier,
     add_counts,
-    add_symbols,
+    add_wrapped_counts,
     bucket_of,
     classify,
     sort_by_size,
 )
-from huffpack.core.contexts.format cimport AT_ONCE, CONTEXT_COUNT, MAX_CLASSES, USUAL_LANES, context_at, weave
+from huffpack.core.contexts.format cimport AT_ONCE, USUAL_LANES, context_at, weave
+from huffpack.core.contexts.parts cimport (
+    GAP,
+    SPAN,
+    TILE,
+    Run,
+    Scratch,
+    list_contexts,
+    sample_run,
+    share_of,
+    span_count,
+    woven_at,
+)
 
 
 cdef enum:
-    LANE_SIZE = 2048  # a lane starts with no context, so it is long; but short enough to follow a changing file
     LEAST_LANE = 512
     SMALL_PART = 1 << 15  # below this, a pass over the bytes is quicker than one over all pairs
     PAIRS_PER_BYTE = 16  # a table with more cells than this for each byte of the part takes too long to clear and read
-    SAMPLES_PER_PAIR = 256  # bytes that order 2 learns from, for each pair of bytes that occurs
+    ORDER_1_SAMPLE = 1 << 15  # the least bytes that each order learns from
+    ORDER_2_SAMPLE = 1 << 17
+    SAMPLES_PER_PAIR = 96  # more bytes that order 2 learns from, for each pair of bytes that occurs
     LEAST_COMMON = 10  # occurrences of a context that may repay a place in the map
-    WORTH_HISTOGRAM = 1024  # bytes, from which the kernel counts faster than a plain loop
+    SHARED_ROWS = 256  # the first rows, which count the rare contexts of each last byte
+
+
+cdef void weave_part(Part* part, const uint8_t* src) noexcept nogil:
+    cdef size_t place = 0
+    part.lanes = min(<size_t>1 << floor_log2(part.size // LEAST_LANE | 1), <size_t>USUAL_LANES)
+    while place < part.size:
+        memset(woven_at(part, place) - GAP, 0, GAP)
+        weave(src + place, min(part.size - place, <size_t>TILE), part.lanes, False, woven_at(part, place))
+        place += TILE
 
 
 cdef inline void set_alphabet(Classifier* classifier, const uint32_t* occurs) noexcept nogil:
@@ -42,180 +66,181 @@ cdef inline void set_alphabet(Classifier* classifier, const uint32_t* occurs) no
     classifier.alphabet_size = n
 
 
-cdef inline size_t sample_size(const Part* part, size_t index, int share) noexcept nogil:
-    """A sample is the start of each lane."""
-    return tile_size(part, index) * share // WHOLE
-
-
-cdef inline void count_pairs(const Part* part, int share) noexcept nogil:
+cdef inline void count_pairs(const Part* part) noexcept nogil:
+    cdef Classifier* classifier = &part.scratch.classifier
     cdef uint32_t* pairs = part.scratch.pairs
-    cdef const uint8_t* tile
-    cdef size_t i, j, n, index, lanes = part.lanes
-    for i in range(part.scratch.classifier.alphabet_size):
-        memset(pairs + 256 * part.scratch.classifier.alphabet[i], 0, 256 * sizeof(uint32_t))
-    for index in range(tile_count(part)):
-        tile = tile_start(part, index)
-        n = sample_size(part, index, share)
-        for _ in range(n // AT_ONCE):
+    cdef const uint8_t* at
+    cdef size_t i, j, lanes = part.lanes
+    cdef Run run
+    for i in range(classifier.alphabet_size):
+        memset(pairs + 256 * classifier.alphabet[i], 0, 256 * sizeof(uint32_t))
+    for i in range(span_count(part)):
+        run = sample_run(part, i, classifier.share)
+        at = run.start
+        for _ in range(run.size // AT_ONCE):
             for j in range(AT_ONCE):
-                pairs[context_at(tile + j, lanes, 1) << 8 | tile[j]] += 1
-            tile += AT_ONCE
-        for j in range(n % AT_ONCE):
-            pairs[context_at(tile + j, lanes, 1) << 8 | tile[j]] += 1
+                pairs[context_at(at + j, lanes, 1) << 8 | at[j]] += 1
+            at += AT_ONCE
+        for j in range(run.size % AT_ONCE):
+            pairs[context_at(at + j, lanes, 1) << 8 | at[j]] += 1
 
 
-cdef bint weave_and_count(Part* part, const uint8_t* src) noexcept nogil:
+cdef inline void make_model(const Part* part, int order, Model* model) noexcept nogil:
+    """Classifies the histograms. A last byte takes the class of its last histogram, or else class 0."""
+    cdef Classifier* classifier = &part.scratch.classifier
+    cdef size_t i
+    classify(classifier, order, part.size, part.scratch.places)
+    model.order, model.classes, model.counted = order, classifier.classes, 0
+    for i in range(classifier.classes):
+        model.totals[i] = classifier.totals[i]
+        model.counted += classifier.totals[i]
+    model.is_counted = model.counted == part.size
+    memset(model.last_class, 0, 256)
+    for i in range(classifier.histogram_count):
+        model.last_class[classifier.histograms[i].context >> 8] = classifier.histograms[i].chosen
+
+
+cdef bint learn_order_1(const Part* part, Model* model) noexcept nogil:
     """False if the part is far too short for its alphabet."""
-    cdef Scratch* scratch = part.scratch
+    cdef Classifier* classifier = &part.scratch.classifier
+    cdef const uint32_t* pairs = part.scratch.pairs
     cdef uint32_t occurs[256]
-    cdef size_t index, symbol
+    cdef uint32_t follows
+    cdef size_t i, symbol
     cdef bint is_small = part.size < SMALL_PART
-    part.lanes = min(<size_t>1 << floor_log2(part.size // LEAST_LANE | 1), <size_t>USUAL_LANES)
-    part.tile_size = part.lanes * LANE_SIZE
-    for index in range(tile_count(part)):
-        memset(tile_start(part, index) - GAP, 0, GAP)
-        weave(src + index * part.tile_size, tile_size(part, index), part.lanes, False, tile_start(part, index))
     memset(occurs, not is_small, sizeof(occurs))
     if is_small:
-        kernel.histogram(part.woven, part.size + GAP * tile_count(part), occurs)
-    set_alphabet(&scratch.classifier, occurs)
-    if scratch.classifier.alphabet_size * scratch.classifier.alphabet_size > PAIRS_PER_BYTE * part.size:
+        kernel.histogram(woven_at(part, 0), part.size, occurs)
+    set_alphabet(classifier, occurs)
+    if classifier.alphabet_size * classifier.alphabet_size > PAIRS_PER_BYTE * part.size:
         return False
-    count_pairs(part, WHOLE)
+    classifier.share = share_of(part, ORDER_1_SAMPLE)
+    count_pairs(part)
     if not is_small:
         memset(occurs, 0, sizeof(occurs))
-        for index in range(256):
+        for i in range(256):
+            follows = 0
             for symbol in range(256):
-                occurs[symbol] |= scratch.pairs[256 * index + symbol]
-        set_alphabet(&scratch.classifier, occurs)
+                occurs[symbol] |= pairs[256 * i + symbol]
+                follows |= pairs[256 * i + symbol]
+            occurs[i] |= follows
+        set_alphabet(classifier, occurs)
+    classifier.histogram_count = classifier.entry_count = 0
+    for i in range(classifier.alphabet_size):
+        add_counts(classifier, classifier.alphabet[i] << 8, pairs + 256 * classifier.alphabet[i])
+    make_model(part, 1, model)
     return True
 
 
-cdef void classify_bytes(const Part* part, size_t* list_sizes) noexcept nogil:
-    """Fills the map for order 1."""
-    cdef Scratch* scratch = part.scratch
+cdef inline size_t give_rows(Scratch* scratch) noexcept nogil:
+    """Fills `row_of`, and returns the number of rows. The pairs that order 1 counted are the contexts of order 2."""
     cdef Classifier* classifier = &scratch.classifier
-    cdef size_t i
-    classifier.histogram_count = classifier.entry_count = 0
-    for i in range(classifier.alphabet_size):
-        add_counts(classifier, classifier.alphabet[i], scratch.pairs + 256 * classifier.alphabet[i])
-    classifier.share = WHOLE
-    classify(classifier, 1, part.size, scratch.places)
-    memset(scratch.last_class, 0, 256)
+    cdef const uint32_t* entries
+    cdef uint32_t least = LEAST_COMMON * classifier.share // WHOLE + 1
+    cdef size_t i, j, before, n = 0
     for i in range(classifier.histogram_count):
-        scratch.last_class[classifier.histograms[i].context] = classifier.histograms[i].chosen
-    for i in range(classifier.classes):
-        list_sizes[i] = classifier.totals[i]
+        entries, before = classifier.entries + classifier.histograms[i].first, classifier.histograms[i].context >> 8
+        for j in range(classifier.histograms[i].kinds):
+            scratch.places[n] = <uint32_t>(bucket_of(entries[j] >> 8) << 16 | (entries[j] & 255) << 8 | before)
+            n += entries[j] >> 8 >= least
+    sort_by_size(scratch.places, n, scratch.contexts)
+    n = min(n, <size_t>MAX_HISTOGRAMS - SHARED_ROWS)
+    for i in range(256):
+        for j in range(256):
+            scratch.row_of[256 * i + j] = <uint16_t>i
+    for i in range(n):
+        scratch.row_of[scratch.contexts[i]] = <uint16_t>(SHARED_ROWS + i)
+    return SHARED_ROWS + n
 
 
-cdef inline void count_contexts(const Part* part, int share, uint32_t* sizes) noexcept nogil:
-    """Each pair of bytes is the context of the next, unless it ends a lane; and each lane starts from two zeros."""
+cdef inline uint32_t* count_triple(Scratch* scratch, size_t context, size_t symbol, uint32_t* noted) noexcept nogil:
+    """Notes the counter if it leaves 0, and returns the new end of that list."""
+    cdef size_t counter = <size_t>scratch.row_of[context] << 8 | symbol
+    cdef uint8_t count = scratch.counters[counter]
+    scratch.counters[counter] = count + 1
+    noted[0] = <uint32_t>counter
+    return noted + (count == 0)
+
+
+cdef inline size_t count_triples(const Part* part, uint32_t* noted) noexcept nogil:
+    """Returns how many counters it has noted. Only what is all but noise fills the list, which ends the sample."""
     cdef Scratch* scratch = part.scratch
-    cdef const uint8_t* alphabet = scratch.classifier.alphabet
-    cdef const uint8_t* end
-    cdef size_t i, j, alphabet_size = scratch.classifier.alphabet_size
-    for i in range(alphabet_size):
-        for j in range(alphabet_size):
-            sizes[alphabet[i] << 8 | alphabet[j]] = scratch.pairs[alphabet[j] << 8 | alphabet[i]]
-    for i in range(tile_count(part)):
-        end = tile_start(part, i) + sample_size(part, i, share)
-        sizes[0] += <uint32_t>part.lanes
-        for j in range(part.lanes):
-            sizes[context_at(end + j, part.lanes, 2)] -= 1
+    cdef uint16_t* contexts = scratch.span_contexts
+    cdef uint32_t* end = noted
+    cdef size_t span, i, j
+    cdef Run run
+    for span in range(span_count(part)):
+        if end - noted > MAX_ENTRIES - SPAN:
+            break
+        run = sample_run(part, span, scratch.classifier.share)
+        list_contexts(run, part.lanes, contexts)
+        for i in range(run.size // AT_ONCE):
+            for j in range(AT_ONCE):
+                end = count_triple(scratch, contexts[AT_ONCE * i + j], run.start[AT_ONCE * i + j], end)
+        for i in range(run.size - run.size % AT_ONCE, run.size):
+            end = count_triple(scratch, contexts[i], run.start[i], end)
+    return end - noted
 
 
-cdef inline size_t sort_by_context(const Part* part) noexcept nogil:
-    """Sorts the sample's bytes by context into part.lists. `places` then tells where each context's bytes end.
-
-    The contexts that may repay a place in the map go to `contexts`, largest first. Returns how many they are.
-    """
-    cdef Scratch* scratch = part.scratch
-    cdef const uint8_t* alphabet = scratch.classifier.alphabet
-    cdef const uint8_t* tile
-    cdef uint8_t* lists = part.lists
-    cdef uint32_t* keys = scratch.classifier.entries
-    cdef uint32_t size, place = 0, least = LEAST_COMMON * scratch.classifier.share // WHOLE + 1
-    cdef size_t i, j, context, n = 0, lanes = part.lanes
-    for i in range(scratch.classifier.alphabet_size):
-        for j in range(scratch.classifier.alphabet_size):
-            context = alphabet[i] << 8 | alphabet[j]
-            size = scratch.sampled[context]
-            scratch.places[context] = place
-            place += size
-            keys[n] = <uint32_t>(bucket_of(size) << 16 | context)
-            n += size >= least
-    sort_by_size(keys, n, scratch.contexts)
-    for i in range(tile_count(part)):
-        tile = tile_start(part, i)
-        for j in range(sample_size(part, i, scratch.classifier.share)):
-            context = context_at(tile + j, lanes, 2)
-            place = scratch.places[context]
-            scratch.places[context] = place + 1
-            lists[place] = tile[j]
-    return n
+cdef inline void sort_by_row(const uint32_t* noted, size_t n, size_t rows, uint32_t* ends, uint8_t* symbols,
+                             uint32_t* occurs) noexcept nogil:
+    """Lists the symbols of the noted counters, row by row. `ends` tells where each row's symbols end."""
+    cdef uint32_t counter, place = 0
+    cdef size_t i
+    memset(ends, 0, rows * sizeof(uint32_t))
+    for i in range(n):
+        ends[noted[i] >> 8] += 1
+    for i in range(rows):
+        ends[i], place = place, place + ends[i]
+    for i in range(n):
+        counter = noted[i]
+        place = ends[counter >> 8]
+        ends[counter >> 8] = place + 1
+        symbols[place] = <uint8_t>counter
+        occurs[counter & 255] = True
 
 
-cdef inline size_t count_followers(const Part* part) noexcept nogil:
-    """Makes a histogram for each common context, and returns their number. This uses up `pairs`.
-
-    One more histogram follows for each last byte, of all its other contexts together.
-    """
+cdef inline size_t make_histograms(const Part* part, size_t rows) noexcept nogil:
+    """One for each common context, whose number it returns; then one for the rare contexts of each last byte."""
     cdef Scratch* scratch = part.scratch
     cdef Classifier* classifier = &scratch.classifier
-    cdef const uint8_t* symbols
-    cdef uint32_t counts[256]
+    cdef const uint32_t* ends = scratch.places
+    cdef uint32_t occurs[256]
     cdef uint16_t rest_of[256]
-    cdef size_t i, j, context, size, first, common = min(sort_by_context(part), <size_t>MAX_HISTOGRAMS - 256)
-    memset(counts, 0, sizeof(counts))
+    cdef size_t row, start, index, common
+    memset(scratch.counters, 0, 256 * rows)
+    memset(occurs, 0, sizeof(occurs))
+    sort_by_row(classifier.entries, count_triples(part, classifier.entries), rows, scratch.places, part.lists, occurs)
+    set_alphabet(classifier, occurs)
+    memset(occurs, 0, sizeof(occurs))
     classifier.histogram_count = classifier.entry_count = 0
-    for i in range(common):
-        context, first = scratch.contexts[i], classifier.entry_count
-        if first + 256 + CONTEXT_COUNT > MAX_ENTRIES:
-            break
-        size = scratch.sampled[context]
-        symbols = part.lists + scratch.places[context] - size
-        if size < WORTH_HISTOGRAM:
-            add_symbols(classifier, context, symbols, size, counts)
-        else:
-            kernel.histogram(symbols, size, counts)
-            add_counts(classifier, context, counts)
-            memset(counts, 0, sizeof(counts))
-        for j in range(first, classifier.entry_count):
-            scratch.pairs[context & 0xFF00 | classifier.entries[j] & 255] -= classifier.entries[j] >> 8
+    for row in range(SHARED_ROWS, rows):
+        add_wrapped_counts(classifier, scratch.contexts[row - SHARED_ROWS], scratch.counters + 256 * row,
+                           part.lists + ends[row - 1], ends[row] - ends[row - 1], occurs)
     common = classifier.histogram_count
-    for i in range(classifier.alphabet_size):
-        context, first = classifier.alphabet[i], classifier.histogram_count
-        add_counts(classifier, context << 8, scratch.pairs + 256 * context)
-        rest_of[context] = <uint16_t>(first if classifier.histogram_count > first else NO_PARENT)
-    for i in range(common):
-        classifier.histograms[i].parent = rest_of[classifier.histograms[i].context >> 8]
+    for row in range(SHARED_ROWS):
+        start, index = ends[row - 1] if row else 0, classifier.histogram_count
+        add_wrapped_counts(classifier, row << 8, scratch.counters + 256 * row, part.lists + start, ends[row] - start,
+                           occurs)
+        rest_of[row] = <uint16_t>(index if classifier.histogram_count > index else NO_PARENT)
+    for index in range(common):
+        classifier.histograms[index].parent = rest_of[classifier.histograms[index].context >> 8]
     return common
 
 
-cdef void classify_pairs(const Part* part, size_t* list_sizes) noexcept nogil:
-    """Fills the map for order 2, after classify_bytes(). Where few pairs occur, a sample is enough to learn from."""
+cdef bint learn_order_2(const Part* part, Model* model) noexcept nogil:
+    """After learn_order_1(), whose counts it overwrites. False, with those intact, if pairs recur too seldom."""
     cdef Scratch* scratch = part.scratch
     cdef Classifier* classifier = &scratch.classifier
-    cdef size_t i, j, last, context
-    cdef size_t wanted = SAMPLES_PER_PAIR * classifier.entry_count
-    count_contexts(part, WHOLE, scratch.sizes)
-    classifier.share = <int>min(1 + WHOLE * wanted // part.size, <size_t>WHOLE)
-    if classifier.share < WHOLE:
-        count_pairs(part, classifier.share)
-    count_contexts(part, classifier.share, scratch.sampled)
-    cdef size_t common = count_followers(part)
-    classify(classifier, 2, part.size, scratch.places)
-    # The histogram of a row's rare contexts comes last, so its class is the one that stays.
-    memset(scratch.last_class, 0, 256)
-    for i in range(classifier.histogram_count):
-        scratch.last_class[classifier.histograms[i].context >> 8] = classifier.histograms[i].chosen
-    for i in range(classifier.alphabet_size):
-        last = classifier.alphabet[i]
-        memset(scratch.class_of + 256 * last, scratch.last_class[last], 256)
+    cdef size_t i, pairs = classifier.entry_count
+    if 2 * pairs >= part.size:
+        return False
+    cdef size_t rows = give_rows(scratch)
+    classifier.share = share_of(part, SAMPLES_PER_PAIR * pairs + ORDER_2_SAMPLE)
+    cdef size_t common = make_histograms(part, rows)
+    make_model(part, 2, model)
+    for i in range(256):
+        memset(scratch.class_of + 256 * i, model.last_class[i], 256)
     for i in range(common):
         scratch.class_of[classifier.histograms[i].context] = classifier.histograms[i].chosen
-    memset(list_sizes, 0, MAX_CLASSES * sizeof(size_t))
-    for i in range(classifier.alphabet_size):
-        for j in range(classifier.alphabet_size):
-            context = classifier.alphabet[i] << 8 | classifier.alphabet[j]
-            list_sizes[scratch.class_of[context]] += scratch.sizes[context]
+    return True

@@ -358,7 +358,7 @@ static const struct {
     CHECK(find_deltas), CHECK(add_deltas), CHECK(exponents),
     CHECK(find_matches), CHECK(find_repeats), CHECK(sort_by_end), CHECK(thin_out), CHECK(price_steps), CHECK(trim),
     CHECK(fill_gaps), CHECK(write_sequences), CHECK(copy_sequences),
-    CHECK(tally), CHECK(scatter), CHECK(gather),
+    CHECK(tally), CHECK(scatter), CHECK(gather), CHECK(cheapest_class),
     CHECK(find_extent), CHECK(narrow), CHECK(widen), CHECK(mix), CHECK(to_cells), CHECK(from_cells), CHECK(sample_image),
     CHECK(add_products), CHECK(predict_image), CHECK(restore_image), CHECK(autocorrelate), CHECK(predict_signal),
     CHECK(restore_signal), CHECK(classify), CHECK(gather_symbols), CHECK(plane_widths), CHECK(take_plane),

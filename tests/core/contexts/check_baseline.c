@@ -1,4 +1,4 @@
-/* Checks src_c/baseline.h against the plain definitions of its two functions. Exits with 0 if both agree. */
+/* Checks src_c/baseline.h against the plain definition of a transposition. Exits with 0 if they agree. */
 #include <stdlib.h>
 
 #include "baseline.h"
@@ -14,26 +14,4 @@ static int transposes(void) {
     return 1;
 }
 
-/* The weights add up to 255 and the costs reach 255, as in the encoder. */
-static int weighs(size_t n) {
-    int16_t table[1000], weights[255], sums[HP_BATCH];
-    uint16_t offsets[255];
-    for (size_t i = 0; i < 1000; i++) table[i] = (int16_t)(rand() % 2 ? 255 : rand() % 256);
-    for (size_t i = 0; i < n; i++) {
-        weights[i] = (int16_t)(i ? 1 : 256 - n);
-        offsets[i] = (uint16_t)(rand() % (1000 - HP_BATCH));
-    }
-    hp_weigh_rows(table, offsets, weights, n, sums);
-    for (size_t j = 0; j < HP_BATCH; j++) {
-        int expected = INT16_MIN;
-        for (size_t i = 0; i < n; i++) expected += weights[i] * table[offsets[i] + j];
-        if (sums[j] != expected) return 0;
-    }
-    return 1;
-}
-
-int main(void) {
-    for (size_t n = 0; n < 256; n++)
-        if (!transposes() || !weighs(n)) return 1;
-    return 0;
-}
+int main(void) { return !transposes(); }

@@ -204,3 +204,33 @@ def test_order_1_is_passed_over_only_where_it_loses(concentration, second_share)
     data = bytes(chain)
     first, second = (huffpack.compress(data, order=order) for order in (1, 2))
     assert len(second) <= len(first) and huffpack.decompress(second) == data
+
+
+@pytest.mark.parametrize("page", [256, 512, 2048, 4096])
+@pytest.mark.parametrize("size", [1 << 16, 1 << 17, 1 << 20])
+def test_a_higher_order_is_never_larger_on_pages_in_step_with_the_lanes(samples, page, size):
+    head, body = (np.frombuffer(samples[name], "u1", size) for name in ("noise", "order 1"))
+    for share in (0.05, 0.5, 0.9):
+        assert_never_larger(np.where(np.arange(size) % page < share * page, head, body).tobytes())
+
+
+@pytest.mark.parametrize("kinds", [2, 4, 16])
+@pytest.mark.parametrize("length", [1 << 15, 1 << 17, 300_000])
+def test_a_higher_order_is_never_larger_where_the_statistics_change(kinds, length):
+    """A lower order can follow such changes with new codes, and so beat the entropy of the whole."""
+    assert_never_larger(b"".join(chain(length, 1, kinds, 3, seed) for seed in range(BLOCK // 2 // length)))
+
+
+@orders
+def test_lists_that_are_far_longer_than_the_sample_suggests(samples, order):
+    """Samples seldom reach the last bytes of every 512, which here have contexts of their own."""
+    usual, rare = (np.frombuffer(samples[name], "u1", BLOCK) for name in ("order 1", "order 2"))
+    data = np.where(np.arange(BLOCK) % 512 < 496, usual, rare + 100).tobytes()
+    archive = compress(data, order=order)
+    assert decompress(archive) == data and len(archive) < len(compress(data)) / 2
+
+
+def test_more_kinds_of_triples_than_can_be_counted():
+    data = chain(BLOCK, 2, kinds=120, choices=100)
+    archive = compress(data, order=2)
+    assert decompress(archive) == data and len(archive) <= len(compress(data, order=1))
