@@ -56,6 +56,9 @@ class _KeptBlocks:
             self._others = blocks, sorted(blocks)
         self._seen.add(position)
 
+    def clear(self) -> None:
+        self._last, self._others = (0, b""), ({}, [])
+
 
 class Content:
     """The original bytes of an archive, by range, for any number of threads. All are proved to be of one version.
@@ -71,6 +74,9 @@ class Content:
         self._kept = _KeptBlocks(KEPT_SIZE // peers)
         self.known = self._kept.from_position
         """The bytes from a position on that need no decoding."""
+
+    def drop_kept(self) -> None:
+        self._kept.clear()
 
     def first(self, size: int) -> bytearray:
         head = bytearray(size)

@@ -40,7 +40,7 @@ class Shard:
                 raise missing_base(self._content.needed_base)
             self.layout = self._read_layout()
         except BaseException:
-            self.close()
+            self._close_file()
             raise
         self.length, self.size = archive.length, self._content.size
 
@@ -56,6 +56,7 @@ class Shard:
     def close(self) -> None:
         self._is_closed = True
         self._close_file()
+        self._content.drop_kept()
 
     def _read_layout(self) -> TensorLayout:
         size = self._content.size

@@ -141,6 +141,8 @@ def test_few_blocks_are_kept(monkeypatch, in_order):
     try:
         assert all(same(tensors[name], SMALL[name]) for name in names)
         assert tracemalloc.get_traced_memory()[0] < 2**20  # of 3 MB
+        tensors.close()
+        assert tracemalloc.get_traced_memory()[0] < 2**17
     finally:
         tracemalloc.stop()
 
