@@ -161,6 +161,12 @@ def test_false_blocks_cost_a_limited_amount_and_hide_no_true_one(name):
     assert content == without(0)
 
 
+def test_a_false_block_that_looks_far_ahead_does_not_spend_the_time_of_true_ones():
+    sizes = random.Random(0).choices(range(1 << 19, 1 << 20), k=1 << 18)
+    false = b"".join(b"A" + size.to_bytes(3, "little") + (size + 1).to_bytes(3, "little") + b"\0" for size in sizes)
+    assert recover(ARCHIVE[:100] + false + ARCHIVE[100:])[0] == without(0)
+
+
 def test_the_archive_is_read_about_once():
     class Counting(Stored):
         total = 0

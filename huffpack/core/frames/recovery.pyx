@@ -121,7 +121,7 @@ cdef class Recovery:
     def __iter__(self):
         """The content of each block that passes its check, as bytes, and a Gap wherever something else lies."""
         while self.offset < self.viewport.length or self.position != BETWEEN_FRAMES or not self.offset:
-            self.trial.recovered, self.trial.base_error = self.recovered, None
+            self.trial.progress, self.trial.base_error = self.offset + self.recovered, None
             if self.position == BETWEEN_FRAMES and self.viewport.head_at(self.offset) == OK:
                 self.offset += HEAD_SIZE
                 self.position = self.digest = self.last_size = self.has_gap = 0
@@ -215,6 +215,7 @@ cdef class Recovery:
 
     cdef bint starts_here(self, uint8_t first, uint64_t expected) except -1:
         """If reading can start at `offset`, this sets `position`. Otherwise it may move `offset` on."""
+        self.trial.progress = self.offset + self.recovered
         if first != HEAD[0] or self.viewport.head_at(self.offset) != OK:
             self.position = self.confirmed_position(expected)
         elif self.starts_frame(self.viewport, self.offset):

@@ -16,7 +16,7 @@ cdef class Trial:
     cdef Viewport ahead
     cdef Workspace scratch, output
     cdef uint64_t reach  # the furthest offset that was tried
-    cdef uint64_t recovered  # original bytes so far
+    cdef uint64_t progress  # the bytes of the archive that are done with, plus those that they gave
     cdef uint64_t spent[1 << ACCOUNT_BITS]
     # The block that was tried last.
     cdef Block block

@@ -20,7 +20,7 @@ from huffpack.errors import BaseError
 
 cdef enum:
     FIRST_ALLOWANCE = 1 << 25  # of an account
-    ALLOWANCE_RATE = 64  # what each byte that is passed or recovered adds to it
+    ALLOWANCE_RATE = 32  # what each byte of reach, and each of progress, adds to it
     READ_COST = 1 << 12  # of a look ahead, besides its bytes
     RESERVE = 1 << 27  # more, for a block that is final or leads to another header, as few false ones do
 
@@ -77,7 +77,7 @@ cdef class Trial:
         return status == OK
 
     cdef bint is_affordable(self, uint64_t offset, uint64_t spent) except -1:
-        cdef uint64_t allowance = FIRST_ALLOWANCE + ALLOWANCE_RATE * (self.reach + self.recovered)
+        cdef uint64_t allowance = FIRST_ALLOWANCE + ALLOWANCE_RATE * (self.reach + self.progress)
         cdef Block following
         if spent < allowance or spent >= allowance + RESERVE:
             return spent < allowance
