@@ -10,7 +10,7 @@ import pytest
 import huffpack
 from tests.samples import noise, prose, skewed
 
-HUFFPACK = [sys.executable, "-c", "import sys; from huffpack.cli import main; sys.exit(main())"]
+HUFFPACK = [sys.executable, "-c", "import sys; from huffpack.__main__ import main; sys.exit(main())"]
 MIX_SIZE = 300_000_000
 PEAK_MEMORY = """
 import sys

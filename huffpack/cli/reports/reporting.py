@@ -1,7 +1,6 @@
 """What the commands that report have in common: their options, their inputs, and text, JSON, pictures and pages."""
 
 import argparse
-import atexit
 import contextlib
 import errno
 import gc
@@ -25,10 +24,9 @@ _SAVED = ("plot", "html", "csv", "dot")  # the options that name a file to write
 
 # Loading numpy, which comes after this module if at all, takes most of their time on all but huge files. No report uses
 # BLAS, whose idle threads would spin on the cores that count. And the collector would search numpy's objects many times
-# over, during the import and at exit, to free nothing.
+# over during the import, to free nothing.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(100_000)
-atexit.register(gc.freeze)
 
 _ASCII_ART = str.maketrans("─│├└┐−▁▂▃▄▅▆▇█", "-|+`.-_.:-=+*#") | {ord("…"): "..."}
 
