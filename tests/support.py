@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import sys
 
 import pytest
 
@@ -9,6 +10,7 @@ from huffpack.core.base import kernels
 
 KERNELS = list(dict.fromkeys([*kernels.usable(), "avx512", "avx2", "sse42", "neon", "scalar"]))
 PROT_NONE = 0
+PAGE_NOACCESS = 1
 
 
 @pytest.fixture(params=KERNELS)
@@ -24,14 +26,16 @@ def kernel(request):
 
 def guarded(data, *, at_end=True):
     """A writable copy of `data` that borders on a page which cannot be touched: at its end, or else at its start."""
-    if not hasattr(mmap, "PROT_READ"):
-        pytest.skip("guard pages need mprotect")
     page = mmap.PAGESIZE
     room = -(-len(data) // page) * page
     pages = mmap.mmap(-1, page + room + page)
     for offset in (0, page + room):
         guard = ctypes.byref(ctypes.c_char.from_buffer(pages, offset))
-        assert ctypes.CDLL(None).mprotect(guard, ctypes.c_size_t(page), PROT_NONE) == 0
+        if sys.platform == "win32":
+            before = ctypes.byref(ctypes.c_uint32())
+            assert ctypes.windll.kernel32.VirtualProtect(guard, ctypes.c_size_t(page), PAGE_NOACCESS, before)
+        else:
+            assert ctypes.CDLL(None).mprotect(guard, ctypes.c_size_t(page), PROT_NONE) == 0
     start = page + room - len(data) if at_end else page
     view = memoryview(pages)[start : start + len(data)]
     view[:] = data

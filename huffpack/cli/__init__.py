@@ -7,7 +7,6 @@ description. Only the chosen one is imported, since start-up is most of the time
 from __future__ import annotations
 
 import argparse
-import gc
 import io
 import os
 import signal
@@ -15,9 +14,12 @@ import sys
 
 from huffpack import __version__
 from huffpack.cli.levels import refuse_long_levels
-from huffpack.cli.messages import FAILURES, complain, describe
+from huffpack.cli.messages import FAILURES, complain, describe, is_broken_pipe
 from huffpack.fileio.output import remove_unfinished
 from huffpack.loading import load_module
+
+if sys.platform == "win32":
+    from huffpack.cli import windows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,8 +37,9 @@ COMMANDS = {
 }
 """The package that has each command's module, and its line in the help."""
 
-STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 WAKE_SECONDS = 0.25
+STATUS_CONTROL_C_EXIT = 0xC000013A - (1 << 32)
 
 LITERAL = "\0"
 """Marks a word that is no option while it is parsed. No real argument can hold this character."""
@@ -104,7 +107,12 @@ def dispatch(words: Sequence[str]) -> int:
                 "or put -- after the options for the command",
             )
         module, parser = load(command)
-        return int(module.run(parser.parse(words[1:] if command else words)))
+        args = parser.parse(words[1:] if command else words)
+        if sys.platform == "win32":
+            for name in ("files", "test"):
+                if isinstance(paths := getattr(args, name, None), list):
+                    setattr(args, name, windows.expand_wildcards(paths))
+        return int(module.run(args))
     except argparse.ArgumentError as error:
         complain(f"{error} (see 'huffpack {command + ' ' if command else ''}--help')")
         return 2
@@ -115,6 +123,8 @@ def die_of(number: int) -> NoReturn:
     if os.name == "posix":
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
+    elif number != signal.SIGTERM:
+        os._exit(STATUS_CONTROL_C_EXIT)
     os._exit(1)
 
 
@@ -122,6 +132,10 @@ def stop(number: int, _frame: object) -> NoReturn:
     """Cleans up here and now. An exception could strike inside other clean-up, or wait for a thread that is blocked."""
     for other in STOP_SIGNALS:
         signal.signal(other, signal.SIG_IGN)
+    leave(number)
+
+
+def leave(number: int) -> NoReturn:
     remove_unfinished()
     try:
         fresh_line = "\n" if os.isatty(2) else ""
@@ -138,15 +152,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python misses a signal that comes just before it blocks, on an idle pipe say. Any later one makes it look.
         signal.signal(signal.SIGALRM, lambda *_: None)
         signal.setitimer(signal.ITIMER_REAL, WAKE_SECONDS, WAKE_SECONDS)
+    if sys.platform == "win32" and argv is None:
+        windows.watch_signals(WAKE_SECONDS, leave)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no failure
     try:
         status = dispatch(sys.argv[1:] if argv is None else argv)
         if sys.stdout:
             sys.stdout.flush()
-    except BrokenPipeError:
-        die_of(getattr(signal, "SIGPIPE", signal.SIGTERM))
     except FAILURES as error:
+        if is_broken_pipe(error):
+            die_of(getattr(signal, "SIGPIPE", signal.SIGTERM))
         complain(describe(error))
         drop_unwritable_output()
         status = 1
@@ -155,8 +171,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             signal.setitimer(signal.ITIMER_REAL, 0)
         for number, handler in previous.items():
             signal.signal(number, handler)
-    if argv is None:
-        gc.freeze()  # the process is about to end, and its last search for garbage would be a tenth of a short run
     return status
 
 

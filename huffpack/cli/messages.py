@@ -37,6 +37,15 @@ def describe(error: BaseException, subject: str | None = None) -> str:
     return f"{subject}: {reason}" if subject else reason
 
 
+def is_broken_pipe(error: BaseException) -> bool:
+    """Whether the reader of the output has left, which ends the program without a word."""
+    if sys.platform == "win32" and isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+        from huffpack.cli.windows import is_closed_pipe
+
+        return is_closed_pipe(error)
+    return isinstance(error, BrokenPipeError)
+
+
 def complain(message: str) -> None:
     """Print 'huffpack: message' on stderr."""
     if sys.stderr:  # print() would otherwise fall back on stdout, where the data goes

@@ -30,10 +30,15 @@ def is_appending(file: object) -> bool:
     if not isinstance(raw, io.FileIO):
         return False
     if sys.platform == "win32":
-        return "a" in raw.mode
+        return "a" in raw.mode or _is_redirected(raw)
     import fcntl
 
     return bool(fcntl.fcntl(raw, fcntl.F_GETFL) & os.O_APPEND)
+
+
+def _is_redirected(file: Any) -> bool:
+    """On Windows, `>>` only starts stdout at the end of its file, and so cannot be told from `>`."""
+    return bool(file.fileno() == 1) and stat.S_ISREG(os.fstat(1).st_mode)
 
 
 class AppendLock:
@@ -54,10 +59,12 @@ class AppendLock:
         self._holder = os.getpid(), get_ident(), status.st_dev, status.st_ino
         if self._holder in _holders:
             raise BlockingIOError(errno.EAGAIN, "is already open for appending", getattr(file, "name", None))
-        self._own = _reopen(file.fileno()) if shared else _duplicate(file.fileno())
+        self._own = _reopen(file.fileno()) if shared and sys.platform == "linux" else _duplicate(file.fileno())
         try:
             _holders.add(self._holder)
             _set_lock(self._own, held=True)
+            if sys.platform == "win32" and _is_redirected(file):
+                self._own.seek(0, io.SEEK_END)  # which may have moved during the wait
         except BaseException:
             self.close()
             raise
@@ -92,6 +99,9 @@ def _duplicate(descriptor: int) -> io.FileIO:
 
 def _set_lock(file: io.FileIO, *, held: bool) -> None:
     if sys.platform == "win32":
+        from huffpack.fileio.windows import set_lock
+
+        set_lock(file.fileno(), _LOCKED_BYTE, held=held)
         return
     import fcntl
 

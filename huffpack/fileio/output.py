@@ -16,18 +16,21 @@ from contextlib import suppress
 
 from huffpack.fileio.checks import refuse_own_input
 
+if sys.platform == "win32":
+    from huffpack.fileio import windows
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Self
+    from typing import Literal, Self
 
     from _typeshed import ReadableBuffer, StrPath
 
 NAMELESS = getattr(os, "O_TMPFILE", 0) if os.path.isdir("/proc/self/fd") else 0
 """The flag that makes a file without a name, if one can be given a name later."""
 
-_unfinished: set[str] = set()
-"""The temporary files. A name is here from before its file exists, so that a signal can never miss one."""
+_unfinished: dict[str, io.FileIO | None] = {}
+"""The temporary files, by name. A name is here from before its file exists, so that a signal can never miss one."""
 
 
 def remove_unfinished() -> None:
@@ -37,8 +40,18 @@ def remove_unfinished() -> None:
 
 def _remove(temporary: str) -> None:
     with suppress(OSError):
-        os.unlink(temporary)
-    _unfinished.discard(temporary)
+        if sys.platform == "win32" and (file := _unfinished.get(temporary)):
+            file.close()  # an open file cannot be removed
+    with suppress(OSError):
+        remove(temporary)
+    _unfinished.pop(temporary, None)
+
+
+def remove(path: str) -> None:
+    if sys.platform == "win32":
+        windows.despite_read_only(path, lambda: os.unlink(path))
+    else:
+        os.unlink(path)
 
 
 def already_exists(path: str) -> FileExistsError:
@@ -53,15 +66,17 @@ def hidden_name(path: str) -> str:
 def take_name(temporary: str, path: str, force: bool) -> None:
     """Give a finished file its name, in one step. The temporary name may remain, for the caller to remove."""
     if not force:
-        # Unlike renaming, linking fails if someone else has taken the name meanwhile. Some file systems lack it.
+        # Unlike replacing, these fail if someone else has taken the name meanwhile. Some file systems have no links.
         with suppress(OSError):
-            if os.name == "posix":
-                os.link(temporary, path)
-                return
+            (os.rename if sys.platform == "win32" else os.link)(temporary, path)
+            return
         if os.path.lexists(path):
             raise already_exists(path)
-    os.replace(temporary, path)
-    _unfinished.discard(temporary)
+    if sys.platform == "win32":
+        windows.despite_read_only(path, lambda: os.replace(temporary, path))
+    else:
+        os.replace(temporary, path)
+    _unfinished.pop(temporary, None)
 
 
 def check_output(path: StrPath, *, force: bool = False, inputs: Iterable[os.stat_result] = ()) -> bool:
@@ -134,8 +149,7 @@ class OutputFile:
     def __enter__(self) -> Self:
         if self.is_stream:
             # A file behind a descriptor may hold earlier output. A disk is written from its start.
-            access = "a" if os.path.isfile(self.path) else "w"
-            raw = io.FileIO(self.path, access, opener=lambda path, flags: os.open(path, flags & ~os.O_CREAT))
+            raw = _open_stream(self.path, "ab" if os.path.isfile(self.path) else "wb")
         else:
             # On Windows, a mode is only a read-only flag, which would prevent the clean-up.
             mode = self._like.st_mode & 0o600 if self._like and os.name == "posix" else 0o666
@@ -153,15 +167,17 @@ class OutputFile:
             except OSError:  # not every file system can; any other fault shows again below
                 pass
         try:
-            return io.FileIO(self._choose_temporary(), "x+", opener=lambda path, flags: os.open(path, flags, mode))
+            file = io.FileIO(self._choose_temporary(), "x+", opener=lambda path, flags: os.open(path, flags, mode))
         except OSError as error:
-            _unfinished.discard(self._temporary)
+            _unfinished.pop(self._temporary, None)
             error.filename = self.path
             raise
+        _unfinished[self._temporary] = file
+        return file
 
     def _choose_temporary(self) -> str:
         self._temporary = hidden_name(self.path)
-        _unfinished.add(self._temporary)
+        _unfinished[self._temporary] = None
         return self._temporary
 
     def read_back(self) -> io.FileIO:
@@ -189,25 +205,22 @@ class OutputFile:
             self.file.close()
             return
         self.file.flush()
-        if self._like:
-            self._copy_metadata(self._like)
+        if self._like and sys.platform != "win32":
+            self._copy_metadata(self.file.fileno(), self._like)
         if self._durable:
             _sync(self.file.fileno())
         if self._temporary:
             self.file.close()
+            if self._like and sys.platform == "win32":  # where closing a file may set its time
+                self._copy_metadata(self._temporary, self._like)
             take_name(self._temporary, self.path, self._force)
         else:
             self._name_nameless()
-        if self._durable and os.name == "posix":  # elsewhere a folder cannot be opened
-            folder = os.open(self._folder or os.curdir, os.O_RDONLY)
-            try:
-                _sync(folder)
-            finally:
-                os.close(folder)
+        if self._durable:
+            _sync_folder(self._folder or os.curdir)
 
-    def _copy_metadata(self, like: os.stat_result) -> None:
+    def _copy_metadata(self, file: int | str, like: os.stat_result) -> None:
         """As far as the file system and our rights allow. Set-id bits are never copied."""
-        file = self.file.fileno() if os.utime in os.supports_fd else self._temporary
         mode = like.st_mode & 0o777
         with suppress(OSError):
             os.utime(file, ns=(like.st_atime_ns, like.st_mtime_ns))
@@ -253,6 +266,11 @@ class OutputFile:
             shutil.copyfileobj(source, copy.file)
 
 
+def _open_stream(path: str, mode: Literal["ab", "wb"]) -> io.FileIO:
+    """It is neither created nor emptied."""
+    return open(path, mode, buffering=0, opener=lambda path, flags: os.open(path, flags & ~(os.O_CREAT | os.O_TRUNC)))
+
+
 def _link(descriptor: int, path: str) -> bool:
     """Give an open file a name. False if that is taken."""
     try:
@@ -261,6 +279,17 @@ def _link(descriptor: int, path: str) -> bool:
     except FileExistsError:
         return False
     return True
+
+
+def _sync_folder(path: str) -> None:
+    if sys.platform == "win32":
+        windows.sync_folder(path)
+        return
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        _sync(folder)
+    finally:
+        os.close(folder)
 
 
 def _sync(descriptor: int) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import errno
 import io
 import os
+import stat
+import sys
 from _thread import _local
 
 from huffpack.core.base.memory import Output
@@ -31,9 +33,16 @@ def _not_ready() -> BlockingIOError:
 
 def can_seek(file: Any) -> bool:
     try:
+        if sys.platform == "win32" and isinstance(getattr(file, "raw", file), io.FileIO):
+            return stat.S_ISREG(os.fstat(file.fileno()).st_mode)  # there a pipe accepts a seek, and ignores it
         return bool(file.seekable())
     except (AttributeError, OSError, NotImplementedError):
         return False
+
+
+def is_terminal(file: Any) -> bool:
+    """For a file from `open`. Windows takes NUL for a terminal too, but only a console gets a class of its own."""
+    return bool(file.isatty()) and not (sys.platform == "win32" and isinstance(getattr(file, "raw", file), io.FileIO))
 
 
 def is_plain_file(file: Any) -> bool:

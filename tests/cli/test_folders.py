@@ -7,7 +7,7 @@ import pytest
 
 from huffpack import compress
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
+needs_links = pytest.mark.skipif(os.name != "posix", reason="needs links, which Windows keeps for administrators")
 
 
 def files_in(top):
@@ -22,12 +22,14 @@ def snapshot(folder, a):
     return folder / "snapshot"
 
 
+@needs_links
 @pytest.mark.parametrize("flags", ["-r", "-rq"])
 def test_a_folder_of_links_is_a_failure(cli, snapshot, flags):
     status, _, messages = cli(f"{flags} snapshot")
     assert status == 1 and "-L" in messages[-1]
 
 
+@needs_links
 def test_links_are_followed_into_a_mirror(cli, snapshot, folder, text):
     (snapshot / "inner" / "loop").symlink_to(snapshot)
     status, _, (note,) = cli("-rL snapshot/ --output-dir out/new")
@@ -38,12 +40,14 @@ def test_links_are_followed_into_a_mirror(cli, snapshot, folder, text):
     assert files_in(folder / "back") == {"one": text, "inner/two": text}
 
 
+@needs_links
 def test_a_folder_with_two_names_is_done_once_and_links_stay(cli, snapshot, a):
     (snapshot / "alias").symlink_to("inner")
     assert cli("-rLq --rm snapshot") == (0, b"", [])
     assert sorted(os.listdir(snapshot / "inner")) == ["two", "two.huff"] and a.exists()
 
 
+@needs_links
 @pytest.mark.parametrize("inputs", ["-rL .", "a b"])
 def test_a_link_is_read_before_its_file_is_removed(cli, a, folder, text, inputs):
     (folder / "b").symlink_to(a)
@@ -51,6 +55,7 @@ def test_a_link_is_read_before_its_file_is_removed(cli, a, folder, text, inputs)
     assert files_in(folder) == dict.fromkeys(["a.huff", "b.huff"], compress(text))
 
 
+@needs_links
 @pytest.mark.parametrize("inputs", ["a", "-rL snapshot"])
 def test_a_file_in_place_of_the_output_folder(cli, snapshot, folder, inputs):
     (folder / "out").write_text("mine")
@@ -59,10 +64,20 @@ def test_a_file_in_place_of_the_output_folder(cli, snapshot, folder, inputs):
     assert (folder / "out").read_text() == "mine"
 
 
+@needs_links
 def test_a_link_to_nothing_is_a_failure(cli, snapshot):
     (snapshot / "gone").symlink_to("nowhere")
     status, _, (message,) = cli("-rL snapshot")
     assert status == 1 and "gone" in message and (snapshot / "one.huff").exists()
+
+
+def test_a_tree_is_mirrored_and_restored(cli, folder):
+    files = {"f": b"top", "sub/deeper/f": b"deep", "sub/żółw 二": b"named"}
+    for name, content in files.items():
+        (folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "in" / name).write_bytes(content)
+    assert cli("-r in/ --output-dir out") == cli("-dr --rm out --output-dir", str(folder / "back")) == (0, b"", [])
+    assert (files_in(folder / "back"), files_in(folder / "out")) == (files, {})
 
 
 @pytest.mark.parametrize("inputs", ["x/f y/f", "-r x y"])

@@ -12,7 +12,7 @@ import pytest
 
 from huffpack import FLUSH_BLOCK, Compressor, compress
 
-termios = pytest.importorskip("termios", reason="needs POSIX terminals and signals")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, limits or /dev/fd")
 HUFFPACK = [sys.executable, "-m", "huffpack"]
 
 
@@ -28,6 +28,7 @@ def run(*words, command=HUFFPACK, **options):
 @pytest.fixture
 def terminal():
     """(the descriptor of a terminal, a function that gives all that was shown on it)."""
+    termios = pytest.importorskip("termios", reason="needs POSIX terminals")
     screen, device = os.openpty()
     termios.tcsetwinsize(device, (24, 80))
     os.set_blocking(screen, False)
@@ -48,6 +49,12 @@ def test_filter(text):
     assert run(input=data).stdout == compress(data)
     assert run("-d", "-", input=compress(b"a") + compress(b"") + compress(data)).stdout == b"a" + data
     assert b" 6,000,000 " in run("-l", input=compress(data)).stdout
+
+
+def test_a_pipe_carries_every_byte():
+    data = bytes(range(256)) + b"\r\n\x1a\n"
+    for words in (["-d"], ["--recover"]):
+        assert run(*words, input=run(input=data).stdout).stdout == data
 
 
 def test_flushed_data_passes_at_once():
@@ -72,6 +79,7 @@ def test_redirections_cannot_destroy_the_input(a, text):
     assert a.read_bytes() == text
 
 
+@posix
 def test_a_descriptor_is_written_to_even_if_it_is_a_file(a, archive, text):
     with archive.open("ab") as sink:
         assert run("-f", "--rm", "a", "-o", "/dev/fd/1", stdout=sink).returncode == 0
@@ -102,15 +110,16 @@ def test_progress_is_for_long_work_on_a_terminal(a, terminal):
     assert b"a: 100%" in shown()
 
 
-@pytest.mark.parametrize("words", [["-c", "a"], ["-l", "b.huff"]])
+@pytest.mark.parametrize("words", [["-c", "a"], ["-l", "b.huff"], ["analyze", "a"]])
 def test_the_reader_of_a_pipe_leaves(a, archive, words):
     read_end, write_end = os.pipe()
     os.close(read_end)
     with open(write_end, "wb") as sink:
         result = run(*words, stdout=sink)
-    assert (result.returncode, result.stderr) == (-signal.SIGPIPE, b"")
+    assert (result.returncode, result.stderr) == (-signal.SIGPIPE if os.name == "posix" else 1, b"")
 
 
+@posix
 @pytest.mark.parametrize("words", [["--rm", "a"], ["-c", "a"], ["-l", "b.huff"]])
 @pytest.mark.parametrize("copies", [0, 300])
 def test_a_full_disk(a, archive, text, names, words, copies):
@@ -125,8 +134,10 @@ def test_a_full_disk(a, archive, text, names, words, copies):
     assert b"huffpack: a:" not in result.stderr  # the input is not to blame
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_leaves_nothing(a, text, names, number):
+@posix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_nothing(a, text, names, name):
+    number = signal.Signals[name]
     # A shell may have had the signal ignored. A hidden file is the kind that needs removing.
     command = after(f"import signal; signal.signal({number}, signal.SIG_DFL); huffpack.fileio.output.NAMELESS = 0")
     with subprocess.Popen([*command, "-f", "-o", "a"], stdin=PIPE, stderr=PIPE, bufsize=0) as process:
@@ -142,7 +153,7 @@ def test_a_signal_that_interrupts_no_system_call_is_still_answered(folder):
     # interrupt_main() only notes the signal, as happens to one that comes just before a read.
     command = after("import _thread, threading; threading.Timer(0.3, _thread.interrupt_main, [15]).start()")
     with subprocess.Popen([*command, "-T1", "-o", "x"], stdin=PIPE, stderr=PIPE) as process:
-        assert process.wait(30) == -signal.SIGTERM
+        assert process.wait(30) == (-signal.SIGTERM if os.name == "posix" else 1)
 
 
 def test_kill_leaves_only_the_old_file(a, text, names):
@@ -156,6 +167,7 @@ def test_kill_leaves_only_the_old_file(a, text, names):
     assert (a.read_bytes(), names()) == (text, ["a"])
 
 
+@posix
 def test_an_ignored_signal_stays_ignored(folder, text):
     command = after("import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)")
     with subprocess.Popen([*command, "-o", "x"], stdin=PIPE, bufsize=0) as process:
@@ -166,10 +178,12 @@ def test_an_ignored_signal_stays_ignored(folder, text):
 
 def test_a_name_that_stdout_cannot_encode(folder):
     (folder / "二.huff").write_bytes(compress(b""))
-    assert run("-l", "二.huff", env={**os.environ, "PYTHONIOENCODING": "ascii"}).stdout.endswith(b"\\u4e8c.huff\n")
+    assert run("-l", "二.huff", env={**os.environ, "PYTHONIOENCODING": "ascii"}).stdout.endswith(
+        f"\\u4e8c.huff{os.linesep}".encode()
+    )
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_listing_that_cannot_be_written_blames_stdout(archive):
     with open("/dev/full", "wb") as full:
         result = run("-l", "b.huff", "b.huff", stdout=full)

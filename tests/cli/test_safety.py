@@ -134,7 +134,6 @@ def test_a_fifo_is_not_waited_for_unless_asked(cli, a, folder):
         assert status == 1 and "regular file" in message
 
 
-@posix
 def test_rm_checks_and_syncs_first(cli, a, text, names, monkeypatch):
     events, unlink, matches = [], os.unlink, InputFile.matches
     monkeypatch.setattr(os, "fsync", lambda fd: events.append("folder" if os.path.isdir(fd) else "file"))
@@ -204,6 +203,12 @@ def test_rm_keeps_a_new_file_of_the_same_name(cli, a, while_reading, monkeypatch
     monkeypatch.setattr(InputFile, "has_changed", lambda _: False)
     while_reading(lambda: (a.rename("rotated"), a.write_bytes(b"new")))
     assert (cli("--rm a")[0], a.read_bytes()) == (1, b"new")
+
+
+def test_time_carries_over(cli, a, folder):
+    os.utime(a, ns=(10**18, 10**18 + 123_000))
+    assert cli("--rm a")[0] == cli("-d a.huff")[0] == 0
+    assert a.stat().st_mtime_ns == (folder / "a.huff").stat().st_mtime_ns == 10**18 + 123_000
 
 
 @posix

@@ -83,10 +83,17 @@ def test_names_stay_text(cli, folder):
         assert len(shown) == 1 and shown[0].isprintable() and "[2Jtwo" in shown[0]
 
 
+def reason_for_missing_file():
+    """In the system's own words."""
+    with pytest.raises(FileNotFoundError) as caught:
+        os.stat("no such file")
+    return caught.value.strerror
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("missing", "missing: No such file"),
+        ("missing", f"missing: {reason_for_missing_file()}"),
         (".", "use -r"),
         ("-d a", "does not end in .huff"),
         ("-dc a", "a: not huffpack data"),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import io
 import os
 import stat
 import sys
@@ -15,11 +14,12 @@ from huffpack.cli.archives.finding import Walker, identity, listed_paths
 from huffpack.cli.archives.inputs import STANDARD, InputFile, is_archive_name, name_of, widen_pipe
 from huffpack.cli.archives.listing import Listing, percent
 from huffpack.cli.archives.progress import Progress
-from huffpack.cli.messages import FAILURES, complain, describe
+from huffpack.cli.messages import FAILURES, complain, describe, is_broken_pipe
 from huffpack.errors import NOT_AN_ARCHIVE_MESSAGE, BaseError, HuffpackError
 from huffpack.fileio.checks import refuse_own_input, source_changed
 from huffpack.fileio.locking import AppendLock, is_appending
 from huffpack.fileio.output import NamedWriter, OutputFile
+from huffpack.fileio.transport import is_terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,12 +87,12 @@ class Batch:
                     target = self.destinations.target_of(path, regular=size is not None) if self.writes else ""
                     source = InputFile(path, self.progress)
                     with source.file:
-                        if not self.compressing and not self.args.force and path == STANDARD and source.file.isatty():
+                        if path == STANDARD and not (self.compressing or self.args.force) and is_terminal(source.file):
                             raise ValueError("is a terminal; name an archive, or use -f")
                         handle(source, target)
                     self.destinations.unsaved.discard(identity(source.status))
                 except FAILURES as error:
-                    if isinstance(error, BrokenPipeError) or self.listing.has_failed:
+                    if is_broken_pipe(error) or self.listing.has_failed:
                         raise
                     self.fail(error, path)
         self.listing.finish()
@@ -177,7 +177,7 @@ class Batch:
                 raise ValueError("stdout is closed")
             refuse_own_input(name_of(source.path), os.fstat(1), [source.status])
             widen_pipe(1)
-            with NamedWriter(io.FileIO(1, "w", closefd=False), "stdout") as stdout:
+            with NamedWriter(open(1, "wb", buffering=0, closefd=False), "stdout") as stdout:
                 written = self.code(source, stdout, stream=True)
         else:
             removable = self.args.remove and source.is_file and not os.path.islink(source.path)
@@ -226,7 +226,7 @@ class Batch:
                 file.flush()
 
         if self.compressing:
-            if stream and not self.args.force and file.isatty():
+            if stream and not self.args.force and is_terminal(file):
                 raise ValueError("compressed data is not written to a terminal; redirect it, or use -f (or see --help)")
             with AppendLock(file) if stream else nullcontext():
                 if stream and is_appending(file):

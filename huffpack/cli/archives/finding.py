@@ -6,6 +6,7 @@ import codecs
 import errno
 import os
 import stat
+import sys
 
 from huffpack.cli.archives.inputs import STANDARD, SUFFIX, is_archive_name
 
@@ -19,6 +20,13 @@ if TYPE_CHECKING:
 
 def identity(status: os.stat_result) -> Identity:
     return status.st_dev, status.st_ino
+
+
+def _is_link(status: os.stat_result) -> bool:
+    """A junction of Windows is a link to a folder, though its mode says that it is the folder."""
+    if sys.platform == "win32" and status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+        return True
+    return stat.S_ISLNK(status.st_mode)
 
 
 def listed_paths(list_path: str) -> list[str]:
@@ -61,7 +69,7 @@ class Walker:
                 continue
             entered.add(identity(status))
             entries = list(self._entries(folder))
-            inner = [(path, found) for path, found in entries if stat.S_ISDIR(found.st_mode)]
+            inner = [(path, found) for path, found in entries if stat.S_ISDIR(found.st_mode) and not _is_link(found)]
             files = [(path, found) for path, found in entries if self._takes(path, found)]
             if not files and any(self._is_missed_link(path, found, bool(inner)) for path, found in entries):
                 self._fail(OSError(errno.EINVAL, "has only links to take; use -L to follow them", folder))
@@ -84,7 +92,7 @@ class Walker:
 
     def _takes(self, path: str, found: os.stat_result) -> bool:
         """Whether it is a file to work on. If it is not, and no folder either, a note says why."""
-        if stat.S_ISLNK(found.st_mode):
+        if _is_link(found):
             self._skip(path, "is a link, and -L was not given")
         elif stat.S_ISREG(found.st_mode):
             if is_archive_name(path) == self._archives:
@@ -96,7 +104,7 @@ class Walker:
 
     def _is_missed_link(self, path: str, found: os.stat_result, beside_folders: bool) -> bool:
         """Whether -L would find work there. A link to a folder, beside real ones, is usually a second name for one."""
-        if not stat.S_ISLNK(found.st_mode):
+        if not _is_link(found):
             return False
         return not beside_folders if os.path.isdir(path) else is_archive_name(path) == self._archives
 

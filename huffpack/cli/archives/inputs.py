@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from huffpack.errors import HuffpackError
 from huffpack.fileio.checks import has_changed, source_changed
+from huffpack.fileio.output import remove
 from huffpack.fileio.transport import fill, source_of
 
 TYPE_CHECKING = False
@@ -43,7 +44,7 @@ class InputFile:
 
     def __init__(self, path: str, progress: Progress) -> None:
         self.path = path
-        self.file = io.FileIO(0, closefd=False) if path == STANDARD else io.FileIO(path)
+        self.file = open(0 if path == STANDARD else path, "rb", buffering=0, closefd=path != STANDARD)  # noqa: SIM115
         self.status = os.fstat(self.file.fileno())
         regular = stat.S_ISREG(self.status.st_mode)
         self.is_file = regular and path != STANDARD
@@ -96,4 +97,4 @@ class InputFile:
         self.file.close()  # Windows cannot remove an open file
         if changed or not os.path.samestat(os.lstat(self.path), self.status):
             raise source_changed(self.path, ", so it was not removed")
-        os.unlink(self.path)
+        remove(self.path)

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING
 from huffpack.compression.stored import Archive
 from huffpack.core.frames.recovery import Gap, Recovery
 from huffpack.errors import HuffpackError
+from huffpack.fileio.transport import can_seek
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -27,7 +28,7 @@ def recover(source: InputFile, sink: Sink, report: Callable[[str], None], base: 
     """
     with ExitStack() as stack:
         file: IO[bytes] = source.file
-        if not file.seekable():
+        if not can_seek(file):
             file = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(source.file, file)
             file.seek(0)

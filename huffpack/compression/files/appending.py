@@ -45,8 +45,9 @@ def prepare_to_append(file: IO[bytes]) -> bool:
 def _readable_path(file: IO[bytes]) -> StrOrBytesPath | None:
     """Where a write-only file can be read. Its descriptor is the surer way: stdout has no name, and a name can move."""
     paths = [getattr(file, "name", None)]
-    with suppress(AttributeError, OSError):
-        paths.insert(0, f"/proc/self/fd/{file.fileno()}")
+    if os.name == "posix":
+        with suppress(AttributeError, OSError):
+            paths.insert(0, f"/proc/self/fd/{file.fileno()}")
     return next((path for path in paths if is_path(path) and os.path.isfile(path) and os.access(path, os.R_OK)), None)
 
 

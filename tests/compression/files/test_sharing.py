@@ -16,6 +16,7 @@ from huffpack import compress, decompress
 from tests.samples import noise, prose
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's locks")
+locks = pytest.mark.skipif(sys.platform not in ("linux", "win32"), reason="flock() lets a shared opening through")
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ APPENDERS = {
 }
 
 
-@linux
+@locks
 @pytest.mark.parametrize("kind", APPENDERS)
 def test_a_second_process_waits(path, kind):
     script = f"import sys, huffpack.cli; print(file=sys.stderr)\n{APPENDERS[kind]}"
@@ -62,7 +63,7 @@ def test_a_second_process_waits(path, kind):
     assert (other.returncode, decompress(path.read_bytes())) == (0, b"one!two")
 
 
-@linux
+@locks
 def test_threads_append_in_turn(path):
     def append(letter):
         for _ in range(20):
@@ -133,6 +134,7 @@ def test_what_needs_a_descriptor_is_refused(path):
         np.fromfile(file, np.uint8)
 
 
+@pytest.mark.skipif(sys.platform == "win32" and sys.version_info < (3, 12), reason="its ctime is the time of creation")
 def test_an_edit_that_puts_the_mtime_back_is_seen(tmp_path):
     class Editor(io.BytesIO):
         def write(self, data):
