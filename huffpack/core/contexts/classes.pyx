@@ -31,7 +31,7 @@ cdef enum:
     # Building a class's code takes time. A long part hardly grows if it has fewer classes, so the price of a class
     # rises by one bit for this many of the part's bytes, up to a limit.
     ORDER_1_BYTES_PER_BIT = 512
-    ORDER_1_MOST_TIME_PRICE = 500
+    ORDER_1_MOST_TIME_PRICE = 260
     ORDER_2_BYTES_PER_BIT = 4096
     ORDER_2_MOST_TIME_PRICE = 200
 

@@ -44,6 +44,9 @@ cdef enum:
     ORDER_1_SAMPLE = 1 << 15  # the least bytes that each order learns from
     ORDER_2_SAMPLE = 1 << 17
     SAMPLES_PER_PAIR = 96  # more bytes that order 2 learns from, for each pair of bytes that occurs
+    # How often a pair occurs in the sample of order 1, on average. If too seldom, a larger sample is taken.
+    LEAST_RECURRENCE = 10
+    AMPLE_RECURRENCE = 32
     LEAST_COMMON = 10  # occurrences of a context that may repay a place in the map
     SHARED_ROWS = 256  # the first rows, which count the rare contexts of each last byte
 
@@ -100,8 +103,8 @@ cdef inline void make_model(const Part* part, int order, Model* model) noexcept 
         model.last_class[classifier.histograms[i].context >> 8] = classifier.histograms[i].chosen
 
 
-cdef bint learn_order_1(const Part* part, Model* model) noexcept nogil:
-    """False if the part is far too short for its alphabet."""
+cdef bint count_followers(const Part* part, int share) noexcept nogil:
+    """Makes a histogram for each last byte. False if the part is far too short for its alphabet."""
     cdef Classifier* classifier = &part.scratch.classifier
     cdef const uint32_t* pairs = part.scratch.pairs
     cdef uint32_t occurs[256]
@@ -114,7 +117,7 @@ cdef bint learn_order_1(const Part* part, Model* model) noexcept nogil:
     set_alphabet(classifier, occurs)
     if classifier.alphabet_size * classifier.alphabet_size > PAIRS_PER_BYTE * part.size:
         return False
-    classifier.share = share_of(part, ORDER_1_SAMPLE)
+    classifier.share = share
     count_pairs(part)
     if not is_small:
         memset(occurs, 0, sizeof(occurs))
@@ -128,6 +131,16 @@ cdef bint learn_order_1(const Part* part, Model* model) noexcept nogil:
     classifier.histogram_count = classifier.entry_count = 0
     for i in range(classifier.alphabet_size):
         add_counts(classifier, classifier.alphabet[i] << 8, pairs + 256 * classifier.alphabet[i])
+    return True
+
+
+cdef bint learn_order_1(const Part* part, Model* model) noexcept nogil:
+    """False if there is too little to learn from. A sample with many kinds of pairs is replaced by a larger one."""
+    cdef Classifier* classifier = &part.scratch.classifier
+    if not count_followers(part, share_of(part, ORDER_1_SAMPLE)):
+        return False
+    if share_of(part, LEAST_RECURRENCE * classifier.entry_count) > classifier.share:
+        count_followers(part, share_of(part, AMPLE_RECURRENCE * classifier.entry_count))
     make_model(part, 1, model)
     return True
 

@@ -33,7 +33,7 @@ cdef enum:
     # A part that is already stored in less is left alone.
     LEAST_GAINFUL = 32
     BYTES_PER_HEADER = 1 << 15
-    QUICK_PART = 256  # a list that is less than this part of the bytes, and short, gets a code that is quick to make
+    QUICK_PART = 512  # a list that is less than this part of the bytes, and short, gets a code that is quick to make
     MOST_QUICK = 2048
     MOST_COUNTED = MAX_ONE_CODE // 2  # bytes in a list. A longer one is sampled, as any stream is
     LEAST_PIECE = STREAM_BLOCK // 4  # a shorter piece is not worth a model of its own, however unlike it is

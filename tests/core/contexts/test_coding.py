@@ -234,3 +234,9 @@ def test_more_kinds_of_triples_than_can_be_counted():
     data = chain(BLOCK, 2, kinds=120, choices=100)
     archive = compress(data, order=2)
     assert decompress(archive) == data and len(archive) <= len(compress(data, order=1))
+
+
+def test_a_wide_alphabet_is_learned_from_a_larger_sample():
+    """Its contexts are so many that a sample of the usual size would miss most of them."""
+    data = chain(BLOCK, 2, kinds=256)
+    assert bits_per_byte(data, 2) < 5.3
