@@ -5,10 +5,11 @@ whatever the distance of a repeat, one of its positions is seen on both sides.
 """
 
 from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcmp, memset
+from libc.string cimport memset
 
-from huffpack.core.base.bits cimport load64
+from huffpack.core.base.bits cimport LOG_UNIT, load64
 from huffpack.core.detection.probes cimport WORD, scattered
+from huffpack.core.streams.entropy cimport entropy_of
 
 
 cdef enum:
@@ -17,10 +18,11 @@ cdef enum:
     STEP = 509  # a prime, so that it falls in step with no element or row
     SLOT_BITS = 15
     POSITION_BITS = 23  # of a slot, under more bits of the hash
-    PERIOD_SEARCHED = 1 << 14
-    PERIOD_PROBES = 8
     KEY_BITS = 44  # that a key holds once it is coded, so that two are hardly ever equal by chance
-    LONGEST_KEY = 6 * WORD
+    LONGEST_KEY = MOST_WORDS * WORD
+    PIXELS = 3 * WORD  # bytes that hold a whole number of them
+    MARGIN = LONGEST_KEY + 2 * WORD
+    FRESH_PART = 4  # of the bytes, at most, are neither repeats nor runs, if those are everywhere
 
 
 cdef inline uint32_t hash_of(const uint8_t* key, size_t length) noexcept nogil:
@@ -37,54 +39,74 @@ cdef inline bint is_varied(const uint8_t* key, size_t length) noexcept nogil:
     return load64(key) != load64(key - WORD) and load64(last) != load64(last + WORD)
 
 
-cdef int find_repeats(const uint8_t* src, size_t size, size_t start, size_t end, size_t coded,
-                      bint is_predicted, uint8_t* scratch) noexcept nogil:
-    """Where the bytes from `start` to `end`, which elements bring to `coded` bytes, recur: a set of Repeats."""
-    cdef size_t words = (KEY_BITS * <uint64_t>(end - start) // coded + 48) // 64
-    cdef size_t i, at, other, length = min(max(words, 1) * WORD, <size_t>LONGEST_KEY), margin = length + 2 * WORD
-    if end - start < RUNS * STEP + margin:
-        return INSIDE | OUTSIDE
+cdef inline bint is_run(const uint8_t* at) noexcept nogil:
+    """Of one pixel, of any usual size."""
+    return load64(at) == load64(at + PIXELS)
+
+
+cdef inline size_t key_words(uint64_t size, uint64_t coded) noexcept nogil:
+    """The length of a key, for data that shrinks from `size` to `coded`."""
+    return min(max((KEY_BITS * size // max(coded, 1) + 48) // 64, 1), <uint64_t>MOST_WORDS)
+
+
+cdef inline size_t count_runs(uint32_t runs) noexcept nogil:
+    cdef size_t k, count = 0
+    for k in range(RUNS):
+        count += runs >> k & 1
+    return count
+
+
+cdef bint note_repeat(Repeats* found, const uint8_t* here, const uint8_t* there, int place,
+                      uint16_t runs) noexcept nogil:
+    """Returns whether it has the greatest length."""
+    cdef size_t words
+    for words in range(1, MOST_WORDS + 1):
+        if load64(here + (words - 1) * WORD) != load64(there + (words - 1) * WORD):
+            return False
+        if is_varied(here, words * WORD):
+            found.places[words] |= place
+            found.runs[words] |= runs
+    return True
+
+
+cdef Repeats find_repeats(const uint8_t* src, size_t size, size_t start, size_t end, uint8_t* scratch) noexcept nogil:
+    """Looks in all `size` bytes for those from `start` to `end`."""
+    cdef Repeats found
+    memset(&found, 0, sizeof(found))
+    found.size = end - start
+    if found.size < RUNS * STEP + MARGIN:
+        memset(found.places, INSIDE | OUTSIDE, sizeof(found.places))
+        memset(found.runs, 0xFF, sizeof(found.runs))
+        return found
+    cdef size_t length = WORD * key_words(8 * LOG_UNIT, entropy_of(src + start, found.size).bits)
     cdef uint32_t* table = <uint32_t*>scratch
-    cdef uint32_t hashed
-    cdef int found = NO_REPEATS
-    cdef size_t runs[RUNS]
-    cdef size_t k, recurring = 0
+    cdef uint32_t firsts[RUNS]
+    cdef uint32_t hashed, k, at, other, runs
+    cdef size_t i, long_ones = 0
+    cdef bint is_inside, is_long
     memset(table, 0, sizeof(uint32_t) << SLOT_BITS)
-    for i in range(RUNS):
-        runs[i] = other = start + WORD + scattered(i, end - start - STEP - margin)
+    for k in range(RUNS):
+        firsts[k] = other = start + WORD + scattered(k, found.size - STEP - MARGIN)
         for at in range(other, other + STEP):
             hashed = hash_of(src + at, length)
             table[hashed >> (32 - SLOT_BITS)] = hashed << POSITION_BITS | at
-    for i in range((size - margin) // STEP):
+    for i in range((size - MARGIN) // STEP):
         at = WORD + i * STEP
         hashed = hash_of(src + at, length)
         other = table[hashed >> (32 - SLOT_BITS)] ^ hashed << POSITION_BITS
-        if other >> POSITION_BITS or other < start + WORD or other == at:
-            continue
-        if not memcmp(src + at, src + other, length) and is_varied(src + at, length):
-            found |= INSIDE if start <= at < end else OUTSIDE
+        is_inside, is_long = start <= at < end, is_run(src + at)
+        if not (other >> POSITION_BITS or other < start + WORD or other == at):
+            runs = 0
             for k in range(RUNS):
-                if other - runs[k] < STEP:
-                    runs[k], recurring = size, recurring + 1  # past every position, so that it counts once
-    return NO_REPEATS if is_predicted and recurring < LEAST_PREDICTED_RUNS else found
+                runs |= (other - firsts[k] < STEP) << k
+            is_long |= note_repeat(&found, src + at, src + other, INSIDE if is_inside else OUTSIDE, runs)
+        long_ones += is_long and is_inside
+    found.are_everywhere = (long_ones * STEP > found.size - found.size // FRESH_PART
+                            or count_runs(found.runs[MOST_WORDS]) > RUNS - RUNS // FRESH_PART)
+    return found
 
 
-cdef bint is_periodic(const uint8_t* src, size_t size) noexcept nogil:
-    """Whether the bytes seem to be one short pattern, over and over."""
-    if size < 4 * PERIOD_SEARCHED:
-        return False
-    cdef const uint8_t* middle = src + size // 2
-    cdef size_t i, at, period, tries = 0
-    for period in range(1, PERIOD_SEARCHED):
-        if load64(middle + period) != load64(middle) or memcmp(middle + period, middle, LONGEST_KEY):
-            continue
-        for i in range(PERIOD_PROBES):
-            at = scattered(i, size - period - STEP)
-            if memcmp(src + at, src + at + period, STEP):
-                break
-        else:
-            return WORD % period != 0  # one element, over and over, is shorter without matches
-        tries += 1
-        if tries == PERIOD_PROBES:
-            break
-    return False
+cdef int worth_matching(const Repeats* repeats, size_t coded, bint is_predicted) noexcept nogil:
+    """Where there are repeats that are long enough to beat elements, which bring the bytes to `coded`."""
+    cdef size_t words = key_words(repeats.size, coded)
+    return NOWHERE if is_predicted and count_runs(repeats.runs[words]) < LEAST_PREDICTED_RUNS else repeats.places[words]

@@ -15,7 +15,7 @@ from huffpack.core.base.payload cimport SPARE_SIZE, Upcoming, Writer, reserve, r
 from huffpack.core.base.status cimport NO_MEMORY, OK
 from huffpack.core.contexts.encoder cimport context_block_size, context_encoder_scratch, encode_contexts
 from huffpack.core.detection.parts cimport MAX_PARTS, SEARCHED, Part, find_parts
-from huffpack.core.detection.repeats cimport INSIDE, OUTSIDE, REPEATS_SCRATCH, find_repeats, is_periodic
+from huffpack.core.detection.repeats cimport INSIDE, OUTSIDE, REPEATS_SCRATCH, Repeats, find_repeats, worth_matching
 from huffpack.core.elements.block cimport elements_block_size, encode_elements
 from huffpack.core.elements.format cimport LEAST_PREDICTED, PREDICTION_LEVEL, elements_scratch
 from huffpack.core.elements.methods.neighbours cimport choose_differences
@@ -45,7 +45,10 @@ cdef enum:
     LEAST_FLOAT_GROUP = 1 << 16
     LEAST_GROUP = 1 << 19  # since matches suit most tables of integers too
     REMAINDER_PART = 4  # of a block. Less, at the end of numbers that were found, joins the block before it
-    PERIODIC_PART = 256  # numbers that matches shrink to this part are not tried in other ways
+    PERIODIC_PART = 256  # of numbers. If matches shrink them to this, even their opening may take more as elements
+    OPENING_PART = 16
+    DRAWN_PART = 4  # of the coded numbers. If matches save this much, prediction will not catch up
+    DRAWING_LEVEL = 5  # whose search takes less time than prediction would
     REPETITIVE_PART = 8  # numbers that shrink to less than this part, records aside, may well do better with matches
 
 # Bytes on their way into blocks.
@@ -98,6 +101,8 @@ cdef size_t scratch_size(const Method* method, size_t n, bint has_numbers) noexc
         needed = context_encoder_scratch(min(n, plain_block_size(method.order)), method.order)
     if has_numbers:
         needed = max(needed, elements_scratch(min(n, <size_t>SEARCHED)), <size_t>REPEATS_SCRATCH)
+    if has_numbers and method.level >= PREDICTION_LEVEL:
+        needed = max(needed, match_encoder_scratch(n, DRAWING_LEVEL))
     return SPARE_SIZE + max(needed, match_encoder_scratch(n, method.level) if method.level else 0)
 
 
@@ -228,30 +233,87 @@ cdef inline bint is_predicted(const Unit* unit, const Part* part) noexcept nogil
     )
 
 
+cdef inline Unit at_level(const Unit* unit, Method* method, int level) noexcept nogil:
+    """A copy of the unit that points to `method`, which this fills."""
+    cdef Unit copy = unit[0]
+    method[0] = unit.method[0]
+    copy.method, method.level = method, level
+    return copy
+
+
+cdef inline bint is_far_shorter(size_t length, size_t other) noexcept nogil:
+    return length < other - other // DRAWN_PART
+
+
+cdef size_t search_drawing(const Unit* unit, const Part* first, const Part* after, uint8_t* dst,
+                           size_t length) noexcept nogil:
+    """Replaces `length` bytes of matches, which have done far better than elements, if a longer search finds more."""
+    cdef size_t estimate, start = first.start, end = end_of(after - 1)
+    if not first.layout.row or first.layout.mantissa or not PREDICTION_LEVEL <= unit.method.level < DRAWING_LEVEL:
+        return length
+    cdef Method method
+    cdef Unit thorough = at_level(unit, &method, DRAWING_LEVEL)
+    cdef uint8_t* aside = unit.group_aside
+    return keep_shorter(dst, length, aside, put_matches(&thorough, start, end, length, aside, &estimate))
+
+
+cdef size_t put_repetitive(const Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
+    """For numbers that are drawn or tiled. Each coding is slower than the one before, and is skipped if it must lose."""
+    cdef size_t estimate, start = first.start, end = end_of(after - 1)
+    cdef size_t length = put_matches(unit, start, end, end - start, dst, &estimate)
+    cdef uint8_t* aside = unit.group_aside
+    if not length:
+        return put_without_matches(unit, first, after, dst)
+    cdef Method method
+    cdef Unit quick = at_level(unit, &method, min(unit.method.level, PREDICTION_LEVEL - 1))
+    cdef Part opening = first[0]
+    opening.size = min(first.size, first.lead + (end - start) // OPENING_PART)
+    if length <= (end - start) // PERIODIC_PART and length < put_numbers(&quick, &opening, &first.layout, aside) // 2:
+        return length
+    cdef size_t numbers = put_without_matches(&quick, first, after, aside)
+    if is_far_shorter(length, numbers):
+        return search_drawing(unit, first, after, dst, length)
+    length = keep_shorter(dst, length, aside, numbers)
+    if unit.method.level < PREDICTION_LEVEL:
+        return length
+    return keep_shorter(dst, length, aside, put_without_matches(unit, first, after, aside))
+
+
+cdef size_t put_numbers_or_matches(Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
+    """For a group of nothing but numbers."""
+    cdef size_t length, estimate, start = first.start, end = end_of(after - 1)
+    cdef Repeats repeats = find_repeats(unit.source.start, unit.size, start, end, unit.scratch)
+    if repeats.are_everywhere:
+        length = put_repetitive(unit, first, after, dst)
+        unit.repeats |= worth_matching(&repeats, length, False)
+        return length
+    length = put_without_matches(unit, first, after, dst)
+    cdef int places = worth_matching(&repeats, length, is_predicted(unit, first))
+    unit.repeats |= places
+    cdef bint is_record = first.layout.width == 1 and (after - 1).layout.channels > MOST_BYTE_CHANNELS
+    if not places & INSIDE and (is_record or length >= (end - start) // REPETITIVE_PART):
+        return length
+    cdef uint8_t* aside = unit.group_aside
+    cdef size_t shorter = keep_shorter(dst, length, aside, put_matches(unit, start, end, length, aside, &estimate))
+    return search_drawing(unit, first, after, dst, shorter) if is_far_shorter(shorter, length) else shorter
+
+
 cdef size_t put_group(Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
     """Starts with the likelier of matches and no matches, and skips the other if it cannot win."""
     cdef size_t length, estimate, start = first.start, end = end_of(after - 1)
     cdef size_t plain = end - start - count_numbers(first, after)
     cdef uint8_t* aside = unit.group_aside
-    cdef int repeats
     if not unit.method.level:
         return put_without_matches(unit, first, after, dst)
-    if plain or start == end:
-        length = put_matches(unit, start, end, end - start, dst, &estimate)
-        if not length:
-            return put_without_matches(unit, first, after, dst)
-        estimate = <uint64_t>estimate * plain // (end - start)  # as if the numbers took nothing
-        if length < estimate and not unit.method.order:
-            return length
-        return keep_shorter(dst, length, aside, put_without_matches(unit, first, after, aside))
-    length = put_without_matches(unit, first, after, dst)
-    repeats = find_repeats(unit.source.start, unit.size, start, end, length, is_predicted(unit, first),
-                           unit.scratch)
-    unit.repeats |= repeats
-    cdef bint is_record = first.layout.width == 1 and (after - 1).layout.channels > MOST_BYTE_CHANNELS
-    if repeats & INSIDE or length < (end - start) // REPETITIVE_PART and not is_record:
-        return keep_shorter(dst, length, aside, put_matches(unit, start, end, length, aside, &estimate))
-    return length
+    if not plain and start < end:
+        return put_numbers_or_matches(unit, first, after, dst)
+    length = put_matches(unit, start, end, end - start, dst, &estimate)
+    if not length:
+        return put_without_matches(unit, first, after, dst)
+    estimate = <uint64_t>estimate * plain // (end - start)  # as if the numbers took nothing
+    if length < estimate and not unit.method.order:
+        return length
+    return keep_shorter(dst, length, aside, put_without_matches(unit, first, after, aside))
 
 
 cdef inline bint starts_group(const Unit* unit, const Part* part) noexcept nogil:
@@ -277,10 +339,6 @@ cdef size_t put_unit(Unit* unit, const Part* parts, size_t count, uint8_t* dst) 
     cdef const Part* first = parts
     cdef const Part* after
     cdef size_t estimate, length = 0, plain_groups = 0
-    if unit.method.level and count_numbers(parts, parts + count) and is_periodic(unit.source.start, unit.size):
-        length = put_matches(unit, 0, unit.size, unit.size // PERIODIC_PART, dst, &estimate)
-        if length:
-            return length
     while first < parts + count:
         after = end_of_group(unit, first, parts + count - 1)
         length += put_group(unit, first, after, dst + length)
