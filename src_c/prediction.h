@@ -35,26 +35,32 @@ KERNEL HP_INLINE uint32_t median_at(const uint32_t *x) {
         FEATURE(18, (further)[NEIGHBOUR(1, 0)] - *(further)) FEATURE(19, (further)[NEIGHBOUR(1, -1)] - *(further)) \
     }
 
-HP_INLINE uint32_t gap(uint32_t a, uint32_t b) { return (int32_t)(a - b) < 0 ? b - a : a - b; }
+HP_INLINE uint32_t gap(uint32_t a, uint32_t b) {
+    const int32_t signed_gap = (int32_t)(a - b); /* in this form, compilers see an absolute value */
+    return signed_gap < 0 ? 0 - (uint32_t)signed_gap : (uint32_t)signed_gap;
+}
 
-/* 1 where the pixels change mostly along the rows, 2 where they change mostly down the columns, and otherwise 0. */
-KERNEL HP_INLINE uint32_t direction_at(const uint32_t *x) {
+/* All ones where the pixels change mostly along the rows (direction 1), or else mostly down the columns (2). */
+typedef struct {
+    uint32_t along, down;
+} direction_masks;
+
+KERNEL HP_INLINE direction_masks direction_at(const uint32_t *x) {
     const uint32_t left = x[NEIGHBOUR(0, -1)], above = x[NEIGHBOUR(1, 0)];
     const uint32_t corner = x[NEIGHBOUR(1, -1)], ahead = x[NEIGHBOUR(1, 1)];
     const uint32_t along = gap(left, x[NEIGHBOUR(0, -2)]) + gap(above, corner) + gap(ahead, above);
     const uint32_t down = gap(left, corner) + gap(above, x[NEIGHBOUR(2, 0)]) + gap(ahead, x[NEIGHBOUR(2, 1)]);
     const uint32_t is_along = (int32_t)along > (int32_t)(2 * down + 4),
                    is_down = (int32_t)down > (int32_t)(2 * along + 4);
-    return is_along ? 1 : 2 * is_down;
+    return (direction_masks){0 - is_along, (0 - is_down) & (is_along - 1)};
 }
 
-/* The first layer has few features, and instead a set of weights for each direction. */
-HP_INLINE uint32_t weight_of(const hp_image *image, unsigned layers, unsigned k, uint32_t direction) {
+/* The first layer has few features, and instead a set of weights for each direction. Masks choose among them: given
+ * conditions, gcc multiplies by all three sets and chooses among the sums. */
+HP_INLINE uint32_t weight_of(const hp_image *image, unsigned layers, unsigned k, direction_masks is) {
     const uint32_t *weights = image->weights + k, usual = weights[0];
     if (layers) return usual;
-    const uint32_t along = weights[HP_OWN_FEATURES], down = weights[2 * HP_OWN_FEATURES];
-    const uint32_t either = direction == 1 ? along : down;
-    return direction ? either : usual;
+    return usual ^ ((usual ^ weights[HP_OWN_FEATURES]) & is.along) ^ ((usual ^ weights[2 * HP_OWN_FEATURES]) & is.down);
 }
 
 /* All ones if every neighbour lies within the image. */
@@ -79,7 +85,7 @@ KERNEL HP_INLINE void run_image(const hp_image *given, const hp_grid *given_grid
             const uint32_t *x = cells + l, *nearer = x - back, *further = x - far_back;
             const uint32_t median = median_at(x), is_inner = (uint32_t)inner_mask(&at, &grid, l);
             const uint32_t at_edge = layers ? image.edge_weight * (median_at(nearer) - *nearer) : 0;
-            const uint32_t direction = direction_at(x);
+            const direction_masks direction = direction_at(x);
             uint32_t sum = 0;
 #define WEIGH(k, feature) sum += weight_of(&image, layers, k, direction) * (feature);
             EACH_FEATURE(WEIGH, x, median, nearer, further, layers)
@@ -124,8 +130,9 @@ KERNEL HP_INLINE void sample_step(const hp_grid *grid, const uint32_t *cells, in
         const uint32_t median = median_at(x);
         const float changes = size_of(x[NEIGHBOUR(0, -1)] - median) + size_of(x[NEIGHBOUR(1, 0)] - median) +
                               size_of(x[NEIGHBOUR(1, 1)] - median) + 2 * size_of(*x - median);
-        const int32_t counts =
-            inner_mask(&at, grid, l) & element_mask(&at, grid, l) & (layers || direction_at(x) == direction);
+        const direction_masks is = direction_at(x);
+        const int32_t is_wanted = layers || ((is.along & 1) | (is.down & 2)) == direction;
+        const int32_t counts = inner_mask(&at, grid, l) & element_mask(&at, grid, l) & is_wanted;
         const float scale = (float)counts / (changes + 4);
 #define NOTE(k, feature) rows[((k) + 1) * HP_SAMPLE_ROW + l] = scale * (float)(int32_t)(feature);
         NOTE(-1, *x - median)
@@ -183,7 +190,8 @@ KERNEL static void restore_signal(const uint32_t *weights, unsigned order, unsig
 
 /* The window is a parabola. Floats add up a few steps, which stay in the first-level cache, and doubles the rest. */
 KERNEL static void autocorrelate(const uint32_t *cells, size_t steps, unsigned order, double *sums) {
-    enum { RUN = 128, HISTORY = HP_MOST_ORDER * HP_LANES, LAGS = 4 };
+    enum { RUN = 128, HISTORY = HP_MOST_ORDER * HP_LANES, LAGS = 6 };
+    enum { TOGETHER = LANES < 4 ? 8 : 2 * LANES }; /* lanes, whose sums for all the lags fit in registers */
     HP_ALIGNED float recent[HISTORY + LAGS * HP_LANES + RUN * HP_LANES] = {0};
     float *const windowed = recent + HISTORY + LAGS * HP_LANES;
     const float scale = 4 / ((float)(steps + 1) * (float)(steps + 1));
@@ -194,16 +202,20 @@ KERNEL static void autocorrelate(const uint32_t *cells, size_t steps, unsigned o
             const float window = scale * (float)(int32_t)(done + t + 1) * (float)(int32_t)(steps - done - t);
             EACH_LANE(l) windowed[t * HP_LANES + l] = window * (float)(int32_t)cells[l];
         }
-        for (unsigned lag = 0; lag <= order; lag += LAGS) {
-            HP_ALIGNED float partial[LAGS][HP_LANES] = {{0}};
-            for (const float *now = windowed; now < windowed + run * HP_LANES; now += HP_LANES) {
-                const float *then = now - lag * HP_LANES;
-                UNROLL_FULLY
-                for (int k = 0; k < LAGS; k++) EACH_LANE(l) partial[k][l] += now[l] * then[l - k * HP_LANES];
+        for (unsigned lag = 0; lag <= order; lag += LAGS)
+            for (int first = 0; first < HP_LANES; first += TOGETHER) {
+                HP_ALIGNED float partial[LAGS][TOGETHER] = {{0}};
+                for (const float *now = windowed + first; now < windowed + run * HP_LANES; now += HP_LANES) {
+                    const float *then = now - lag * HP_LANES;
+                    UNROLL_FULLY
+                    for (int k = 0; k < LAGS; k++) {
+                        ROLLED INDEPENDENT
+                        for (int l = 0; l < TOGETHER; l++) partial[k][l] += now[l] * then[l - k * HP_LANES];
+                    }
+                }
+                for (unsigned k = 0; k < LAGS && lag + k <= order; k++)
+                    for (int l = 0; l < TOGETHER; l++) sums[(lag + k) * HP_LANES + first + l] += partial[k][l];
             }
-            for (unsigned k = 0; k < LAGS && lag + k <= order; k++)
-                EACH_LANE(l) sums[(lag + k) * HP_LANES + l] += partial[k][l];
-        }
         memcpy(windowed - HISTORY, windowed - HISTORY + RUN * HP_LANES, HISTORY * sizeof *windowed);
     }
 }

@@ -21,7 +21,7 @@ from huffpack.core.elements.lists cimport (
     selection,
 )
 from huffpack.core.elements.prediction.grids cimport carve_cells, grid_of
-from huffpack.core.streams.guided cimport MAX_CLASSES, Parts, decode_guided, is_used_up, parts_size, read_parts
+from huffpack.core.streams.guided cimport MAX_CLASSES, Parts, decode_guided, is_used_up, read_parts
 
 
 cdef enum:
@@ -41,12 +41,14 @@ cdef inline size_t cell_of(const Layers* layers, uint32_t symbol) noexcept nogil
 
 
 cdef void follow(const Layers* layers, const Guide* given, Symbols out, const uint32_t* residuals, Parts* parts,
-                 uint8_t* scratch) noexcept nogil:
-    """Takes the guide through each layer. The encoder gives residuals, and the decoder parts."""
+                 uint32_t* activity) noexcept nogil:
+    """Takes the guide through each layer. The encoder gives residuals, and the decoder parts.
+
+    `activity` is the cells of one layer, to work in.
+    """
     cdef Guide guide
     cdef Grid grid
     cdef size_t layer
-    cdef uint32_t* activity = carve_cells(&scratch, &layers.grid, 1)
     for layer in range(layers.count):
         grid, guide = grid_of(layers, layer), given[0]
         guide.before = guide.activity = activity
@@ -108,7 +110,8 @@ cdef bint put_residuals(ListEncoder this, const Layers* layers, Guide guide, con
     cdef size_t layer, size = layer_size(layers), n = layers.count * size
     cdef Symbols out = Symbols(carve(&this.scratch, n), carve(&this.scratch, n), carve(&this.scratch, n))
     cdef unsigned plane
-    follow(layers, &guide, out, residuals, NULL, this.scratch)
+    cdef uint8_t* rest = this.scratch
+    follow(layers, &guide, out, residuals, NULL, carve_cells(&rest, &layers.grid, 1))
     if not (put_guide(&this, &guide, layers.grid.skew) and put_escapes(this, layers, out, residuals)
             and put_guided(&this, out.symbols, out.classes, n, guide.classes)):
         return False
@@ -175,10 +178,11 @@ cdef uint32_t* read_residuals(ListDecoder this, const Layers* layers) noexcept n
 
     cdef size_t layer, size = layer_size(layers), n = layers.count * size
     cdef Symbols out = Symbols(carve(&this.scratch, n), carve(&this.scratch, n), NULL)
+    cdef uint32_t* residuals = carve_cells(&this.scratch, &layers.grid, layers.count)
     cdef Parts parts
     if not read_parts(this.source, &parts, n, guide.classes, this.scratch):
         return NULL
-    follow(layers, &guide, out, NULL, &parts, this.scratch + parts_size(n))
+    follow(layers, &guide, out, NULL, &parts, residuals)  # which are then in the cache
     if not is_used_up(&parts):
         return NULL
     check_table(this.source, out.symbols, n)
@@ -187,7 +191,6 @@ cdef uint32_t* read_residuals(ListDecoder this, const Layers* layers) noexcept n
     cdef int plane, plane_count = read_planes(&this, out.shifts, n, guide.most_shift, planes)
     if plane_count < 0:
         return NULL
-    cdef uint32_t* residuals = carve_cells(&this.scratch, &layers.grid, layers.count)
     for layer in range(layers.count):
         kernel.join_residuals(out.symbols + layer * size, out.shifts + layer * size, layers.grid.steps, planes,
                               plane_count, residuals + layer * layers.grid.layer_cells)
