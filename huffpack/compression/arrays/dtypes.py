@@ -6,17 +6,11 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from huffpack.core.elements.layouts import array_layout
 from huffpack.core.frames.encoding import Encoder
 
 MAX_DIMENSIONS = 64
-MAX_CHANNELS = 255
-SHORT_AXIS = 16
-"""A last axis of at most this length is taken for the channels of a pixel or the columns of a table."""
 
-LONGEST_ROW = 1 << 20
-
-_MANTISSA_BITS = {2: 10, 4: 23, 8: 52}
-_BRAIN_MANTISSA_BITS = 7
 _SMALL_FLOAT = re.compile(r"float8_e[0-9]m([1-6])")
 _TYPE_STRING = re.compile(r"([<>|=]?)(?:([biufcSUV])([0-9]{1,10})|([mM])8(?:\[(?:[1-9][0-9]{0,9})?[A-Za-z]{1,2}\])?)")
 
@@ -55,37 +49,20 @@ def element_encoder(element: str, shape: Sequence[int] = (), *, fields: int = 1,
     `element` is a numpy type string such as "<f4", or "bfloat16". Any other type is taken for single bytes.
     All of this only guides the encoder: whatever it is given comes back exactly.
     """
-    width, mantissa, parts = _split(element)
-    is_record = fields > 1 or (parts > 1 and "c" not in element)
-    channels = parts * fields
-    axes = [length for length in shape if length > 1]
-    if len(axes) > 1 and axes[-1] * channels <= SHORT_AXIS:
-        channels *= axes.pop()
-    row = axes[-1] * channels if len(axes) > 1 else 0
-    if not 0 < channels <= MAX_CHANNELS:
-        channels, is_record, row = 1, False, channels
-    plane = axes[-2] * row if len(axes) > 2 else 0
-    swapped = element.startswith(">") and width > 1
-    row, plane = (distance if distance <= LONGEST_ROW else 0 for distance in (row, plane))
-    return Encoder(layout=(width, mantissa, swapped, is_record, channels, row, plane), level=level)
+    return Encoder(layout=array_layout(*_type_of(element), shape, fields), level=level)
 
 
 def delta_numbers(element: str) -> tuple[int, int]:
     """The width and the mantissa bits by which such elements are compared with a base's; big-endian ones as bytes."""
     if found := _SMALL_FLOAT.match(element):
         return 1, int(found[1])
-    return (1, 0) if element.startswith(">") else _split(element)[:2]
+    width, mantissa, *_ = array_layout(*_type_of(element))
+    return (1, 0) if element.startswith(">") else (width, mantissa)
 
 
-def _split(name: str) -> tuple[int, int, int]:
-    """The width of an element, its mantissa bits if it is a float, and how many elements make one of this type."""
+def _type_of(name: str) -> tuple[str, str, int]:
+    """parse_type_string() for any name. bfloat16 is of the kind "B", and what numpy does not know is single bytes."""
     if name.lstrip("<>|=") == "bfloat16":
-        return 2, _BRAIN_MANTISSA_BITS, 1
-    _, kind, size = parse_type_string(name)
-    if not kind:
-        return 1, 0, 1
-    if kind == "U":
-        return 4, 0, size // 4
-    part = size // 2 if kind == "c" else size
-    width = 1 if kind in "SV" else next(width for width in (8, 4, 2, 1) if part % width == 0)
-    return width, _MANTISSA_BITS.get(part, 0) if kind in "fc" else 0, size // width
+        return name.removesuffix("bfloat16")[:1], "B", 2
+    order, kind, size = parse_type_string(name)
+    return (order, kind, size) if kind else ("|", "u", 1)

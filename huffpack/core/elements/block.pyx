@@ -78,6 +78,7 @@ cdef enum:
     LARGEST_BLOCK = 1 << 20
     LEAST_ROWS = 32  # in a block: its first row has none above it
     TABLE_ROWS = 8192  # in a block, if it can hold them: each column pays for its own search and codes
+    LEAST_TABLE = 1 << 14  # bytes that repay a further block for a part of a row
     WIDEST_SINGLES = 63  # columns, up to which blocks grow for that. Longer rows are more often those of weights
     WIDEST_DOUBLES = 255
     LEAST_RECORDS = 1 << 14  # of single bytes in a block: each column pays for a table
@@ -159,6 +160,13 @@ cdef size_t table_block_size(const ElementLayout* layout, size_t size) noexcept 
     return size - size % row
 
 
+cdef size_t in_whole_rows(size_t size, const ElementLayout* layout) noexcept nogil:
+    """Shortens a long block of floats that would end within a row, in case they are such a table."""
+    cdef size_t row = layout.row * layout.width
+    cdef bint may_be_table = layout.mantissa and layout.width >= 4 and layout.channels == 1 and row
+    return size - size % row if may_be_table and size >= LEAST_TABLE and size > row else size
+
+
 cdef size_t elements_block_size(const ElementLayout* layout) noexcept nogil:
     """Whole pixels or records. What may be token ids gets more room, as each block pays for its vocabulary."""
     cdef bint may_be_words = not layout.mantissa and layout.width > (2 if layout.row else 1)
@@ -181,7 +189,7 @@ cdef bint encode_elements(Writer* sink, const uint8_t* src, size_t size, size_t 
                           int effort, uint8_t* scratch) noexcept nogil:
     """Writes at most stream_bound(size) bytes, using elements_scratch(size). False, with the sink unchanged, if not.
 
-    The elements start after `lead` < 256 bytes, and end with the last whole pixel or record.
+    The elements start after `lead` <= LONGEST_LEAD bytes, and end with the last whole pixel or record.
     """
     cdef Writer before = sink[0]
     cdef size_t trail = (size - lead) % (layout.width * layout.channels)

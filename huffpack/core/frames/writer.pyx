@@ -14,9 +14,10 @@ from huffpack.core.base.kernels cimport MARGIN, kernel
 from huffpack.core.base.payload cimport SPARE_SIZE, Upcoming, Writer, reserve, round_up
 from huffpack.core.base.status cimport NO_MEMORY, OK
 from huffpack.core.contexts.encoder cimport context_block_size, context_encoder_scratch, encode_contexts
+from huffpack.core.detection.npy cimport StatedArray, read_npy_header, stated_part
 from huffpack.core.detection.parts cimport MAX_PARTS, SEARCHED, Part, find_parts
 from huffpack.core.detection.repeats cimport INSIDE, OUTSIDE, REPEATS_SCRATCH, Repeats, find_repeats, worth_matching
-from huffpack.core.elements.block cimport elements_block_size, encode_elements
+from huffpack.core.elements.block cimport LONGEST_LEAD, elements_block_size, encode_elements, in_whole_rows
 from huffpack.core.elements.format cimport LEAST_PREDICTED, PREDICTION_LEVEL, elements_scratch
 from huffpack.core.elements.methods.neighbours cimport choose_differences
 from huffpack.core.elements.prediction.choice cimport MOST_BYTE_CHANNELS
@@ -47,6 +48,7 @@ cdef enum:
     REMAINDER_PART = 4  # of a block. Less, at the end of numbers that were found, joins the block before it
     PERIODIC_PART = 256  # of numbers. If matches shrink them to this, even their opening may take more as elements
     OPENING_PART = 16
+    OPENING_OVERHEAD = 4096  # bytes that it may take only because it ends within a record or a row
     DRAWN_PART = 4  # of the coded numbers. If matches save this much, prediction will not catch up
     DRAWING_LEVEL = 5  # whose search takes less time than prediction would
     REPETITIVE_PART = 8  # numbers that shrink to less than this part, records aside, may well do better with matches
@@ -154,7 +156,7 @@ cdef size_t put_numbers(const Unit* unit, const Part* part, const ElementLayout*
         if end - start < step + step // REMAINDER_PART and not unit.method.layout.width:
             size = end - start
         if not unit.method.layout.width:
-            size = lead + size_in_phase(unit.source.start + start + lead, size - lead, layout)
+            size = lead + size_in_phase(unit.source.start + start + lead, in_whole_rows(size - lead, layout), layout)
         start_block(&draft, unit, start, size, stream_bound(size), dst + length)
         if not encode_elements(&draft.sink, draft.src, size, lead, layout, unit.method.level, unit.scratch):
             type = BYTES
@@ -258,7 +260,7 @@ cdef size_t search_drawing(const Unit* unit, const Part* first, const Part* afte
 
 
 cdef size_t put_repetitive(const Unit* unit, const Part* first, const Part* after, uint8_t* dst) noexcept nogil:
-    """For numbers that are drawn or tiled. Each coding is slower than the one before, and is skipped if it must lose."""
+    """For numbers that are drawn or tiled. Each coding is slower than the last, and is skipped if it must lose."""
     cdef size_t estimate, start = first.start, end = end_of(after - 1)
     cdef size_t length = put_matches(unit, start, end, end - start, dst, &estimate)
     cdef uint8_t* aside = unit.group_aside
@@ -268,8 +270,9 @@ cdef size_t put_repetitive(const Unit* unit, const Part* first, const Part* afte
     cdef Unit quick = at_level(unit, &method, min(unit.method.level, PREDICTION_LEVEL - 1))
     cdef Part opening = first[0]
     opening.size = min(first.size, first.lead + (end - start) // OPENING_PART)
-    if length <= (end - start) // PERIODIC_PART and length < put_numbers(&quick, &opening, &first.layout, aside) // 2:
-        return length
+    if length <= (end - start) // PERIODIC_PART:
+        if length + OPENING_OVERHEAD < put_numbers(&quick, &opening, &first.layout, aside):
+            return length
     cdef size_t numbers = put_without_matches(&quick, first, after, aside)
     if is_far_shorter(length, numbers):
         return search_drawing(unit, first, after, dst, length)
@@ -353,14 +356,19 @@ cdef size_t put_unit(Unit* unit, const Part* parts, size_t count, uint8_t* dst) 
 
 cdef size_t list_parts(const Unit* unit, Part* parts) noexcept nogil:
     """Returns how many there are: at least one."""
-    cdef size_t i, found, start = 0, count = 0
+    cdef size_t i, found, size, start = 0, count = 0
+    cdef uint64_t position
     if unit.method.layout.width:
         memset(parts, 0, sizeof(Part))
         parts.size, parts.plain_size, parts.layout = unit.size, <size_t>-1, unit.method.layout
         return 1
+    cdef StatedArray stated = read_npy_header(unit.source.start, 0 if unit.position else unit.size)
     while start < unit.size or not count:
-        found = find_parts(unit.source.start + start, min(unit.size - start, <size_t>SEARCHED), unit.position + start,
-                           unit.method.level, parts + count)
+        size, position = min(unit.size - start, <size_t>SEARCHED), unit.position + start
+        if stated.layout.width and position + size <= stated.end and size > LONGEST_LEAD:
+            parts[count], found = stated_part(&stated, position, size), 1
+        else:
+            found = find_parts(unit.source.start + start, size, position, unit.method.level, parts + count)
         for i in range(count, count + found):
             parts[i].start += start
         start, count = start + SEARCHED, count + found

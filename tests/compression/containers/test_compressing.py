@@ -76,8 +76,7 @@ def test_a_npy_is_as_small_as_its_array(name, version):
     assert decompress(archive) == data
     (tensor,) = layout_of(data).tensors
     assert (tensor.shape, tensor.end, tensor.bits) == (ARRAYS[name].shape, len(data), 8 * ARRAYS[name].itemsize)
-    slack = 1.25 if name == "text" else 1  # where padded words end does not show how long their fields are
-    assert len(archive) <= slack * len(compress_array(ARRAYS[name])) + tensor.start + 24
+    assert len(archive) <= len(compress_array(ARRAYS[name])) + tensor.start + 24
 
 
 def test_numpy_loads_from_the_archive():

@@ -1,0 +1,3 @@
+from collections.abc import Sequence
+
+def array_layout(order: str, kind: str, size: int, shape: Sequence[int] = (), fields: int = 1) -> tuple[int, ...]: ...
