@@ -19,7 +19,7 @@ from huffpack.core.base.status cimport BAD_INDEX, NO_ROOM, OK, Status, fail
 from huffpack.core.elements.format cimport ElementLayout
 from huffpack.core.frames cimport blocks, framing, writer
 from huffpack.core.frames.blocks cimport Block
-from huffpack.core.frames.writer cimport Input, Method
+from huffpack.core.frames.units cimport Input, Method
 from huffpack.core.matches.levels cimport MAX_LEVEL
 
 

@@ -2,23 +2,11 @@ from libc.stdint cimport uint8_t, uint64_t
 
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.base.status cimport Status
-from huffpack.core.elements.format cimport ElementLayout
+from huffpack.core.frames.units cimport Input, Method
 
 
 cdef enum:
     MAX_ORDER = 2
-
-# How to encode.
-cdef struct Method:
-    int order
-    int level
-    ElementLayout layout
-
-# Bytes to encode.
-cdef struct Input:
-    const uint8_t* start
-    size_t size
-    bint is_live  # another thread or process may write to them meanwhile
 
 
 cdef size_t unit_size(const Method* method) noexcept nogil

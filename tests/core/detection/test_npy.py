@@ -35,9 +35,7 @@ def test_a_file_is_as_small_as_its_array(name, rows):
 
 
 @pytest.mark.parametrize("level", [0, 3])
-@pytest.mark.parametrize(
-    "shape", ["()", "(0,)", "(9999,)", "(3, 3, 1111)", f"({10**25}, 7)", "(-1, 2", "(,,,,)"]
-)
+@pytest.mark.parametrize("shape", ["()", "(0,)", "(9999,)", "(3, 3, 1111)", f"({10**25}, 7)", "(-1, 2", "(,,,,)"])
 @pytest.mark.parametrize("dtype", ["<f3", ">c1", "|S255", "<U999", "<B8", ">B2", "<f0", "|O", "<c32", "<u8"])
 def test_a_false_header_costs_only_size(dtype, shape, level):
     header = f"{{'descr': '{dtype}', 'fortran_order': True, 'shape': {shape}, }}".encode()
