@@ -38,6 +38,11 @@ if TYPE_CHECKING:
     from huffpack.compression.bases.arrays import ArrayBase
     from huffpack.core.frames.encoding import Encoder
 
+SLAB = 256
+"""The columns of a transposed array that are copied together: the cache holds a line of each."""
+
+MOST_COLOURS = 4
+
 
 def compress_array(
     array: ArrayLike, *, base: ArrayLike | None = None, level: int = 0, threads: int | None = None
@@ -62,7 +67,7 @@ def compress_array(
     if fortran:
         array = array.T
     elif not flags.c_contiguous:
-        array = np.ascontiguousarray(_opaque(array))
+        array = _in_c_order(_opaque(array))
     if partner and has_partner:
         numbers = delta_numbers("" if dtype.names else type_name(dtype))
         return partner.compress(_flat(array), encoder, numbers, note, threads)
@@ -174,6 +179,17 @@ def _prepare(dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool, level:
 def _opaque(array: NDArray[Any]) -> NDArray[Any]:
     """A view that numpy copies whole: it would skip the padding between fields."""
     return array.view(f"V{array.itemsize}") if array.dtype.names and array.itemsize else array
+
+
+def _in_c_order(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy. numpy makes it along the last axis, which is slow if that is very short or lies far apart in memory."""
+    if array.ndim < 2 or array.size < SLAB * SLAB or abs(array.strides[-1]) <= abs(array.strides[-2]):
+        return np.ascontiguousarray(array)
+    copy = np.empty(array.shape, array.dtype)
+    step = 1 if array.shape[-1] <= MOST_COLOURS else SLAB
+    for start in range(0, array.shape[-1], step):
+        copy[..., start : start + step] = array[..., start : start + step]
+    return copy
 
 
 def _flat(array: NDArray[Any]) -> memoryview:

@@ -8,7 +8,7 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from huffpack.core.base.bits cimport lowest_bit
-from huffpack.core.base.kernels cimport kernel
+from huffpack.core.base.kernels cimport LANES, kernel
 from huffpack.core.base.payload cimport Reader, Writer, take
 from huffpack.core.elements.format cimport (
     AS_BYTES,
@@ -77,6 +77,7 @@ cdef enum:
     USUAL_BLOCK = 1 << 18
     LARGEST_BLOCK = 1 << 20
     LEAST_ROWS = 32  # in a block: its first row has none above it
+    FEW_BANDS = 8  # of LANES rows each, in a block. Among more, one that is half empty hardly matters
     TABLE_ROWS = 8192  # in a block, if it can hold them: each column pays for its own search and codes
     LEAST_TABLE = 1 << 14  # bytes that repay a further block for a part of a row
     WIDEST_SINGLES = 63  # columns, up to which blocks grow for that. Longer rows are more often those of weights
@@ -156,7 +157,7 @@ cdef size_t table_block_size(const ElementLayout* layout, size_t size) noexcept 
     if row > size:  # equal parts of a row
         return (row // layout.width - 1) // ((row - 1) // size + 1) * layout.width + layout.width
     while size < LARGEST_BLOCK and size < TABLE_ROWS * row and row <= widest * layout.width:
-        size *= 2
+        size = min(2 * size, <size_t>LARGEST_BLOCK)
     return size - size % row
 
 
@@ -174,6 +175,9 @@ cdef size_t elements_block_size(const ElementLayout* layout) noexcept nogil:
     cdef size_t records = LEAST_RECORDS * layout.channels if layout.is_record and layout.width == 1 else 0
     while size < LARGEST_BLOCK and size < max(LEAST_ROWS * layout.row * layout.width, records):
         size *= 2
+    cdef size_t band = LANES * layout.row * layout.width  # a predictor takes as long over fewer rows as over these
+    if band <= size < FEW_BANDS * band and not layout.plane:
+        size = min((size + band - 1) // band, LARGEST_BLOCK // band) * band
     if layout.mantissa and layout.width >= 4:
         size = table_block_size(layout, size)
     return size - size % (layout.width * layout.channels)

@@ -145,3 +145,18 @@ def test_any_name_shape_and_length_come_back(name):
 def test_impossible_layouts(layout):
     with pytest.raises(ValueError, match="no such"):
         Encoder(layout=layout)
+
+
+def test_channels_of_like_values_but_unlike_noise_are_coded_apart(methods_read):
+    noise = np.random.default_rng(0).normal(0, [3, 300], (8000, 2))
+    array = (2e4 * np.sin(np.arange(8000) / 1200)[:, None] + noise).astype("i4")
+    assert reference.decompress(compress_array(array)) == array.tobytes()
+    assert methods_read[0] == "differences"
+    assert "columns" in methods_read
+
+
+@pytest.mark.parametrize("shape", [(3, 200, 300), (700, 600)])
+def test_a_large_transposed_view_gives_the_bytes_of_its_copy(shape):
+    view = np.moveaxis(np.random.default_rng(0).integers(0, 99, shape, "u2"), 0, -1)[::2]
+    assert not view.flags.forc
+    assert compress_array(view) == compress_array(view.copy("C"))

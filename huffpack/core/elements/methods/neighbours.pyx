@@ -238,7 +238,8 @@ cdef bint put_subtraction(ListEncoder* this, size_t distance) noexcept nogil:
     if not put_method(this, DIFFERENCES, distance, COUNT_SIZE):
         return False
     kernel.subtract(this.src, this.n, this.layout.width, distance, residuals)
-    this[0] = derived(this[0], residuals, ~(1 << DIFFERENCES | 1 << COLUMNS))
+    # Wide channels of like values may have unlike residuals, half of which would escape from a common window.
+    this[0] = derived(this[0], residuals, ~(1 << DIFFERENCES | (this.layout.width <= NARROW) << COLUMNS))
     return True
 
 

@@ -21,6 +21,7 @@ cdef enum:
     DEEPEST_CHAIN = 5  # lists: a range, differences, channels, a signal, and its escapes
     LEAST_GAIN_PART = 100  # of the size. Less is not worth the slower decoding
     THOROUGH_LEVEL = 6  # from here on, all that has rows is tried as an image and as a signal: they may be recordings
+    LEAST_GAINFUL = 2048  # elements. On fewer, prediction saves about a hundredth, for ten times the time
     DENSE_BITS = 3  # for each element. Below this, a sample may show little but the background of an image
 
 
@@ -58,6 +59,8 @@ cdef bint may_gain(const ListEncoder* this) noexcept nogil:
     """Most floats are weights, in which nothing can be predicted, and so are the fields of many records."""
     cdef size_t distances[2]
     if this.effort < PREDICTION_LEVEL or this.n < LEAST_PREDICTED or this.level > MAX_LEVELS - DEEPEST_CHAIN:
+        return False
+    if this.effort < THOROUGH_LEVEL and this.n < LEAST_GAINFUL:
         return False
     if this.layout.channels > MOST_MIXED or this.n % this.layout.channels:
         return False
