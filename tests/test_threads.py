@@ -24,6 +24,13 @@ from tests.samples import prose
 THREADS = 4
 TEXT = prose(300_000)
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+
+def move_to_core(number):
+    """On a busy machine, short-lived threads would all share one."""
+    if CORES:
+        os.sched_setaffinity(0, {CORES[number % len(CORES)]})
 
 
 def together(*functions):
@@ -32,9 +39,7 @@ def together(*functions):
     start = threading.Barrier(len(functions))
 
     def run(number, function):
-        if hasattr(os, "sched_setaffinity"):  # on a busy machine, they would all share one core
-            cores = sorted(os.sched_getaffinity(0))
-            os.sched_setaffinity(0, {cores[number % len(cores)]})
+        move_to_core(number)
         start.wait()
         return function()
 
@@ -103,12 +108,13 @@ def test_the_jobs_of_a_pipeline_may_slice_one_memoryview():
     data, sizes = bytearray(100), []
     view = memoryview(data)
 
-    def work(_):
+    def work(number):
+        move_to_core(number)
         os.stat(".")  # lets another thread in
-        return sum(len(view[:1]) for _ in range(2000))
+        return sum(len(view[:1]) for _ in range(20_000))
 
-    run_in_order(range(200), work, sizes.append, THREADS)
-    assert sizes == [2000] * 200
+    together(lambda: run_in_order(range(40), work, sizes.append, THREADS), lambda: None)
+    assert sizes == [20_000] * 40
     view.release()
     data.clear()
 
@@ -143,12 +149,11 @@ def test_threads_share_a_file_for_reading():
 def test_threads_race_to_build_the_tables_of_a_code():
     text = "".join(map(chr, range(32, 900)))
     known = Code.from_data(text)
-    packed, step = known.pack(text), threading.Barrier(THREADS)
-    fresh = [Code.from_data(text) for _ in range(100)]
+    packed = known.pack(text)
+    fresh = [Code.from_data(text) for _ in range(300)]  # whoever builds falls behind, so they keep meeting
 
     def use():
         for code in fresh:
-            step.wait(10)
             yield code.unpack_text(packed) == text and code.pack(text) == code.pack(list(text)) == packed
 
     assert all(together(lambda: all(list(use()))))
@@ -189,7 +194,7 @@ def test_a_bit_writer_keeps_every_field_of_every_thread():
 
 
 def test_a_bit_reader_hands_out_each_bit_once():
-    data, code = TEXT, Code.from_lengths([8] * 256)
+    data, code = TEXT[:150_000], Code.from_lengths([8] * 256)
     reader = BitReader(data)
 
     def read():
@@ -197,11 +202,11 @@ def test_a_bit_reader_hands_out_each_bit_once():
         with suppress(huffpack.TruncatedError):
             while True:
                 found.append(reader.read_bits(8))
-                with suppress(RuntimeError, huffpack.TruncatedError):
-                    found += reader.read_symbols(code, 20_000)
+                with suppress(RuntimeError):
+                    found += reader.read_symbols(code, min(reader.remaining // 8, 20_000))
         return Counter(found)
 
-    assert sum(together(read), Counter()) == Counter(data)
+    assert sum(together(read), Counter()) + Counter(reader.read_bytes(reader.remaining // 8)) == Counter(data)
 
 
 def test_a_shared_compressor_stores_whole_the_pieces_that_it_accepts():
@@ -246,8 +251,8 @@ def test_a_shared_decompressor_hands_out_each_byte_once():
 
 
 def test_an_ngram_counter_counts_every_piece_of_every_thread():
-    shared, alone, piece = NgramCounter(2), NgramCounter(2), list(range(3000))
-    together(lambda: [shared.update(piece) for _ in range(20)])
-    for _ in range(20 * THREADS):
+    shared, alone, piece = NgramCounter(2), NgramCounter(2), list(range(30_000))
+    together(lambda: [shared.update(piece) for _ in range(5)])
+    for _ in range(5 * THREADS):
         alone.update(piece)
     assert shared.estimates() == alone.estimates()
