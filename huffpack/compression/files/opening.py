@@ -44,6 +44,9 @@ _NO_WRITER: Any = _Unavailable("writing")
 _CLOSED_WRITER: Any = io.BufferedWriter(io.BytesIO())
 _CLOSED_WRITER.close()
 
+_open_writers: set[io.BufferedWriter] = set()
+"""The garbage collector finalises objects in any order. What is held here cannot close before its frame has ended."""
+
 
 class HuffpackFile(io.BufferedIOBase):
     """A binary file of the original bytes, over a path or a file object of the compressed ones.
@@ -92,6 +95,7 @@ class HuffpackFile(io.BufferedIOBase):
             except BaseException:
                 self._raw.close()
                 raise
+            _open_writers.add(self._writer)
         else:
             self._reader = io.BufferedReader(RawReader(self._file, owned, threads), BUFFER_SIZE)
             if type(self) is HuffpackFile:  # a method written in Python would double the time of a small call
@@ -176,6 +180,7 @@ class HuffpackFile(io.BufferedIOBase):
                 return
             self.closed = True
             writer, self._writer = self._writer, _CLOSED_WRITER
+            _open_writers.discard(writer)
             with self._raw:
                 if not (quietly and self._raw.has_failed):
                     # This flushes and shuts the buffer in one step, so another thread's write is stored or raises.

@@ -91,6 +91,16 @@ def test_a_file_that_is_dropped_is_finished(path):
     assert path.read_bytes() == compress(TEXT)
 
 
+def test_a_file_that_is_dropped_in_a_cycle_is_finished(tmp_path):
+    for number in range(20):
+        file = huffpack.open(tmp_path / str(number), "wb")
+        file.write(b"data")
+        file.cycle = file
+    del file
+    gc.collect()
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [compress(b"data")] * 20
+
+
 def test_frames_concatenate():
     assert reader(compress(b"a") + compress(b"") + compress(b"b")).read() == b"ab"
 
