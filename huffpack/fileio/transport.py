@@ -8,6 +8,7 @@ import os
 import stat
 import sys
 from _thread import _local
+from _weakref import ref
 
 from huffpack.core.base.memory import Output
 
@@ -146,14 +147,39 @@ def at_least(buffer: memoryview | None, size: int) -> memoryview:
     return buffer if buffer is not None and len(buffer) >= size else memoryview(Output(size))
 
 
-class ThreadBuffer(_local):
-    """One buffer for each thread: the input of the job that it has taken, until it takes the next."""
+class _Token:
+    """Lives as long as its thread."""
 
-    view: memoryview | None = None
+
+class _ThisThread(_local):
+    def __init__(self) -> None:
+        self._token = _Token()
+        self.key = ref(self._token)
+
+
+_this_thread = _ThisThread()
+
+
+class ThreadBuffer:
+    """One buffer for each thread: the input of the job that it has taken, until it takes the next.
+
+    It is no thread-local object itself, since free-threaded Python frees those only when it collects garbage.
+    """
+
+    def __init__(self) -> None:
+        self._views: dict[ref[_Token], memoryview] = {}
+
+    @property
+    def view(self) -> memoryview | None:
+        return self._views.get(_this_thread.key)
 
     def take(self, size: int) -> memoryview:
-        self.view = at_least(self.view, size)
-        return self.view
+        if (view := self._views.get(key := _this_thread.key)) is None:
+            for other in self._views.copy():
+                if other() is None:  # its thread has ended
+                    self._views.pop(other, None)
+        view = self._views[key] = at_least(view, size)
+        return view
 
 
 class BufferPool:

@@ -75,7 +75,9 @@ print(peak())
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_more_than_4_gib_and_many_calls_in_flat_memory():
-    assert int(subprocess.run([sys.executable, "-c", FLAT_MEMORY], stdout=subprocess.PIPE, check=True).stdout) < 64e6
+    # The allocator of free-threaded Python may keep 100 MB more once threads have ended, however many calls follow.
+    most = 256e6 if "t" in sys.abiflags else 64e6
+    assert int(subprocess.run([sys.executable, "-c", FLAT_MEMORY], stdout=subprocess.PIPE, check=True).stdout) < most
 
 
 def test_a_limit_on_threads_changes_nothing(large, large_archive, monkeypatch):
