@@ -1,5 +1,7 @@
 """Seeded data for tests and benchmarks."""
 
+import functools
+
 import numpy as np
 
 LETTERS = "etaoinshrdlcumwfgypbvkjxqz"
@@ -11,13 +13,20 @@ def zipf(kinds, size, seed=0, exponent=1.0):
     return np.random.default_rng(seed).choice(kinds, size, p=weights / weights.sum())
 
 
-def prose(size, seed=0):
-    """`size` bytes of made-up words, with roughly the letter and word frequencies of English."""
+@functools.lru_cache(maxsize=32)
+def _words(seed):
     rng = np.random.default_rng(seed)
     letters = "".join(LETTERS[i] for i in zipf(len(LETTERS), 50_000, seed, 0.8))
     words = [letters[10 * i : 10 * i + length] for i, length in enumerate(rng.integers(2, 9, 5000))]
     words[20::40] = [word.capitalize() for word in words[20::40]]
     words[10::25] = [word + ",.;?"[i % 4] + "\n" * (i % 2) for i, word in enumerate(words[10::25])]
+    return words
+
+
+@functools.lru_cache(maxsize=32)
+def prose(size, seed=0):
+    """`size` bytes of made-up words, with roughly the letter and word frequencies of English."""
+    words = _words(seed)
     return " ".join([words[i] for i in zipf(len(words), size // 3 + 1, seed).tolist()]).encode()[:size]
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib.util
+import os
 import shutil
 import subprocess
 import sys
@@ -33,7 +34,8 @@ def client(tmp_path_factory):
     folder = tmp_path_factory.mktemp("client")
     shutil.copy(Path(__file__).with_name("client.pyx"), folder)
     (folder / "setup.py").write_text(SETUP)
-    subprocess.run([sys.executable, "setup.py", "-q", "build_ext", "--inplace"], cwd=folder, check=True)
+    quickly = {**os.environ, "CFLAGS": "-O0"}
+    subprocess.run([sys.executable, "setup.py", "-q", "build_ext", "--inplace"], cwd=folder, env=quickly, check=True)
     spec = importlib.machinery.PathFinder.find_spec("client", [str(folder)])
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

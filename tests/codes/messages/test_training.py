@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tracemalloc
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -65,7 +66,7 @@ def test_the_saved_codec_is_small_even_if_its_tokens_are_long():
 
 
 def test_the_most_tokens():
-    samples = [noise(12, seed) for seed in range(25_000)] * 8
+    samples = [bytes(row) for row in np.frombuffer(noise(12 * 25_000), np.uint8).reshape(-1, 12)] * 8
     codec = MessageCodec.train(samples, max_tokens=65536)
     assert len(tokens_of(codec)) > 32768
     assert total_size(codec, samples[:1000]) < 12 * 1000

@@ -20,8 +20,9 @@ def test_every_kernel_keeps_the_contract(tmp_path):
         pytest.skip("needs the C compiler that built Python")
     program = tmp_path / "check_kernels"
     sources = [HERE / "check_kernels.c", *SRC_C.glob("*.c")]
-    subprocess.run(
-        [*compiler, "-std=c11", "-O2", "-ffp-contract=off", "-I", SRC_C, *sources, "-o", program], check=True
-    )
+    flags = ["-std=c11", "-O2", "-ffp-contract=off", "-I", SRC_C]
+    jobs = [subprocess.Popen([*compiler, *flags, "-c", source], cwd=tmp_path) for source in sources]  # side by side
+    assert {job.wait() for job in jobs} == {0}
+    subprocess.run([*compiler, *tmp_path.glob("*.o"), "-o", program], check=True)
     finished = subprocess.run([program], capture_output=True, text=True)
     assert (finished.returncode, finished.stdout.splitlines()) == (0, kernels.usable())
