@@ -62,7 +62,7 @@ def arrange(symbols: list[Any]) -> tuple[list[Any], Array]:
     """
     if ends_with_escape(symbols):
         plain, order = arrange(symbols[:-1])
-        return [*plain, ESCAPE], np.append(order, len(order))
+        return [*plain, ESCAPE], np.append(order, np.intp(len(order)))
     if (by_text := text_order(symbols)) is not None:
         return symbols, by_text
     kinds = set(map(type, symbols))

@@ -1,3 +1,4 @@
+# cython: freethreading_compatible=True
 """A tiny extension that uses the native interface, as another project would."""
 
 from libc.stdint cimport uint64_t

@@ -27,7 +27,7 @@ def seeds():
 
 
 def raw_bytes(array):
-    return np.frombuffer(array.T if np.isfortran(array) else array, np.uint8).tobytes() if array.nbytes else b""
+    return np.frombuffer(array.T if array.flags.fnc else array, np.uint8).tobytes() if array.nbytes else b""
 
 
 def check(data):

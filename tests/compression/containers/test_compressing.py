@@ -97,7 +97,10 @@ def test_the_command_goes_by_content_and_imports_no_numpy(tmp_path):
         (tmp_path / "no-suffix").write_bytes(data)
         assert main(["-f", "--rm", str(tmp_path / "no-suffix")]) == 0
         assert (tmp_path / "no-suffix.huff").read_bytes() == piped == packed(data)
-    assert not {"json", "ast", "huffpack.compression.containers.layouts"} & set(run(prose(500))[1])
+    unwanted = {"json", "ast", "huffpack.compression.containers.layouts"}
+    if sys.version_info >= (3, 14):  # whose argparse imports it
+        unwanted.remove("ast")
+    assert not unwanted & set(run(prose(500))[1])
 
 
 def test_the_bytes_do_not_depend_on_threads_or_reads():

@@ -233,7 +233,7 @@ def test_what_only_looks_like_something_else(text, weights):
         ('{"a": 1, "b": true}', "'true' of 'b'"),
         ('{"a": 1, "b": [2]}', "of 'b' is not a number"),
         ('{"a": 1,}', "invalid JSON.*line 1 column"),
-        pytest.param("[" * 100_000, "invalid JSON.*recursion", id="deep"),
+        pytest.param("[" * 100_000, "invalid JSON.*(recursion|Stack overflow)", id="deep"),
         ("é,1\nb,2\n".encode("cp1252"), "not UTF-8 text.*`encoding="),
         ("a,1\nb,2\n".encode("utf-16"), "not UTF-8 text.*`encoding="),
         ("a,1\nb,2\n".encode("utf-16-le"), 'encoding="utf-16'),
