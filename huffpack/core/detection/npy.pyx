@@ -72,4 +72,5 @@ cdef Part stated_part(const StatedArray* array, uint64_t position, size_t size) 
     memset(&part, 0, sizeof(part))
     part.size, part.layout, part.plain_size = size, array.layout, size if size >= LEAST_TRUSTED else 0
     part.lead = (step - (position - array.start) % step) % step if position else array.start
+    part.is_stated = True
     return part

@@ -14,6 +14,7 @@ cdef struct Part:
     size_t size
     size_t lead  # bytes before the first whole element
     size_t plain_size  # a low estimate of what one stream of the bytes would take
+    bint is_stated  # the layout is a header's, not a guess
     ElementLayout layout
     ElementLayout rival  # what level 0 finds, if that is another layout. Only coding both shows which is better
 

@@ -109,7 +109,9 @@ cdef size_t put_numbers(const Unit* unit, const Part* part, const ElementLayout*
         if end - start < step + step // REMAINDER_PART and not unit.method.layout.width:
             size = end - start
         if not unit.method.layout.width:
-            size = lead + size_in_phase(unit.source.start + start + lead, in_whole_rows(size - lead, layout), layout)
+            size = lead + size_in_phase(unit.source.start + start + lead, size - lead, layout)
+        if part.is_stated:
+            size = lead + in_whole_rows(size - lead, layout)
         start_block(&draft, unit, start, size, stream_bound(size), dst + length)
         if not encode_elements(&draft.sink, draft.src, size, lead, layout, unit.method.level, unit.scratch):
             type = BYTES
