@@ -63,7 +63,7 @@ def test_threads_hold_no_job_once_the_call_returns():
         both.wait(10)
         if threading.get_ident() != caller:  # stalls this thread right after it reports its end
             sys.setprofile(
-                lambda frame, event, _: event == "return" and frame.f_code.co_name == "_serve" and go.wait(10)
+                lambda frame, event, _: event == "return" and frame.f_code.co_name == "_help" and go.wait(10)
             )
 
     seen, both, go, caller = [], threading.Barrier(2), threading.Event(), threading.get_ident()
