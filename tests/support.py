@@ -12,6 +12,8 @@ KERNELS = list(dict.fromkeys([*kernels.usable(), "avx512", "avx2", "sse42", "neo
 PROT_NONE = 0
 PAGE_NOACCESS = 1
 
+needs_links = pytest.mark.skipif(sys.platform == "win32", reason="needs links, which Windows keeps for administrators")
+
 
 @pytest.fixture(params=KERNELS)
 def kernel(request):

@@ -8,6 +8,7 @@ import pytest
 
 from tests.compression.bases.versions import fine_tune, original
 from tests.compression.containers.files import saved, weights
+from tests.support import needs_links
 
 OLD, NEW = saved(original()), saved(fine_tune(original()) | {"head": weights(5000)})
 
@@ -56,9 +57,10 @@ def test_recovery_goes_on_past_a_damaged_part_of_the_base(cli, folder):
         assert last - first < 1 << 20
 
 
-@pytest.mark.parametrize("base", ["run/old", "run/old/model", "link"])
+@pytest.mark.parametrize("base", ["run/old", "run/old/model", pytest.param("link", marks=needs_links)])
 def test_a_base_inside_the_folder_survives(cli, folder, base):
-    os.symlink("run/old/model", "link")
+    if base == "link":
+        os.symlink("run/old/model", "link")
     assert cli(f"-rf --rm run --base {base}")[0] == 0
     assert sorted(os.listdir("run/new")) == ["config.json.huff", "model.huff"]
     assert os.path.getsize("run/new/model.huff") < len(NEW) / 3
@@ -95,6 +97,7 @@ def test_analyze_shows_each_tensor_alone_and_given_the_base(cli):
     assert "H given base" in cli("analyze run/new/model run/new/config.json --base run/old")[1].decode()
 
 
+@needs_links
 def test_snapshots_that_link_to_the_same_files(cli, folder):
     for snapshot, model in ("first", "old"), ("second", "new"):
         os.mkdir(snapshot)

@@ -6,8 +6,7 @@ import shutil
 import pytest
 
 from huffpack import compress
-
-needs_links = pytest.mark.skipif(os.name != "posix", reason="needs links, which Windows keeps for administrators")
+from tests.support import needs_links
 
 
 def files_in(top):

@@ -60,7 +60,9 @@ class Destinations:
 
     def inner_name(self, path: str) -> str:
         """Its path within the folder that -r found it in, or else its last part."""
-        return os.path.relpath(path, self.top_of[path]) if path in self.top_of else os.path.basename(path)
+        if path not in self.top_of:
+            return os.path.basename(path)
+        return path.removeprefix(os.path.join(self.top_of[path], ""))
 
     def mirrored(self, path: str) -> str:
         """Its place under --output-dir."""
@@ -76,7 +78,7 @@ class Destinations:
         if source is None:
             make_folder(target)
             return target
-        for name in os.path.relpath(path, source).split(os.sep):
+        for name in self.inner_name(path).split(os.sep):
             if not os.path.isdir(target):
                 make_folder(target, os.stat(source).st_mode & 0o777 | 0o700)
             source, target = os.path.join(source, name), os.path.join(target, name)

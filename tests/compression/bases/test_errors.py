@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import re
 
 import pytest
@@ -86,7 +87,7 @@ def test_a_damaged_base_is_named(tmp_path):
 @pytest.mark.parametrize("convert", [huffpack.compress_file, huffpack.decompress_file])
 def test_the_base_is_never_the_target(convert, base, tmp_path):
     source = against(NEW, base)
-    (tmp_path / "link").symlink_to(base)
+    (os.link if os.name == "nt" else os.symlink)(base, tmp_path / "link")
     with open(base, "ab") as appending:
         for target, given in (base, base), (tmp_path / "link", base), (appending, base), (tmp_path / "new", tmp_path):
             with pytest.raises(OSError, match="belongs to the base"):
