@@ -19,8 +19,12 @@ def walk(const double[:, ::1] cumulative not None, const uint16_t[:, ::1] guide 
     with nogil:
         for step in range(draws.shape[0]):
             # The first sum above the draw, by a binary search without branches.
-            row, bounds = &cumulative[state, 0], &guide[state, <Py_ssize_t>(draws[step] * bins)]
-            state, left = bounds[0], bounds[1] - bounds[0] + 1
+            row = &cumulative[state, 0]
+            if bins > 1:
+                bounds = &guide[state, <Py_ssize_t>(draws[step] * bins)]
+                state, left = bounds[0], bounds[1] - bounds[0] + 1
+            else:
+                state, left = 0, size
             while left > 1:
                 half = left // 2
                 state += half * (row[state + half - 1] <= draws[step])
