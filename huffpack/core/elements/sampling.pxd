@@ -19,7 +19,7 @@ cdef inline size_t sample_count(size_t n) noexcept nogil:
 
 
 # Lists `count` of `span` < 2^24 places, one scattered within each of as many equal parts: a fixed stride would fall in
-# step with rows. `count` is `span`, or a power of two below it. No place comes twice, which would look like a repeat.
+# step with rows. With `count` <= `span`, no place comes twice, which would look like a repeat.
 cdef inline void list_places(uint32_t* places, size_t span, size_t count) noexcept nogil:
     cdef uint32_t i, step = 256 * span // count, length = step >> 8, start = 0  # the step has 8 binary places
     cdef uint16_t scatter

@@ -76,6 +76,7 @@ cdef inline int32_t narrow_gap_cost(int32_t gap) noexcept nogil:
     A float holds the cost in its exponent and first bit. The mask stops it from rounding up.
     """
     cdef uint32_t bits, size = -<uint32_t>gap if gap < 0 else gap
+    size -= size >> 31  # it must convert as a positive number, or the rounding mode would matter
     cdef float real = <float><int32_t>(size & ~(size >> 8)) + <float>0.5
     memcpy(&bits, &real, sizeof(bits))
     return <int32_t>(bits << 1 >> 23) - 2 * 126
