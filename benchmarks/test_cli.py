@@ -1,6 +1,7 @@
 """The command line as a process, beside zstd and gzip."""
 
 import compileall
+import os
 import shutil
 import subprocess
 import sys
@@ -99,7 +100,7 @@ def test_start_up(race, record, tmp_path, flags):
 
 @pytest.mark.parametrize("direction", ["compress", "decompress"])
 def test_many_small_files(race, record, tmp_path, direction):
-    text, rounds = prose(1_000_000), 2
+    text, rounds = prose(1_000_000), 4
 
     def on_fresh_folders(name, *words):
         folders = [tmp_path / f"{name}{i}" for i in range(rounds + 1)]
@@ -108,12 +109,16 @@ def test_many_small_files(race, record, tmp_path, direction):
             (folders[0] / str(i)).write_bytes(text[300 * i :][:4096])
         if direction == "decompress":
             job(*words, "-rqk", folders[0])()
+            # Moved aside, since ext4 is slow to make files for a while after others were removed.
+            (aside := tmp_path / f"{name} originals").mkdir()
             for i in range(2000):
-                (folders[0] / str(i)).unlink()
+                (folders[0] / str(i)).rename(aside / str(i))
         for folder in folders[1:]:
             shutil.copytree(folders[0], folder)
         return lambda: job(*words, "-rqkd" if direction == "decompress" else "-rqk", folders.pop())()
 
     peers = {name: on_fresh_folders(name, name, "-1") for name in ("zstd", "gzip")}
-    result = race(on_fresh_folders("ours", *HUFFPACK), peers, rounds=rounds)
+    ours = on_fresh_folders("ours", *HUFFPACK)
+    os.sync()  # or the folders would be written out during the race
+    result = race(ours, peers, rounds=rounds)
     record("command", "2,000 files of 4 KiB", {direction: result.ratio})

@@ -23,6 +23,7 @@ cdef extern from "Python.h":
     Py_ssize_t PyBytes_GET_SIZE(bytes data) nogil
 
 cdef extern from "<fcntl.h>" nogil:
+    enum: AT_EMPTY_PATH
     enum: O_TMPFILE
 
 cdef extern from "<unistd.h>" nogil:
@@ -78,30 +79,40 @@ cdef class SmallFile:
 
     cdef bint store(self) noexcept nogil:
         """The file has no name until it is complete, and then only one that is free."""
-        cdef char path[32]
         cdef Py_ssize_t length = PyBytes_GET_SIZE(self.content)
-        cdef int file = open(bytes_of(self.folder), O_TMPFILE | O_WRONLY | O_CLOEXEC, self.original.st_mode & 0o600)
+        cdef timespec times[2]
+        times[0], times[1] = self.original.st_atim, self.original.st_mtim
+        cdef int file = open(bytes_of(self.folder), O_TMPFILE | O_WRONLY | O_CLOEXEC, self.original.st_mode & 0o777)
         if file < 0:
             return False
-        snprintf(path, sizeof(path), "/proc/self/fd/%d", file)
         cdef bint is_stored = (
-            write(file, bytes_of(self.content), length) == length
-            and self.copy_metadata(file)
+            self.copy_owner_and_mode(file)
+            and write(file, bytes_of(self.content), length) == length
+            and futimens(file, times) == 0
             and close(dup(file)) == 0  # closing may report a failed write
-            and linkat(AT_FDCWD, path, AT_FDCWD, bytes_of(self.target), AT_SYMLINK_FOLLOW) == 0
+            and give_name(file, bytes_of(self.target))
         )
         close(file)
         return is_stored
 
-    cdef bint copy_metadata(self, int file) noexcept nogil:
-        cdef timespec times[2]
-        times[0], times[1] = self.original.st_atim, self.original.st_mtim
-        if futimens(file, times) or fstat(file, &self.made):
+    cdef bint copy_owner_and_mode(self, int file) noexcept nogil:
+        """Set-id bits are never copied."""
+        cdef unsigned mode = self.original.st_mode & 0o777
+        if fstat(file, &self.made):
             return False
         if self.made.st_uid != self.original.st_uid or self.made.st_gid != self.original.st_gid:
             if fchown(file, self.original.st_uid, self.original.st_gid):
                 return False
-        return fchmod(file, self.original.st_mode & 0o777) == 0
+        return self.made.st_mode & 0o7777 == mode or fchmod(file, mode) == 0
+
+
+cdef bint give_name(int file, const char* name) noexcept nogil:
+    """Before Linux 6.10, only root may link a descriptor without the detour through /proc."""
+    cdef char path[32]
+    if linkat(file, "", AT_FDCWD, name, AT_EMPTY_PATH) == 0:
+        return True
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", file)
+    return linkat(AT_FDCWD, path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0
 
 
 cdef inline bint is_same_time(timespec one, timespec other) noexcept nogil:
