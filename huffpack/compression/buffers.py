@@ -102,7 +102,8 @@ def _write_frame(encoder: Encoder, note: bytes, source: memoryview, output: Outp
         step = job_size(encoder, ONE_CALL)
         for position in range(0, len(source), step):
             target = memoryview(output)[end:]
-            frame.put(target[: encoder.blocks_into(source[position : position + step], position, target)], accept)
+            length = encoder.blocks_into(source[position : position + step], position, target, source)
+            frame.put(target[:length], accept)
     else:
         # A job's place is known only once those before it are done, so it is encoded aside and then copied.
         frame.add(jobs(), append, threads)

@@ -6,7 +6,7 @@ The bytes are those of `compress`, because blocks are cut only at multiples of t
 from __future__ import annotations
 
 from huffpack.compression.parallel import MAX_DEFAULT_THREADS, encoding_threads, job_size, run_in_order, thread_count
-from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, summarize_blocks
+from huffpack.core.frames.encoding import FRAME_HEAD, OPENING_SIZE, Encoder, Index, bound, summarize_blocks
 from huffpack.fileio.transport import BufferPool, ThreadBuffer, fill
 
 TYPE_CHECKING = False
@@ -26,6 +26,7 @@ class FrameWriter:
         self._index = Index()
         self._results = BufferPool()
         self._started = False
+        self._opening = b""
 
     def put(self, blocks: bytes | memoryview, sink: Sink) -> None:
         """Append blocks that are already encoded for this position."""
@@ -41,19 +42,25 @@ class FrameWriter:
         def placed() -> Iterator[tuple[Encoder, memoryview, int]]:
             position = self._index.position
             for encoder, data in jobs:
-                yield encoder, data, position
+                yield self._job(encoder, data, position)
                 position += len(data)
 
         run_in_order(placed(), self._encode, lambda result: self._deliver(result, sink), threads)
 
     def add_one(self, encoder: Encoder, data: memoryview, sink: Sink) -> None:
         """`add` for a single job, without the cost of setting up a series."""
-        self._deliver(self._encode((encoder, data, self._index.position)), sink)
+        self._deliver(self._encode(self._job(encoder, data, self._index.position)), sink)
+
+    def _job(self, encoder: Encoder, data: memoryview, position: int) -> tuple[Encoder, memoryview, int]:
+        """Jobs come here in their order, before any thread has them."""
+        if not position:
+            self._opening = bytes(data[:OPENING_SIZE])
+        return encoder, data, position
 
     def _encode(self, job: tuple[Encoder, memoryview, int]) -> tuple[memoryview, int]:
         encoder, data, position = job
         buffer = self._results.take(bound(len(data)))
-        return buffer, encoder.blocks_into(data, position, buffer)
+        return buffer, encoder.blocks_into(data, position, buffer, self._opening)
 
     def _deliver(self, result: tuple[memoryview, int], sink: Sink) -> None:
         buffer, length = result

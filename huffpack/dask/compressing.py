@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huffpack.compression.parallel import job_size
-from huffpack.core.frames.encoding import FRAME_HEAD, Encoder, Index, bound, summarize_blocks
+from huffpack.core.frames.encoding import FRAME_HEAD, OPENING_SIZE, Encoder, Index, bound, summarize_blocks
 from huffpack.dask.locations import Location, Options, SourceFile, locate
 from huffpack.dask.targets import Segment, writing
 from huffpack.dask.tasks import PART_SIZE, part_bytes, run_all
@@ -68,6 +68,7 @@ class Range(NamedTuple):
     start: int
     stop: int
     plain: Encoder
+    opening: bytes = b""  # of the file
     is_whole_frame: bool = False
 
     def steps(self) -> Iterator[tuple[memoryview, memoryview]]:
@@ -82,7 +83,7 @@ class Range(NamedTuple):
             for position in range(self.start, self.stop, step):
                 data = original[: min(step, self.stop - position)]
                 fill(source, data, len(data))
-                yield data, encoded[: self.plain.blocks_into(data, position, encoded)]
+                yield data, encoded[: self.plain.blocks_into(data, position, encoded, self.opening)]
 
     def measure(self, steps: Iterable[tuple[memoryview, memoryview]] | None = None) -> Measure:
         length, summaries = 0, []
@@ -107,7 +108,8 @@ def cut(file: SourceFile, part_size: int, plain: Encoder) -> list[Range]:
     if file.size < plain.block_size:
         return [Range(file, 0, file.size, plain, is_whole_frame=True)]
     step = -(-part_bytes(part_size, file.size) // plain.block_size) * plain.block_size
-    return [Range(file, start, min(start + step, file.size), plain) for start in range(0, file.size, step)]
+    opening = bytes(file.read(0, OPENING_SIZE))
+    return [Range(file, start, min(start + step, file.size), plain, opening) for start in range(0, file.size, step)]
 
 
 def framing(first: Range, measures: Iterable[Measure]) -> tuple[bytes, ...]:

@@ -260,8 +260,8 @@ class _TallyingEncoder(Encoder):
         self._count(data, 0)
         return super().frame(data, note)
 
-    def blocks_into(self, data: Any, position: int, out: Any) -> int:
-        length = super().blocks_into(data, position, out)
+    def blocks_into(self, data: Any, position: int, out: Any, opening: Any = b"") -> int:
+        length = super().blocks_into(data, position, out, opening)
         self._count(data, position)  # last, since a job that runs out of memory is done again
         return length
 

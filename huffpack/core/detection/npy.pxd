@@ -12,4 +12,4 @@ cdef struct StatedArray:
 
 
 cdef StatedArray read_npy_header(const uint8_t* src, size_t size) noexcept nogil
-cdef Part stated_part(const StatedArray* array, uint64_t position, size_t size) noexcept nogil
+cdef size_t stated_parts(const StatedArray* array, uint64_t position, size_t size, Part* parts) noexcept nogil

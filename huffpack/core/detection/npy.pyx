@@ -16,6 +16,8 @@ from huffpack.core.elements.layouts cimport set_shape, set_type
 cdef enum:
     LONGEST_HEADER = LONGEST_LEAD  # it is stored before the first element of a block
     PREFIX_SIZE = 12
+    LONG_ROW = 1 << 13  # bytes
+    FEW_ROWS = 1024
     MOST_AXES = 32
     LEAST_TRUSTED = 4096  # bytes. With fewer, coding them together with their header may be shorter
 
@@ -64,13 +66,26 @@ cdef StatedArray read_npy_header(const uint8_t* src, size_t size) noexcept nogil
     return array
 
 
-cdef Part stated_part(const StatedArray* array, uint64_t position, size_t size) noexcept nogil:
-    """For bytes of its file that reach past the header. It starts with a whole pixel, if that lies near enough."""
-    cdef Part part
-    cdef size_t step = array.layout.width * array.layout.channels
-    step = step if step <= LONGEST_HEADER else array.layout.width
-    memset(&part, 0, sizeof(part))
-    part.size, part.layout, part.plain_size = size, array.layout, size if size >= LEAST_TRUSTED else 0
-    part.lead = (step - (position - array.start) % step) % step if position else array.start
-    part.is_stated = True
-    return part
+cdef inline size_t to_next(const StatedArray* array, uint64_t position, size_t step) noexcept nogil:
+    """The bytes from this position of the file to the next whole element, pixel or row."""
+    return (step - (position - array.start) % step) % step if position else array.start
+
+
+cdef size_t stated_parts(const StatedArray* array, uint64_t position, size_t size, Part* parts) noexcept nogil:
+    """Covers bytes of the file that reach past its header, and returns with how many parts.
+
+    A few long rows may be the columns of a table in Fortran order, so the rest of one gets a part of its own.
+    """
+    cdef size_t pixel = array.layout.width * array.layout.channels, row = array.layout.width * array.layout.row
+    memset(parts, 0, sizeof(Part))
+    parts.size, parts.layout, parts.plain_size = size, array.layout, size if size >= LEAST_TRUSTED else 0
+    parts.is_stated = True
+    parts.lead = to_next(array, position, pixel if pixel <= LONGEST_HEADER else array.layout.width)
+    cdef bint may_be_table = array.layout.mantissa and row >= LONG_ROW and array.end - array.start <= FEW_ROWS * row
+    cdef size_t rest = to_next(array, position, row) if may_be_table else 0
+    if rest <= LONGEST_HEADER or rest + LEAST_TRUSTED > size:
+        parts.lead = rest if 0 < rest <= LONGEST_HEADER else parts.lead
+        return 1
+    parts[1] = parts[0]
+    parts[0].size, parts[1].start, parts[1].size, parts[1].lead = rest, rest, size - rest, 0
+    return 2

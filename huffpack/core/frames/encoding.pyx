@@ -16,6 +16,8 @@ from huffpack.core.base.memory cimport (
 )
 from huffpack.core.base.payload cimport Workspace
 from huffpack.core.base.status cimport BAD_INDEX, NO_ROOM, OK, Status, fail
+from huffpack.core.detection.npy cimport read_npy_header
+from huffpack.core.elements.block cimport LONGEST_LEAD
 from huffpack.core.elements.format cimport ElementLayout
 from huffpack.core.frames cimport blocks, framing, writer
 from huffpack.core.frames.blocks cimport Block
@@ -29,6 +31,7 @@ cdef enum:
 cdef uint8_t head[framing.HEAD_SIZE]
 framing.write_head(head)
 FRAME_HEAD = head[:framing.HEAD_SIZE]
+OPENING_SIZE = LONGEST_LEAD + 1
 
 
 def bound(size_t n):
@@ -100,12 +103,15 @@ cdef class Encoder:
             fail(status, 0)
         return output.finish(written)
 
-    def blocks_into(self, data, uint64_t position, out):
+    def blocks_into(self, data, uint64_t position, out, opening=b""):
         """Encode the bytes that start at `position` of a frame into `out`, of bound(len(data)). Returns the length.
 
-        The blocks are those that frame() makes, if the frame is cut only at multiples of block_size.
+        The blocks are those that frame() makes, if the frame is cut only at multiples of block_size, and `opening`
+        holds the first OPENING_SIZE bytes of its content, which may say what the others are.
         """
-        cdef View view = read_view(data), target = write_view(out)
+        cdef View view = read_view(data), target = write_view(out), first = read_view(opening) if position else view
+        cdef Method method = self.method
+        method.stated = read_npy_header(first.start, first.size)
         cdef Input source = input_of(view)
         if target.size + framing.HEAD_SIZE < writer.frame_bound(source.size):
             fail(NO_ROOM, 0)
@@ -113,7 +119,7 @@ cdef class Encoder:
         cdef size_t written
         cdef Status status
         with nogil:
-            status = writer.encode_blocks(&workspace, &self.method, source, position, target.start, &written)
+            status = writer.encode_blocks(&workspace, &method, source, position, target.start, &written)
         return_workspace(workspace)
         if status != OK:
             fail(status, 0)

@@ -1,5 +1,6 @@
 from libc.stdint cimport uint8_t, uint64_t
 
+from huffpack.core.detection.npy cimport StatedArray
 from huffpack.core.detection.parts cimport Part
 from huffpack.core.elements.format cimport ElementLayout
 
@@ -12,6 +13,7 @@ cdef struct Method:
     int order
     int level
     ElementLayout layout
+    StatedArray stated  # by the first bytes of the frame in hand
 
 # Bytes to encode.
 cdef struct Input:

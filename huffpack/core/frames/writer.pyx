@@ -11,7 +11,7 @@ from huffpack.core.base.kernels cimport MARGIN
 from huffpack.core.base.payload cimport SPARE_SIZE, reserve, round_up
 from huffpack.core.base.status cimport NO_MEMORY, OK
 from huffpack.core.contexts.encoder cimport context_encoder_scratch
-from huffpack.core.detection.npy cimport StatedArray, read_npy_header, stated_part
+from huffpack.core.detection.npy cimport StatedArray, read_npy_header, stated_parts
 from huffpack.core.detection.parts cimport MAX_PARTS, SEARCHED, Part, find_parts
 from huffpack.core.detection.repeats cimport REPEATS_SCRATCH
 from huffpack.core.elements.block cimport LONGEST_LEAD, elements_block_size
@@ -58,11 +58,11 @@ cdef size_t list_parts(const Unit* unit, Part* parts) noexcept nogil:
         memset(parts, 0, sizeof(Part))
         parts.size, parts.plain_size, parts.layout = unit.size, <size_t>-1, unit.method.layout
         return 1
-    cdef StatedArray stated = read_npy_header(unit.source.start, 0 if unit.position else unit.size)
+    cdef const StatedArray* stated = &unit.method.stated
     while start < unit.size or not count:
         size, position = min(unit.size - start, <size_t>SEARCHED), unit.position + start
         if stated.layout.width and position + size <= stated.end and size > LONGEST_LEAD:
-            parts[count], found = stated_part(&stated, position, size), 1
+            found = stated_parts(stated, position, size, parts + count)
         else:
             found = find_parts(unit.source.start + start, size, position, unit.method.level, parts + count)
         for i in range(count, count + found):
@@ -125,11 +125,13 @@ cdef Status encode_frame(Workspace* workspace, const Method* method, Input sourc
     cdef uint8_t* end = dst + HEAD_SIZE + note_length
     cdef bint is_short = source.size < unit_size(method) and not note_length
     cdef Status status
+    cdef Method informed = method[0]
+    informed.stated = read_npy_header(source.start, source.size)
     framing.write_head(dst)
     if is_short:
-        status = encode_unit(workspace, method, source, source.size, 0, end, written)
+        status = encode_unit(workspace, &informed, source, source.size, 0, end, written)
     else:
-        status = encode_blocks(workspace, method, source, 0, end, written)
+        status = encode_blocks(workspace, &informed, source, 0, end, written)
     if status != OK:
         return status
     end += written[0]

@@ -1,8 +1,11 @@
 """The header of a .npy file gives its layout, and may say anything without harm."""
 
+import io
+
 import numpy as np
 import pytest
 
+import huffpack
 from huffpack import compress, compress_array, decompress
 from tests.compression.arrays.kinds import rng, walk
 from tests.compression.containers.files import npy
@@ -23,15 +26,33 @@ KINDS = {
     "strings": lambda rows: rng().choice([b"cat", b"horse", b"zebra", b"a", b"lion"], 100 * rows),
     "wide strings": lambda rows: rng().choice(["cat", "horse", "zebra", "a", "lion"], 40 * rows),
     "table": lambda rows: np.stack([np.round(walk(4 * rows, k + 1) + 50 * k, k % 4) for k in range(70)], 1),
+    "table in Fortran order": lambda rows: np.asfortranarray(KINDS["table"](rows)),
 }
 
 
-@pytest.mark.parametrize("rows", [300])
+@pytest.mark.parametrize("rows", [300, 7000])
 @pytest.mark.parametrize("name", KINDS)
 def test_a_file_is_as_small_as_its_array(name, rows):
     data = npy(array := KINDS[name](rows))
     assert decompress(archive := compress(data)) == data
-    assert len(archive) < 1.05 * len(compress_array(array)) + 128
+    assert len(archive) < 1.05 * len(compress_array(array)) + 128 + (len(data) >> 20) * 500
+
+
+@pytest.mark.parametrize("level", [0, 1])
+def test_every_way_to_compress_remembers_the_header(level, monkeypatch, tmp_path):
+    data, written, copied = npy(plaid(9000, "u2")), io.BytesIO(), io.BytesIO()
+    archive = compress(data, level=level, threads=1)
+    with huffpack.open(written, "wb", level=level) as file:
+        for start in range(0, len(data), 77_777):
+            file.write(data[start : start + 77_777])
+    huffpack.compress_file(io.BytesIO(data), copied, level=level)
+    assert archive == written.getvalue() == copied.getvalue() == compress(data, level=level, threads=3)
+    monkeypatch.setattr("huffpack.compression.buffers.ONE_CALL", 1 << 21)
+    assert compress(data, level=level, threads=1) == archive
+    dask = pytest.importorskip("huffpack.dask")
+    (tmp_path / "a").write_bytes(data)
+    dask.compress_file(tmp_path / "a", tmp_path / "b", level=level, part_size=1 << 21, scheduler="sync")
+    assert (tmp_path / "b").read_bytes() == archive
 
 
 @pytest.mark.parametrize("level", [0, 3])
