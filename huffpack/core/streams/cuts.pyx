@@ -161,6 +161,8 @@ cdef int find_quick_cuts(const Alphabet* alphabet, size_t coded_bytes, uint8_t* 
             if (first - second) * (first - second) > price * (first + second):
                 break
             width += 1
+        if place + (1 << width) > alphabet.seen:  # only the last group may hold many symbols that a sample missed
+            width = last_width(alphabet, place)
         widths[count] = width
         place += 1 << width
         count += 1

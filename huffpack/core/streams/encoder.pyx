@@ -25,7 +25,7 @@ from huffpack.core.streams.format cimport (
 )
 from huffpack.core.streams.groups cimport table_size, write_table
 from huffpack.core.streams.sampling cimport PASSES, SAMPLE, Segment, absorb, sample, start_segment
-from huffpack.core.streams.shaping cimport GroupCode, shape, shape_quickly
+from huffpack.core.streams.shaping cimport GroupCode, make_code, shape, shape_quickly
 
 
 cdef enum:
@@ -160,6 +160,23 @@ cdef void put_by_counts(Stream* stream, size_t n, const uint32_t* counts) noexce
         put_raw(stream, n)
 
 
+cdef bint put_by_sample(Stream* stream, size_t n) noexcept nogil:
+    """Spares a short stream the count of all its bytes. False, with nothing written, if that is needed after all."""
+    cdef uint32_t counts[256]
+    cdef GroupCode code
+    memset(counts, 0, sizeof(counts))
+    sample(stream.at, n, 0, 1, counts)
+    cdef int symbol = dominant(stream, counts, SAMPLE)
+    if symbol != NO_SYMBOL:
+        return put_sparse(stream, symbol, n)
+    if is_flat(counts, SAMPLE, n):
+        put_raw(stream, n)
+        return True
+    make_code(&code, counts, SAMPLE, n, True)
+    cdef size_t expected = n * code.cost // COST_OF_BYTE
+    return pays(&code, n) and put_coded(stream, &code, NEW_TREE, n, expected + expected // MISLED_PART)
+
+
 cdef void drop_strays(Segment* segment) noexcept nogil:
     """Leaves very rare symbols out of an alphabet of 2 or 4, where making room for one lengthens a common codeword.
 
@@ -212,6 +229,8 @@ cdef void encode_nested(Writer* sink, const uint8_t* src, size_t n, uint8_t* scr
     cdef Stream stream = Stream(sink, src, src + n, scratch, nesting, quickly)
     if quickly and 0 < n < LEAST_QUICK and memcmp(src, src + 1, n - 1):
         put_raw(&stream, n)
+        return
+    if quickly and 2 * SAMPLE <= n <= MAX_COUNTED and put_by_sample(&stream, n):
         return
     if n <= MAX_COUNTED:
         if n:
