@@ -25,7 +25,7 @@ from huffpack.core.streams.format cimport (
 )
 from huffpack.core.streams.groups cimport table_size, write_table
 from huffpack.core.streams.sampling cimport PASSES, SAMPLE, Segment, absorb, sample, start_segment
-from huffpack.core.streams.shaping cimport GroupCode, make_code, shape, shape_quickly
+from huffpack.core.streams.shaping cimport GroupCode, shape
 
 
 cdef enum:
@@ -152,10 +152,7 @@ cdef void put_by_counts(Stream* stream, size_t n, const uint32_t* counts) noexce
     if is_flat(counts, n, n):
         put_raw(stream, n)
         return
-    if stream.quickly:
-        shape_quickly(&code, counts, n)
-    else:
-        shape(&code, counts, n, n)
+    shape(&code, counts, n, n, stream.quickly)
     if not (pays(&code, n) and put_coded(stream, &code, NEW_TREE, n, n)):
         put_raw(stream, n)
 
@@ -172,7 +169,7 @@ cdef bint put_by_sample(Stream* stream, size_t n) noexcept nogil:
     if is_flat(counts, SAMPLE, n):
         put_raw(stream, n)
         return True
-    make_code(&code, counts, SAMPLE, n, True)
+    shape(&code, counts, SAMPLE, n, True)
     cdef size_t expected = n * code.cost // COST_OF_BYTE
     return pays(&code, n) and put_coded(stream, &code, NEW_TREE, n, expected + expected // MISLED_PART)
 
@@ -211,7 +208,7 @@ cdef void put_segment(Stream* stream, Segment* segment, int symbol) noexcept nog
         sample(stream.at, segment.size, 1, PASSES - segment.units, segment.counts)
         segment.counted = PASSES * SAMPLE
     drop_strays(segment)
-    shape(&code, segment.counts, segment.counted, segment.size)
+    shape(&code, segment.counts, segment.counted, segment.size, False)
     if not pays(&code, segment.size):
         put_raw(stream, segment.size)
     while stream.at < end:

@@ -13,6 +13,4 @@ cdef struct GroupCode:
     uint32_t cost  # expected bits a symbol, times 256
 
 
-cdef void shape(GroupCode* code, const uint32_t* counts, size_t counted, size_t size) noexcept nogil
-cdef void shape_quickly(GroupCode* code, const uint32_t* counts, size_t size) noexcept nogil
-cdef void make_code(GroupCode* code, const uint32_t* counts, size_t counted, size_t size, bint quickly) noexcept nogil
+cdef void shape(GroupCode* code, const uint32_t* counts, size_t counted, size_t size, bint quickly) noexcept nogil

@@ -102,7 +102,8 @@ cdef void assign_ranks(GroupCode* code, int unlisted_group) noexcept nogil:
         next_rank[group] += 1
 
 
-cdef void make_code(GroupCode* code, const uint32_t* counts, size_t counted, size_t size, bint quickly) noexcept nogil:
+cdef void shape(GroupCode* code, const uint32_t* counts, size_t counted, size_t size, bint quickly) noexcept nogil:
+    """Makes a code for `size` bytes from the counts of `counted` < 2^20 of them. A quick one is slightly longer."""
     cdef GroupTree* tree = &code.tree
     cdef Alphabet alphabet
     cdef uint8_t order[257]
@@ -145,13 +146,3 @@ cdef void make_code(GroupCode* code, const uint32_t* counts, size_t counted, siz
     code.cost = 256 * bits // alphabet.rest[0]
     link(tree)
     assign_ranks(code, unlisted_group)
-
-
-cdef void shape(GroupCode* code, const uint32_t* counts, size_t counted, size_t size) noexcept nogil:
-    """Makes a code for `size` bytes from the counts of `counted` < 2^20 of them."""
-    make_code(code, counts, counted, size, False)
-
-
-cdef void shape_quickly(GroupCode* code, const uint32_t* counts, size_t size) noexcept nogil:
-    """The same from exact counts, in a fraction of the time. The code is slightly longer."""
-    make_code(code, counts, size, size, True)
