@@ -133,5 +133,4 @@ def pytest_terminal_summary(terminalreporter, exitstatus, config):
         terminalreporter.line(f"{PAGE.name} was not written, since the run failed", red=True)
         return
     for name, table in TABLES.items():
-        if not replace_table(PAGE, name, table):
-            terminalreporter.line(f"{PAGE.name} has no place marked <!-- table: {name} -->", red=True)
+        replace_table(PAGE, name, table)

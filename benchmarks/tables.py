@@ -39,8 +39,7 @@ class Table:
 
 
 def replace_table(page, name, table):
-    """Writes the table between its markers in the file `page`. Returns whether there are such markers."""
+    """Writes the table between its markers in the file `page`, if that has them."""
     place = re.compile(rf"(<!-- table: {re.escape(name)} -->\n)(?:(?!<!--).)*(<!-- end -->)", re.DOTALL)
-    text, count = place.subn(lambda found: f"{found[1]}{table.to_markdown()}\n{found[2]}", page.read_text("utf-8"))
+    text = place.sub(lambda found: f"{found[1]}{table.to_markdown()}\n{found[2]}", page.read_text("utf-8"))
     page.write_text(text, "utf-8")
-    return count > 0
