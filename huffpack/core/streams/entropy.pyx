@@ -56,7 +56,7 @@ cdef bint looks_like_noise(const uint8_t* src, size_t n) noexcept nogil:
     cdef uint8_t is_seen[256]
     cdef size_t i, k, stride = n // (GLANCED_WORDS + 1) | 1  # odd, so as not to fall in step with records
     cdef uint16_t values = 0
-    if stride <= 8:
+    if stride <= 8 or GLANCED_WORDS * stride > n:  # too short: the words would overlap, or pass the end
         return False
     memset(is_seen, 0, sizeof(is_seen))
     for i in range(GLANCED_WORDS):

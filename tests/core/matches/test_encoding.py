@@ -13,7 +13,7 @@ from huffpack import compress, decompress
 from huffpack.core.base import kernels
 from tests import reference
 from tests.samples import log_lines, mask, noise, prose, skewed
-from tests.support import guarded
+from tests.support import guarded, guarded_bytes
 
 LEVELS = range(1, 10)
 
@@ -85,6 +85,14 @@ def test_every_short_length(level, kernel):
     text = log(400)
     for size in range(len(text)):
         assert decompress(compress(guarded(text[:size]), level=level)) == text[:size]
+
+
+@pytest.mark.parametrize("level", [1, 6])
+def test_nothing_is_read_past_a_short_last_region_of_noise(level):
+    data = noise(36_000)
+    for size in range(1 << 15, len(data), 37):
+        with guarded_bytes(data[:size]) as view:
+            assert decompress(compress(view, level=level)) == data[:size]
 
 
 def test_each_level_is_smaller_than_the_one_before():
