@@ -12,7 +12,8 @@ IMPORTED_OBJECTS = 50_000
 def main() -> int:
     gc.set_threshold(IMPORTED_OBJECTS)
     statuses: list[int] = []
-    atexit.register(exit_at_once, statuses)  # first, so that it runs after the handlers of all that is imported
+    if getattr(sys.modules["__main__"], "main", None) is main:  # a program such as cProfile has its own ending
+        atexit.register(exit_at_once, statuses)  # first, so that it runs after the handlers of all that is imported
     import argparse
 
     from huffpack import cli

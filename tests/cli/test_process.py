@@ -196,3 +196,14 @@ def test_appending_to_a_cut_archive_keeps_the_new_frame_and_says_how_to_read_it(
     with archive.open("ab") as sink:
         assert b"--recover" in run(input=b"new", stdout=sink).stderr
     assert archive.read_bytes() == cut + compress(b"new")
+
+
+def test_a_program_that_runs_the_command_keeps_its_own_output_and_status(a):
+    program = (
+        "import contextlib, runpy\n"
+        "with contextlib.suppress(SystemExit): runpy.run_module('huffpack', run_name='__main__')\n"
+        "log = open('log', 'w'); log.write('still buffered'); raise SystemExit(3)"
+    )
+    assert run("a", command=[sys.executable, "-c", program]).returncode == 3
+    assert a.with_name("log").read_text() == "still buffered"
+    assert a.with_name("a.huff").exists()
