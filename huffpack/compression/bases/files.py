@@ -118,6 +118,7 @@ class Base:
         """By path, of everything that must not be replaced or removed."""
         label = base if is_path(base) else getattr(base, "name", "")
         self.label = os.fsdecode(label) if is_path(label) else ""
+        self._real, self._entry = os.path.realpath(self.label), _entry_of(self.label)
         self.is_folder = is_path(base) and os.path.isdir(base)
         self._name = name_in_base(os.path.basename(os.path.abspath(self.label))) if self.label else ""
         if self.is_folder:
@@ -210,8 +211,10 @@ class Base:
 
     def holds(self, path: str) -> bool:
         """Whether the path, which need not exist, is that of the base or lies within it."""
-        place, own = _entry_of(path), os.path.realpath(self.label)
-        return bool(self.label) and (place in (own, _entry_of(self.label)) or place.startswith(os.path.join(own, "")))
+        place = _entry_of(path)
+        return bool(self.label) and (
+            place in (self._real, self._entry) or place.startswith(os.path.join(self._real, ""))
+        )
 
     def refuse_target(self, target: str | os.stat_result) -> None:
         """Raise unless a result may go to this path or file. A new file in a folder could hide one of the base's."""

@@ -81,7 +81,7 @@ def compress_against(
     write_frame(take, paired.extend if is_small else sink, parts, base, description, threads=threads)
     base.check_unchanged(files)
     if is_small:
-        compress_stream(source_of(io.BytesIO(head)), alone.extend, plain)
+        compress_stream(source_of(io.BytesIO(head)), alone.extend, plain, size=len(head))
         sink(bytes(min(alone, paired, key=len)))
     return not is_small or len(paired) < len(alone)
 
