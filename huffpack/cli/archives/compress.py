@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-n", "--no-name", action="store_true", help="accepted as by gzip; a file's name and time are never stored")
     add("-T", "--threads", type=threads, metavar="N", help="use up to N threads (default 0: the usable cores)")
     add_level_options(parser, "the level: 0 (the default) is the fastest; 1 to 9 also find repeats")
-    add("--order", type=int, choices=(0, 1, 2), default=0, help="bytes of context: more is smaller, and slower")
+    add("--order", type=int, choices=(0, 1, 2), default=0, help="bytes of context: more is often smaller, and slower")
     add("--base", metavar="PATH", help="store only what differs from this file or folder; restoring needs it too")
     add("-q", "--quiet", action="store_true", help="show no progress and no notes, only errors")
     add("-v", "--verbose", action="store_true", help="show the sizes of each file when it is done")
