@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 export PATH := $(PATH):$(abspath $(BIN))
 # `make demo FILE=...` runs on any file. By default it takes a long module of Python's standard library.
 FILE ?= $(shell $(PYTHON) -c "import _pydecimal; print(_pydecimal.__file__)")
-NATIVE := setup.py pyproject.toml $(wildcard src_c/*) $(shell find huffpack -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+NATIVE := setup.py pyproject.toml $(shell find huffpack src_c -name '*.c' -o -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 WARNINGS := -std=c11 -O2 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Werror
 CHECK_KERNELS := -Isrc_c tests/core/base/check_kernels.c $(wildcard src_c/*.c)
 

@@ -3,8 +3,8 @@
 
 #ifdef HP_X86
 #define KERNEL HP_TARGET("avx2,bmi,bmi2,popcnt,pclmul")
-#include "x86_avx.h"
-#include "shuffles.h"
+#include "x86/avx.h"
+#include "streams/shuffles.h"
 
 typedef __m256i wide;
 #define V(name) _mm256_##name
@@ -13,7 +13,7 @@ typedef __m256i wide;
 KERNEL HP_INLINE wide load_in_each(const void *p) {
     return _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)p));
 }
-#include "x86_lanes.h"
+#include "lanes/x86.h"
 
 #define lanes_left(v, bits) _mm256_sllv_epi32(v, lanes_of(bits))
 #define lanes_right(v, bits) _mm256_srlv_epi32(v, lanes_of(bits))
@@ -42,7 +42,7 @@ KERNEL HP_INLINE wide across_lanes(wide v) {
     return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
 }
 KERNEL HP_INLINE wide halves_across_lanes(wide v) { return _mm256_permute4x64_epi64(v, 0xD8); }
-#include "x86_planes.h"
+#include "x86/planes.h"
 
 KERNEL HP_INLINE wide load_halves(const uint8_t *low, const uint8_t *high) {
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
@@ -55,16 +55,16 @@ KERNEL HP_INLINE wide close_gaps(wide v, unsigned gap) {
     const wide by = _mm256_set1_epi64x(gap);
     return _mm256_srlv_epi64(_mm256_sllv_epi32(v, by), by);
 }
-#include "x86_streams.h"
-#include "running_sums.h"
+#include "x86/streams.h"
+#include "elements/running_sums.h"
 
-#include "elements.h"
-#include "deltas.h"
-#include "finding.h"
-#include "parsing.h"
-#include "sequences.h"
-#include "guides.h"
-#include "prediction.h"
+#include "elements/elements.h"
+#include "elements/deltas.h"
+#include "matches/finding.h"
+#include "matches/parsing.h"
+#include "matches/sequences.h"
+#include "streams/guides.h"
+#include "prediction/prediction.h"
 
 const hp_kernels hp_avx2 = {
     "avx2", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,

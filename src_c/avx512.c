@@ -10,7 +10,7 @@
 #define KERNEL \
     HP_TARGET( \
         "avx512f,avx512bw,avx512cd,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi,bmi2,popcnt,pclmul,vpclmulqdq")
-#include "x86_avx.h"
+#include "x86/avx.h"
 
 /* By width. Eight indices fill `width` bytes, and are worked on in one 64-bit lane. */
 static HP_ALIGNED uint8_t to_lanes[9][64], from_lanes[9][64], bit_offsets[9][64];
@@ -189,7 +189,7 @@ KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
     if (width <= 2) return width == 1 ? _mm512_add_epi8(a, b) : _mm512_add_epi16(a, b);
     return width == 4 ? _mm512_add_epi32(a, b) : _mm512_add_epi64(a, b);
 }
-#include "running_sums.h"
+#include "elements/running_sums.h"
 
 typedef __m512i wide;
 #define V(name) _mm512_##name
@@ -200,14 +200,14 @@ KERNEL HP_INLINE wide across_lanes(wide v) {
 KERNEL HP_INLINE wide halves_across_lanes(wide v) {
     return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), v);
 }
-#include "avx512_lanes.h"
-#include "x86_planes.h"
+#include "lanes/avx512.h"
+#include "x86/planes.h"
 
-#include "elements.h"
-#include "deltas.h"
-#include "finding.h"
-#include "parsing.h"
-#include "sequences.h"
+#include "elements/elements.h"
+#include "elements/deltas.h"
+#include "matches/finding.h"
+#include "matches/parsing.h"
+#include "matches/sequences.h"
 
 KERNEL HP_INLINE __mmask64 first_bytes(size_t n) { return _bzhi_u64(UINT64_MAX, n < 64 ? (unsigned)n : 64); }
 
@@ -342,8 +342,8 @@ KERNEL HP_INLINE void gather_lanes(const uint32_t *classes, unsigned count, uint
     bytes_as_lanes(v, dst);
 }
 #define HP_OWN_GUIDES
-#include "guides.h"
-#include "prediction.h"
+#include "streams/guides.h"
+#include "prediction/prediction.h"
 
 const hp_kernels hp_avx512 = {
     "avx512", prepare, crc32c_on_both_units, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge,

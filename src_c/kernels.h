@@ -7,7 +7,7 @@
 #define HP_KERNELS_H
 
 #include "bits.h"
-#include "predictors.h"
+#include "prediction/predictors.h"
 
 #define HP_STEP 64
 #define HP_MARGIN 128

@@ -20,9 +20,9 @@
 
 HP_INLINE size_t ones(uint64_t bits) { return vaddv_u8(vcnt_u8(vcreate_u8(bits))); }
 
-#include "crc32c.h"
-#include "histogram.h"
-#include "shuffles.h"
+#include "streams/crc32c.h"
+#include "streams/histogram.h"
+#include "streams/shuffles.h"
 
 static void histogram(const uint8_t *src, size_t n, uint32_t *counts) { hp_histogram(src, n, counts); }
 
@@ -197,16 +197,16 @@ HP_INLINE unsigned vector_at_least(vector v, unsigned least) {
     v = vandq_u8(vcgeq_u8(v, bytes_of(least)), vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201)));
     return vaddv_u8(vget_low_u8(v)) | (unsigned)vaddv_u8(vget_high_u8(v)) << 8;
 }
-#include "running_sums.h"
-#include "elements.h"
-#include "deltas.h"
+#include "elements/running_sums.h"
+#include "elements/elements.h"
+#include "elements/deltas.h"
 
-#include "neon_lanes.h"
-#include "finding.h"
-#include "parsing.h"
-#include "sequences.h"
-#include "guides.h"
-#include "prediction.h"
+#include "lanes/neon.h"
+#include "matches/finding.h"
+#include "matches/parsing.h"
+#include "matches/sequences.h"
+#include "streams/guides.h"
+#include "prediction/prediction.h"
 
 const hp_kernels hp_neon = {
     "neon", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,

@@ -1,5 +1,5 @@
 /* The portable kernel, and the reference for the others. Its loops avoid branches on the data. */
-#include "histogram.h"
+#include "streams/histogram.h"
 #include "kernels.h"
 
 #define CRC32C_POLYNOMIAL 0x82F63B78u /* bit-reflected */
@@ -124,15 +124,15 @@ static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, const uint8
 }
 
 #define KERNEL
-#include "elements.h"
-#include "deltas.h"
+#include "elements/elements.h"
+#include "elements/deltas.h"
 
-#include "scalar_lanes.h"
-#include "finding.h"
-#include "parsing.h"
-#include "sequences.h"
-#include "guides.h"
-#include "prediction.h"
+#include "lanes/scalar.h"
+#include "matches/finding.h"
+#include "matches/parsing.h"
+#include "matches/sequences.h"
+#include "streams/guides.h"
+#include "prediction/prediction.h"
 
 const hp_kernels hp_scalar = {
     "scalar", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,

@@ -4,15 +4,15 @@
 
 #ifdef HP_X86
 #define KERNEL HP_TARGET("sse4.2,popcnt")
-#include "x86.h"
-#include "shuffles.h"
+#include "x86/common.h"
+#include "streams/shuffles.h"
 
 typedef __m128i wide;
 #define V(name) _mm_##name
 #define WHOLE(name) _mm_##name##_si128
 #define AS_FLOATS _mm_castsi128_ps
 KERNEL HP_INLINE wide load_in_each(const void *p) { return _mm_loadu_si128((const __m128i *)p); }
-#include "x86_lanes.h"
+#include "lanes/x86.h"
 
 #define lanes_left(v, bits) _mm_slli_epi32(v, (int)(bits))
 #define lanes_right(v, bits) _mm_srli_epi32(v, (int)(bits))
@@ -41,7 +41,7 @@ KERNEL HP_INLINE void move_half(uint8_t *dst, const uint8_t *src) {
 
 #define across_lanes(v) (v)
 #define halves_across_lanes(v) (v)
-#include "x86_planes.h"
+#include "x86/planes.h"
 
 #define load_halves(low, high) ((void)(high), load(low))
 #define store_halves(low, high, v) ((void)(high), store(low, v))
@@ -50,16 +50,16 @@ KERNEL HP_INLINE wide close_gaps(wide v, unsigned gap) {
     const wide lower = _mm_blend_epi16(v, _mm_setzero_si128(), 0xCC);
     return _mm_or_si128(lower, _mm_srli_epi64(_mm_xor_si128(v, lower), (int)gap));
 }
-#include "x86_streams.h"
-#include "running_sums.h"
+#include "x86/streams.h"
+#include "elements/running_sums.h"
 
-#include "elements.h"
-#include "deltas.h"
-#include "finding.h"
-#include "parsing.h"
-#include "sequences.h"
-#include "guides.h"
-#include "prediction.h"
+#include "elements/elements.h"
+#include "elements/deltas.h"
+#include "matches/finding.h"
+#include "matches/parsing.h"
+#include "matches/sequences.h"
+#include "streams/guides.h"
+#include "prediction/prediction.h"
 
 const hp_kernels hp_sse42 = {
     "sse42", prepare, crc32c, copy_with_crc32c, histogram, map, split, sift, pack, count, unpack, merge, spread,

@@ -1,8 +1,8 @@
 """Encodes blocks at order 1 and 2 (docs/format-contexts.md).
 
 Each part keeps the shortest result of all orders up to the one asked for. Order 0 is coded in the very pieces that it
-would use as blocks, and order 1 does the same whether or not order 2 follows. That is why a higher order is not larger.
-The highest order goes first, and a lower one is passed over where its bound shows that it would lose.
+would use as blocks, and order 1 does the same whether or not order 2 follows. So a higher order need not be larger.
+The highest order goes first, and a lower one is passed over where a bound from samples shows that it would lose.
 
 Each trial is written aside. It replaces what lies between `start` and the sink, if it is shorter than that.
 """

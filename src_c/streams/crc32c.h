@@ -9,7 +9,7 @@
 #ifndef HP_CRC32C_H
 #define HP_CRC32C_H
 
-#include "bits.h"
+#include "../bits.h"
 
 #ifndef CARRYLESS_MULTIPLY
 /* Multiplies integers that keep every fourth bit: the carries stay in the gaps, and are masked away. */

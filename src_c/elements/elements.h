@@ -2,12 +2,12 @@
  *
  * The including file defines KERNEL, its target attribute, and puts HP_ELEMENT_KERNELS at the end of its table. If it
  * has a byte shuffle, it first includes running_sums.h, for the one loop that no compiler can vectorise; and likewise
- * x86_planes.h.
+ * x86/planes.h.
  */
 #ifndef HP_ELEMENTS_H
 #define HP_ELEMENTS_H
 
-#include "kernels.h"
+#include "../kernels.h"
 
 static const uint16_t POWERS_OF_TWO[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
 

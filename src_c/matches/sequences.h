@@ -4,7 +4,7 @@
 #ifndef HP_SEQUENCES_H
 #define HP_SEQUENCES_H
 
-#include "vectors.h"
+#include "../lanes/vectors.h"
 
 enum {
     RUN_SHIFT = 5, /* in a token */

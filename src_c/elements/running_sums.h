@@ -9,7 +9,7 @@
 #ifndef HP_RUNNING_SUMS_H
 #define HP_RUNNING_SUMS_H
 
-#include "bits.h"
+#include "../bits.h"
 
 KERNEL HP_INLINE size_t sized_running_sums(uint8_t *list, size_t size, unsigned width, size_t distance) {
     enum { SIZE = sizeof(vector), MOST_STEPS = 6 };

@@ -6,7 +6,7 @@
 #ifndef HP_GUIDES_H
 #define HP_GUIDES_H
 
-#include "kernels.h"
+#include "../kernels.h"
 
 /* One pass for each class is faster than a histogram, since few classes collide all the time. */
 KERNEL static void tally(const uint8_t *classes, size_t n, unsigned count, size_t *sizes) {

@@ -3,8 +3,8 @@
  * The including file defines the type `wide`, V(name) for its intrinsics and WHOLE(name) for those that take it as one
  * integer, AS_FLOATS(v), and load_in_each(p), which puts the same 16 bytes in each half.
  */
-#ifndef HP_X86_LANES_H
-#define HP_X86_LANES_H
+#ifndef HP_LANES_X86_H
+#define HP_LANES_X86_H
 
 enum { BYTES = sizeof(wide) };
 

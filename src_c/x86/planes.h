@@ -8,7 +8,7 @@
 #ifndef HP_X86_PLANES_H
 #define HP_X86_PLANES_H
 
-#include "kernels.h"
+#include "../kernels.h"
 
 KERNEL HP_INLINE void store_turned(uint8_t *dst, wide offsets, wide base, unsigned rotated) {
     wide x = V(add_epi32)(offsets, base);

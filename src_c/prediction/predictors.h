@@ -2,7 +2,7 @@
 #ifndef HP_PREDICTORS_H
 #define HP_PREDICTORS_H
 
-#include "bits.h"
+#include "../bits.h"
 
 enum {
     HP_LANES = 32,

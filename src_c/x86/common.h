@@ -1,13 +1,13 @@
 /* What the x86 kernels have in common. The including file defines KERNEL, its target attribute. */
-#ifndef HP_X86_H
-#define HP_X86_H
+#ifndef HP_X86_COMMON_H
+#define HP_X86_COMMON_H
 
 #include <immintrin.h>
 
 #define CRC_BYTE _mm_crc32_u8
 #define CRC_WORD _mm_crc32_u64
-#include "crc32c.h"
-#include "histogram.h"
+#include "../streams/crc32c.h"
+#include "../streams/histogram.h"
 
 KERNEL static void histogram(const uint8_t *src, size_t n, uint32_t *counts) { hp_histogram(src, n, counts); }
 

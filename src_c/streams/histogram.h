@@ -2,7 +2,7 @@
 #ifndef HP_HISTOGRAM_H
 #define HP_HISTOGRAM_H
 
-#include "bits.h"
+#include "../bits.h"
 
 /* Equal neighbours would wait for each other's increment, so each of eight positions has counters of its own. */
 HP_INLINE void hp_histogram(const uint8_t *src, size_t n, uint32_t *counts) {

@@ -1,12 +1,12 @@
 /* The primitives of streams, for the two x86 kernels whose byte shuffle reaches only 16 bytes. A vector of SSE4.2 has one
  * such *half* and a vector of AVX2 has two. Each half works on its own 16 bits of a bitmap.
  *
- * The including file has x86_lanes.h, and defines the following. With one half, they ignore the argument `high`.
+ * The including file has lanes/x86.h, and defines the following. With one half, they ignore the argument `high`.
  *
  *   load_halves(low, high)
  *   store_halves(low, high, v)    the high half goes last, so the two may overlap
  *   max_of_halves(v)              of their bytes, as one __m128i
- *   halves_across_lanes(v)        as in x86_planes.h
+ *   halves_across_lanes(v)        as in x86/planes.h
  *   close_gaps(v, gap)            in every 64 bits, moves the upper 32 down over the top `gap` bits of the lower 32
  */
 #ifndef HP_X86_STREAMS_H
@@ -252,6 +252,6 @@ KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
 KERNEL HP_INLINE unsigned vector_at_least(vector v, unsigned least) {
     return (unsigned)_mm_movemask_epi8(_mm_add_epi8(v, _mm_set1_epi8((char)(128 - least))));
 }
-#include "running_sums.h"
+#include "../elements/running_sums.h"
 
 #endif

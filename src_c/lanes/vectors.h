@@ -27,7 +27,7 @@
 #ifndef HP_VECTORS_H
 #define HP_VECTORS_H
 
-#include "kernels.h"
+#include "../kernels.h"
 
 #ifdef __GNUC__
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -4,7 +4,7 @@
 #ifndef HP_PARSING_H
 #define HP_PARSING_H
 
-#include "vectors.h"
+#include "../lanes/vectors.h"
 
 /* Whether each offset, whatever its price, is that of the match at this earlier place of the list. */
 KERNEL HP_INLINE choice repeats(lanes offset, const uint32_t *earlier) {

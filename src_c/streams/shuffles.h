@@ -6,7 +6,7 @@
 #ifndef HP_SHUFFLES_H
 #define HP_SHUFFLES_H
 
-#include "bits.h"
+#include "../bits.h"
 
 /* Merging: the sum of two rows is k for the k-th right value and ~k for the k-th left one. A shuffle gives zero for a
  * negative index, so one control, plain and inverted, serves both lists. The values may lie at the start of their

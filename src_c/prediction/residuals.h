@@ -5,7 +5,7 @@
 #define HP_RESIDUALS_H
 
 #include "grids.h"
-#include "guides.h"
+#include "../streams/guides.h"
 
 enum { ACTIVITY_BITS = 4, QUIET_BITS = 2, LOUDEST = 1 << 23 };
 

@@ -7,7 +7,7 @@
 #ifndef HP_GRIDS_H
 #define HP_GRIDS_H
 
-#include "elements.h"
+#include "../elements/elements.h"
 
 #define EACH_LANE(lane) ROLLED INDEPENDENT for (int lane = 0; lane < HP_LANES; lane++)
 

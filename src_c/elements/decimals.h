@@ -8,7 +8,7 @@
 #ifndef HP_DECIMALS_H
 #define HP_DECIMALS_H
 
-#include "kernels.h"
+#include "../kernels.h"
 
 /* Adding this to a smaller number rounds that to an integer, and leaves the integer in the low bits of the sum. */
 #define TWO_TO_52 4503599627370496.0

@@ -6,7 +6,7 @@
 #ifndef HP_FINDING_H
 #define HP_FINDING_H
 
-#include "vectors.h"
+#include "../lanes/vectors.h"
 
 enum {
     CACHED_TABLE_BITS = 17, /* a larger table is unlikely to be in the second-level cache */
