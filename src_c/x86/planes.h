@@ -1,9 +1,9 @@
 /* join() for the windows of most floats: three planes at 32 bits, and one at 16. Compilers widen each plane by itself;
  * weaving them together takes half the instructions.
  *
- * The including file defines KERNEL, the type `wide`, V(name) and WHOLE(name) for its intrinsics, load, store, the lanes
- * of vectors.h, and across_lanes(v) and halves_across_lanes(v), which deal groups of four and of eight bytes to the
- * 16-byte lanes in turn. Unpacking works within lanes, and so gathers them up again in order.
+ * The including file defines KERNEL, the type `wide`, V(name) and WHOLE(name) for its intrinsics, load, store, the
+ * lanes of vectors.h, and across_lanes(v) and halves_across_lanes(v), which deal groups of four and of eight bytes to
+ * the 16-byte lanes in turn. Unpacking works within lanes, and so gathers them up again in order.
  */
 #ifndef HP_X86_PLANES_H
 #define HP_X86_PLANES_H

@@ -1,5 +1,5 @@
-/* The primitives of streams, for the two x86 kernels whose byte shuffle reaches only 16 bytes. A vector of SSE4.2 has one
- * such *half* and a vector of AVX2 has two. Each half works on its own 16 bits of a bitmap.
+/* The primitives of streams, for the two x86 kernels whose byte shuffle reaches only 16 bytes. A vector of SSE4.2 has
+ * one such *half* and a vector of AVX2 has two. Each half works on its own 16 bits of a bitmap.
  *
  * The including file has lanes/x86.h, and defines the following. With one half, they ignore the argument `high`.
  *

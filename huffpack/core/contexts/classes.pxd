@@ -5,7 +5,7 @@ from huffpack.core.contexts.format cimport MAX_CLASSES
 
 
 cdef enum:
-    MAX_HISTOGRAMS = 3 << 13  # each takes 256 bytes of counters in every thread
+    MAX_HISTOGRAMS = 1 << 15
     MAX_ENTRIES = 1 << 19
     NO_PARENT = 0xFFFF
     WHOLE = 16  # a sample's share of the data is counted in sixteenths

@@ -166,11 +166,12 @@ cdef inline size_t give_rows(Scratch* scratch) noexcept nogil:
     return SHARED_ROWS + n
 
 
-cdef inline uint32_t* count_triple(Scratch* scratch, size_t context, size_t symbol, uint32_t* noted) noexcept nogil:
+cdef inline uint32_t* count_triple(const uint16_t* row_of, uint8_t* counters, size_t context, size_t symbol,
+                                   uint32_t* noted) noexcept nogil:
     """Notes the counter if it leaves 0, and returns the new end of that list."""
-    cdef size_t counter = <size_t>scratch.row_of[context] << 8 | symbol
-    cdef uint8_t count = scratch.counters[counter]
-    scratch.counters[counter] = count + 1
+    cdef size_t counter = <size_t>row_of[context] << 8 | symbol
+    cdef uint8_t count = counters[counter]
+    counters[counter] = count + 1
     noted[0] = <uint32_t>counter
     return noted + (count == 0)
 
@@ -179,6 +180,7 @@ cdef inline size_t count_triples(const Part* part, uint32_t* noted) noexcept nog
     """Returns how many counters it has noted. Only what is all but noise fills the list, which ends the sample."""
     cdef Scratch* scratch = part.scratch
     cdef uint16_t* contexts = scratch.span_contexts
+    cdef uint8_t* counters = part.counters
     cdef uint32_t* end = noted
     cdef size_t span, i, j
     cdef Run run
@@ -189,9 +191,10 @@ cdef inline size_t count_triples(const Part* part, uint32_t* noted) noexcept nog
         list_contexts(run, part.lanes, contexts)
         for i in range(run.size // AT_ONCE):
             for j in range(AT_ONCE):
-                end = count_triple(scratch, contexts[AT_ONCE * i + j], run.start[AT_ONCE * i + j], end)
+                end = count_triple(scratch.row_of, counters, contexts[AT_ONCE * i + j], run.start[AT_ONCE * i + j],
+                                   end)
         for i in range(run.size - run.size % AT_ONCE, run.size):
-            end = count_triple(scratch, contexts[i], run.start[i], end)
+            end = count_triple(scratch.row_of, counters, contexts[i], run.start[i], end)
     return end - noted
 
 
@@ -221,19 +224,19 @@ cdef inline size_t make_histograms(const Part* part, size_t rows) noexcept nogil
     cdef uint32_t occurs[256]
     cdef uint16_t rest_of[256]
     cdef size_t row, start, index, common
-    memset(scratch.counters, 0, 256 * rows)
+    memset(part.counters, 0, 256 * rows)
     memset(occurs, 0, sizeof(occurs))
     sort_by_row(classifier.entries, count_triples(part, classifier.entries), rows, scratch.places, part.lists, occurs)
     set_alphabet(classifier, occurs)
     memset(occurs, 0, sizeof(occurs))
     classifier.histogram_count = classifier.entry_count = 0
     for row in range(SHARED_ROWS, rows):
-        add_wrapped_counts(classifier, scratch.contexts[row - SHARED_ROWS], scratch.counters + 256 * row,
+        add_wrapped_counts(classifier, scratch.contexts[row - SHARED_ROWS], part.counters + 256 * row,
                            part.lists + ends[row - 1], ends[row] - ends[row - 1], occurs)
     common = classifier.histogram_count
     for row in range(SHARED_ROWS):
         start, index = ends[row - 1] if row else 0, classifier.histogram_count
-        add_wrapped_counts(classifier, row << 8, scratch.counters + 256 * row, part.lists + start, ends[row] - start,
+        add_wrapped_counts(classifier, row << 8, part.counters + 256 * row, part.lists + start, ends[row] - start,
                            occurs)
         rest_of[row] = <uint16_t>(index if classifier.histogram_count > index else NO_PARENT)
     for index in range(common):

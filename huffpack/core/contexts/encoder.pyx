@@ -15,7 +15,7 @@ from huffpack.core.base.bits cimport LOG_UNIT
 from huffpack.core.base.kernels cimport MARGIN
 from huffpack.core.base.payload cimport describe, put_number, round_up
 from huffpack.core.contexts.bounds cimport least_length, least_plain_length
-from huffpack.core.contexts.classes cimport Histogram
+from huffpack.core.contexts.classes cimport MAX_ENTRIES, MAX_HISTOGRAMS, Histogram
 from huffpack.core.contexts.counts cimport learn_order_1, learn_order_2, weave_part
 from huffpack.core.contexts.format cimport BYTE_SET, CONTEXT_COUNT, LEAST_ORDER_2, ORDER_BITS, list_members
 from huffpack.core.contexts.lists cimport Lists, lists_room, sort_into_lists
@@ -64,7 +64,9 @@ cdef inline size_t least_gainful(size_t n) noexcept nogil:
 
 
 cdef size_t context_encoder_scratch(size_t n, int order) noexcept nogil:
-    return round_up(sizeof(Scratch), 64) + 2 * buffer_size(n) + lists_room(n)
+    """The counters share memory with the lists and the trial. While they are in use, only the lists' start is."""
+    cdef size_t shared = max(lists_room(n) + buffer_size(n), <size_t>(MAX_ENTRIES + 256 * MAX_HISTOGRAMS))
+    return round_up(sizeof(Scratch), 64) + buffer_size(n) + shared
 
 
 cdef void put_exceptions(Writer* sink, const Model* model, Scratch* scratch) noexcept nogil:
@@ -235,6 +237,7 @@ cdef bint encode_contexts(Writer* sink, const uint8_t* src, size_t n, int order,
     part.woven = memory + round_up(sizeof(Scratch), 64)
     part.lists = part.woven + buffer_size(n)
     part.trial = part.lists + lists_room(n)
+    part.counters = part.lists + <size_t>MAX_ENTRIES
     if n > STREAM_BLOCK and put_parts(sink, limit, &part, src, n, order):
         return True
     sink[0], part.size = start, n

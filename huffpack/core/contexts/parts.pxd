@@ -5,7 +5,7 @@
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from huffpack.core.base.kernels cimport STEP
-from huffpack.core.contexts.classes cimport MAX_HISTOGRAMS, WHOLE, Classifier
+from huffpack.core.contexts.classes cimport WHOLE, Classifier
 from huffpack.core.contexts.format cimport CONTEXT_COUNT, MAX_CLASSES, USUAL_LANES
 from huffpack.core.elements.sampling cimport scattered
 from huffpack.core.streams.format cimport STREAM_SCRATCH
@@ -27,7 +27,6 @@ cdef struct Scratch:
     uint32_t places[CONTEXT_COUNT]
     uint16_t row_of[CONTEXT_COUNT]  # where each context of order 2 is counted
     uint8_t class_of[CONTEXT_COUNT]
-    uint8_t counters[MAX_HISTOGRAMS * 256]  # rows of how often each byte follows a context of order 2, modulo 256
 
 cdef struct Part:
     size_t size
@@ -35,6 +34,7 @@ cdef struct Part:
     uint8_t* woven
     uint8_t* lists
     uint8_t* trial
+    uint8_t* counters  # rows of how often each byte follows a context of order 2, modulo 256
     Scratch* scratch
 
 # A classification of a part's contexts. At order 2 it goes with the scratch's `class_of`.
