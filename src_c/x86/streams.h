@@ -239,12 +239,11 @@ KERNEL static void spread(const uint8_t *bitmap, size_t n, unsigned symbol, cons
     interleave(bitmap, n, 0, NULL, symbol, right, dst);
 }
 
+/* What running_sums.h and halving.h ask for. */
 typedef __m128i vector;
 KERNEL HP_INLINE vector vector_load(const uint8_t *p) { return _mm_loadu_si128((const __m128i *)p); }
 KERNEL HP_INLINE void vector_store(uint8_t *p, vector v) { _mm_storeu_si128((__m128i *)p, v); }
-KERNEL HP_INLINE vector vector_pick(vector v, vector control) {
-    return _mm_shuffle_epi8(v, control);
-}
+KERNEL HP_INLINE vector vector_pick(vector v, vector control) { return _mm_shuffle_epi8(v, control); }
 KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
     if (width <= 2) return width == 1 ? _mm_add_epi8(a, b) : _mm_add_epi16(a, b);
     return width == 4 ? _mm_add_epi32(a, b) : _mm_add_epi64(a, b);
@@ -252,6 +251,5 @@ KERNEL HP_INLINE vector vector_add(vector a, vector b, unsigned width) {
 KERNEL HP_INLINE unsigned vector_at_least(vector v, unsigned least) {
     return (unsigned)_mm_movemask_epi8(_mm_add_epi8(v, _mm_set1_epi8((char)(128 - least))));
 }
-#include "../elements/running_sums.h"
 
 #endif

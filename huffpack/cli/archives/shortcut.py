@@ -1,6 +1,6 @@
 """Does the small files among many inputs several at a time, each in one piece, on all threads. Linux only.
 
-It takes only the plain case: a regular file whose result gets a name that is free. It never fails. Whatever it cannot
+It takes only the plain case: a regular file whose result gets a name that is free. Whatever it cannot
 do it leaves untouched, for `Batch` to do or to refuse in the file's turn, so messages keep their order.
 """
 

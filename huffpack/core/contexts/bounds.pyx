@@ -8,12 +8,12 @@ free. The entropy of a sample tends to be too low, which is the safe side.
 from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memset
 
-from huffpack.core.base.bits cimport fine_log2
 from huffpack.core.contexts.classes cimport BIT, Classifier
 from huffpack.core.contexts.format cimport USUAL_LANES, context_at
 from huffpack.core.contexts.parts cimport woven_at
 from huffpack.core.elements.sampling cimport scattered
-from huffpack.core.streams.encoder cimport DOMINANT_PERCENT, MAX_ONE_CODE
+from huffpack.core.streams.encoder cimport MAX_ONE_CODE
+from huffpack.core.streams.entropy cimport least_cost
 from huffpack.core.streams.format cimport MAX_NESTING
 from huffpack.core.streams.sampling cimport SAMPLE, sample
 
@@ -23,27 +23,14 @@ cdef enum:
     LISTS_SAMPLE = 1 << 14  # bytes at least, of all the lists together
     LEAST_UNIT_SAMPLE = 1024
     ROW = USUAL_LANES  # woven bytes that are sampled together: one of each lane
-    SAMPLING_ERROR = 32  # a sample hardly ever shows an entropy that is too high by one part in this many
-    NEARLY_DOMINANT_PERCENT = DOMINANT_PERCENT - 4  # in a sample
+    MARGIN_PART = 32  # the samples of a whole part hardly ever show an entropy that is too high by one in this many
 
 
-cdef int64_t least_cost(uint32_t* counts, size_t n) noexcept nogil:
-    """Of n bytes that share a code, in fractions of a bit. This clears their counts."""
-    cdef int symbol, most
-    for _ in range(MAX_NESTING):
-        most = 0
-        for symbol in range(256):
-            most = max(most, <int>counts[symbol] << 8 | symbol)
-        if 100 * <size_t>(most >> 8) < NEARLY_DOMINANT_PERCENT * n:
-            break
-        n -= most >> 8
-        counts[most & 255] = 0
-    cdef int64_t cost = <int64_t>n * fine_log2(n | (n == 0))
-    for symbol in range(256):
-        if counts[symbol]:
-            cost -= <int64_t>counts[symbol] * fine_log2(counts[symbol])
+cdef int64_t settle(uint32_t* counts, size_t n) noexcept nogil:
+    """The least cost of n sampled bytes that share a code, in fractions of a bit. This clears their counts."""
+    cdef int64_t cost = least_cost(counts, n, MAX_NESTING)
     memset(counts, 0, 256 * sizeof(uint32_t))
-    return cost - cost // SAMPLING_ERROR
+    return cost - cost // MARGIN_PART
 
 
 cdef size_t least_plain_length(const uint8_t* src, size_t n) noexcept nogil:
@@ -54,7 +41,7 @@ cdef size_t least_plain_length(const uint8_t* src, size_t n) noexcept nogil:
     memset(counts, 0, sizeof(counts))
     for i in range(n // UNIT):
         sample(src + i * UNIT, UNIT, 0, 1, counts)
-        cost += least_cost(counts, SAMPLE)
+        cost += settle(counts, SAMPLE)
     return <size_t>(cost * (UNIT // SAMPLE) // (8 * BIT))
 
 
@@ -74,8 +61,8 @@ cdef size_t least_length(const Part* part, const Model* model) noexcept nogil:
             tally.counts[chosen][row[j]] += 1
             tally.totals[chosen] += 1
             if tally.totals[chosen] == unit:
-                cost += least_cost(tally.counts[chosen], unit)
+                cost += settle(tally.counts[chosen], unit)
                 tally.totals[chosen] = 0
     for i in range(model.classes):
-        cost += least_cost(tally.counts[i], tally.totals[i])
+        cost += settle(tally.counts[i], tally.totals[i])
     return <size_t>(cost * stride // (8 * BIT))

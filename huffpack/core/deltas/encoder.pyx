@@ -21,6 +21,7 @@ from huffpack.core.deltas.format cimport (
     classify,
     reference_check,
 )
+from huffpack.core.elements.sampling cimport scattered
 from huffpack.core.streams.format cimport RAW, STREAM_SCRATCH
 from huffpack.core.streams.guided cimport Parts, guided_bound, write_parts
 
@@ -140,17 +141,12 @@ cdef int at_rank(const uint32_t* counts, size_t rank) noexcept nogil:
     return value
 
 
-cdef inline size_t place_of(size_t sample, size_t n) noexcept nogil:
-    """Steps of the golden ratio never fall in with the length of a row."""
-    return <uint64_t><uint32_t>(sample * 0x9E3779B9U) * n >> 32
-
-
 cdef void take_sample(const Pair* pair, Strip* sample, uint8_t* copies) noexcept nogil:
     """Live bytes may change after this. That costs size, never correctness."""
     cdef size_t i, place, width = pair.width, n = pair.size // width
     cdef unsigned k
     for i in range(SAMPLES):
-        place = place_of(i, n) * width
+        place = scattered(i, n) * width
         for k in range(width):
             copies[i * width + k], copies[TILE + i * width + k] = pair.src[place + k], pair.partner[place + k]
     compare(pair, copies, copies + TILE, SAMPLES, sample.plane, sample.exponents)

@@ -28,6 +28,27 @@ cdef void fill_logs() noexcept:
 fill_logs()
 
 
+cdef uint64_t least_cost(uint32_t* counts, size_t n, int most_free) noexcept nogil:
+    """The entropy of n bytes, in LOG_UNITs of a bit. Up to `most_free` dominant symbols are taken out of the counts
+    first, since a stream may store where those lie for next to nothing.
+    """
+    cdef int symbol, most
+    for _ in range(most_free):
+        most = 0
+        for symbol in range(256):
+            most = max(most, <int>counts[symbol] << 8 | symbol)
+        if 100 * <size_t>(most >> 8) < NEARLY_DOMINANT_PERCENT * n:
+            break
+        n -= most >> 8
+        counts[most & 255] = 0
+    cdef uint64_t cost = <uint64_t>n * fine_log2(n | (n == 0))
+    for symbol in range(256):
+        cost -= <uint64_t>counts[symbol] * (
+            COUNT_LOGS[counts[symbol]] if counts[symbol] <= MAX_COUNTED else fine_log2(counts[symbol])
+        )
+    return cost
+
+
 cdef Entropy entropy_of(const uint8_t* src, size_t n) noexcept nogil:
     """Of n > 0 bytes."""
     cdef uint32_t counts[256]
@@ -44,8 +65,7 @@ cdef Entropy entropy_of(const uint8_t* src, size_t n) noexcept nogil:
     cdef Entropy entropy
     entropy.bits = entropy.floor = COUNT_LOGS[counted] - total // counted
     if 100 * most >= NEARLY_DOMINANT_PERCENT * counted:
-        # A stream may store where such a byte lies for next to nothing, so only the other bytes count.
-        entropy.floor = ((counted - most) * COUNT_LOGS[counted - most] - (total - most * COUNT_LOGS[most])) // counted
+        entropy.floor = least_cost(counts, counted, 1) // counted
     if counted < n:
         entropy.floor -= entropy.floor // SAMPLING_ERROR
     return entropy
