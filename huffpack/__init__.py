@@ -7,7 +7,7 @@ import os
 
 from huffpack.loading import lazy_names
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 _NAMES = {
     "codes.code": "Code",
