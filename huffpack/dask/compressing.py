@@ -68,7 +68,6 @@ class Range(NamedTuple):
     start: int
     stop: int
     plain: Encoder
-    opening: bytes = b""  # of the file
     is_whole_frame: bool = False
 
     def steps(self) -> Iterator[tuple[memoryview, memoryview]]:
@@ -77,13 +76,13 @@ class Range(NamedTuple):
             data = memoryview(self.file.read(self.start, self.stop))
             yield data, memoryview(self.plain.frame(data))
             return
-        step = job_size(self.plain)
+        step, opening = job_size(self.plain), self.file.read(0, OPENING_SIZE)
         original, encoded = memoryview(bytearray(step)), memoryview(bytearray(bound(step)))
         with self.file.reading(self.start, self.stop) as source:
             for position in range(self.start, self.stop, step):
                 data = original[: min(step, self.stop - position)]
                 fill(source, data, len(data))
-                yield data, encoded[: self.plain.blocks_into(data, position, encoded, self.opening)]
+                yield data, encoded[: self.plain.blocks_into(data, position, encoded, opening)]
 
     def measure(self, steps: Iterable[tuple[memoryview, memoryview]] | None = None) -> Measure:
         length, summaries = 0, []
@@ -108,8 +107,7 @@ def cut(file: SourceFile, part_size: int, plain: Encoder) -> list[Range]:
     if file.size < plain.block_size:
         return [Range(file, 0, file.size, plain, is_whole_frame=True)]
     step = -(-part_bytes(part_size, file.size) // plain.block_size) * plain.block_size
-    opening = bytes(file.read(0, OPENING_SIZE))
-    return [Range(file, start, min(start + step, file.size), plain, opening) for start in range(0, file.size, step)]
+    return [Range(file, start, min(start + step, file.size), plain) for start in range(0, file.size, step)]
 
 
 def framing(first: Range, measures: Iterable[Measure]) -> tuple[bytes, ...]:
