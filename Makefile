@@ -19,7 +19,7 @@ demo: $(VENV)/.built
 	$(BIN)/huffpack analyze "$(FILE)"
 
 test: $(VENV)/.with-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
