@@ -75,8 +75,8 @@ def test_any_mix_of_keys_in_small_batches(monkeypatch):
         key = tuple(rng.choice(rng.choice([cuts, others])) for _ in range(rng.randint(1, 4)))
         try:
             expected = np.asarray(array[key])
-        except IndexError:
-            with pytest.raises(IndexError):
+        except (IndexError, DeprecationWarning):  # old numpy only warns, if the result is empty
+            with pytest.raises((IndexError, DeprecationWarning)):
                 tensor[key]
         else:
             assert same(tensor[key], expected), key
