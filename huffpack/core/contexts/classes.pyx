@@ -8,9 +8,9 @@ members, and the contexts choose again, as in k-means. All arithmetic is in inte
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from huffpack.core.base.bits cimport fine_log2
 from huffpack.core.base.kernels cimport kernel
 from huffpack.core.contexts.format cimport MAX_CLASSES
+from huffpack.core.streams.entropy cimport count_log
 
 
 cdef enum:
@@ -38,20 +38,6 @@ cdef enum:
     # Rough costs are in sixteenths of a bit, and their weights add up to 255, so that their sum fits an int16_t.
     ROUGH_BIT = 16
     ROUGH_TOTAL = 255
-
-    SMALL_COUNT = 4096  # below this, logarithms are looked up
-
-cdef int16_t LOGS[SMALL_COUNT]
-
-
-cdef void fill_logs() noexcept:
-    cdef uint32_t count
-    LOGS[0] = -UNSEEN_PRICE * BIT
-    for count in range(1, SMALL_COUNT):
-        LOGS[count] = fine_log2(count)
-
-
-fill_logs()
 
 
 cdef void sort_by_size(const uint32_t* keys, size_t n, uint16_t* order) noexcept nogil:
@@ -121,7 +107,7 @@ cdef void add_wrapped_counts(Classifier* self, size_t context, const uint8_t* co
 
 
 cdef inline int log_of(uint32_t count) noexcept nogil:
-    return LOGS[count] if count < SMALL_COUNT else fine_log2(count)
+    return count_log(count) - UNSEEN_PRICE * BIT * (count == 0)
 
 
 cdef inline void price_class(Classifier* self, size_t index) noexcept nogil:

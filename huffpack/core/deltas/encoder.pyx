@@ -22,6 +22,7 @@ from huffpack.core.deltas.format cimport (
     reference_check,
 )
 from huffpack.core.elements.sampling cimport scattered
+from huffpack.core.streams.entropy cimport count_values
 from huffpack.core.streams.format cimport RAW, STREAM_SCRATCH
 from huffpack.core.streams.guided cimport Parts, guided_bound, write_parts
 
@@ -152,15 +153,8 @@ cdef void take_sample(const Pair* pair, Strip* sample, uint8_t* copies) noexcept
     compare(pair, copies, copies + TILE, SAMPLES, sample.plane, sample.exponents)
 
 
-cdef bint is_varied(const uint8_t* sample) noexcept nogil:
-    cdef uint8_t seen[256]
-    cdef size_t i, distinct = 0
-    memset(seen, 0, sizeof(seen))
-    for i in range(SAMPLES):
-        seen[sample[i]] = 1
-    for i in range(256):
-        distinct += seen[i]
-    return distinct >= VARIED_SAMPLE
+cdef inline bint is_varied(const uint8_t* sample) noexcept nogil:
+    return count_values(sample, SAMPLES) >= VARIED_SAMPLE
 
 
 cdef Spread measure_spread(const Strip* sample, unsigned width) noexcept nogil:

@@ -3,25 +3,23 @@
 from libc.stdint cimport uint16_t
 from libc.string cimport memset
 
-from huffpack.core.base.bits cimport fine_log2
+from huffpack.core.base.bits cimport fine_log2, load64
 from huffpack.core.base.kernels cimport kernel
 from huffpack.core.streams.encoder cimport DOMINANT_PERCENT
 from huffpack.core.streams.sampling cimport SAMPLE, sample
 
 
 cdef enum:
-    MAX_COUNTED = 2 * SAMPLE  # bytes; of more, only a sample is counted
+    MAX_COUNTED = LARGEST_TABLED  # bytes; of more, only a sample is counted
     SAMPLING_ERROR = 16  # a sample hardly ever shows an entropy that is too high by one part in this many
     NEARLY_DOMINANT_PERCENT = DOMINANT_PERCENT - 4  # in a sample
     GLANCED_WORDS = 64  # of 8 bytes. In noise they have 221 different values, give or take 5
     LEAST_VALUES_IN_NOISE = 208
 
-cdef uint32_t COUNT_LOGS[MAX_COUNTED + 1]
-
 
 cdef void fill_logs() noexcept:
     cdef uint32_t count
-    for count in range(1, MAX_COUNTED + 1):
+    for count in range(1, LARGEST_TABLED + 1):
         COUNT_LOGS[count] = fine_log2(count)
 
 
@@ -43,9 +41,7 @@ cdef uint64_t least_cost(uint32_t* counts, size_t n, int most_free) noexcept nog
         counts[most & 255] = 0
     cdef uint64_t cost = <uint64_t>n * fine_log2(n | (n == 0))
     for symbol in range(256):
-        cost -= <uint64_t>counts[symbol] * (
-            COUNT_LOGS[counts[symbol]] if counts[symbol] <= MAX_COUNTED else fine_log2(counts[symbol])
-        )
+        cost -= <uint64_t>counts[symbol] * count_log(counts[symbol])
     return cost
 
 
@@ -71,17 +67,25 @@ cdef Entropy entropy_of(const uint8_t* src, size_t n) noexcept nogil:
     return entropy
 
 
-cdef bint looks_like_noise(const uint8_t* src, size_t n) noexcept nogil:
-    """A coarser test than the entropy, in a fraction of its time."""
+cdef size_t count_values(const uint8_t* src, size_t n) noexcept nogil:
+    """How many different values the bytes have."""
     cdef uint8_t is_seen[256]
-    cdef size_t i, k, stride = n // (GLANCED_WORDS + 1) | 1  # odd, so as not to fall in step with records
     cdef uint16_t values = 0
-    if stride <= 8 or GLANCED_WORDS * stride > n:  # too short: the words would overlap, or pass the end
-        return False
+    cdef size_t i
     memset(is_seen, 0, sizeof(is_seen))
-    for i in range(GLANCED_WORDS):
-        for k in range(8):
-            is_seen[src[i * stride + k]] = True
+    for i in range(n):
+        is_seen[src[i]] = True
     for i in range(256):
         values += is_seen[i]
-    return values >= LEAST_VALUES_IN_NOISE
+    return values
+
+
+cdef bint looks_like_noise(const uint8_t* src, size_t n) noexcept nogil:
+    """A coarser test than the entropy, in a fraction of its time."""
+    cdef uint64_t words[GLANCED_WORDS]
+    cdef size_t i, stride = n // (GLANCED_WORDS + 1) | 1  # odd, so as not to fall in step with records
+    if stride <= 8 or GLANCED_WORDS * stride > n:  # too short: the words would overlap, or pass the end
+        return False
+    for i in range(GLANCED_WORDS):
+        words[i] = load64(src + i * stride)
+    return count_values(<const uint8_t*>words, sizeof(words)) >= LEAST_VALUES_IN_NOISE
